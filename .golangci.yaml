@@ -1,0 +1,86 @@
+version: "2"
+run:
+  tests: true
+  timeout: 15m
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - forbidigo
+    - gocognit
+    - gocritic
+    - gosec
+    - intrange
+    - loggercheck
+    - misspell
+    - modernize
+    - nilerr
+    - nilnil
+    - noctx
+    - nolintlint
+    - revive
+    - thelper
+    - unconvert
+    - unparam
+    - usetesting
+  settings:
+    depguard:
+      # Imports run one way: cmd, plugin, pkg, staging.
+      rules:
+        everything:
+          deny:
+            - {pkg: k8s.io/kubernetes, desc: it is not a library}
+        product:
+          files: ["**/cmd/**", "**/plugin/**", "**/pkg/**", "**/staging/**", "!$test"]
+          deny:
+            - {pkg: sigs.k8s.io/controller-runtime, desc: the kit in staging/ does its job}
+            - {pkg: github.com/reeve-k8s/reeve/test, desc: the product does not import its tests}
+        staging:
+          files: ["**/staging/**"]
+          deny:
+            - {pkg: github.com/reeve-k8s/reeve/cmd, desc: the kit knows no particular controller}
+            - {pkg: github.com/reeve-k8s/reeve/plugin, desc: the kit knows no particular controller}
+            - {pkg: github.com/reeve-k8s/reeve/pkg, desc: the kit knows no particular controller}
+        pkg:
+          files: ["**/pkg/**"]
+          deny:
+            - {pkg: github.com/reeve-k8s/reeve/cmd, desc: imports run from cmd to pkg}
+            - {pkg: github.com/reeve-k8s/reeve/plugin, desc: declare an interface for the plugin to implement}
+            - {pkg: github.com/reeve-k8s/reeve/pkg/controller, desc: move what two controllers need down a level}
+            - {pkg: github.com/reeve-k8s/reeve/staging/manager, desc: the context stops at the start function}
+        plugin:
+          files: ["**/plugin/**"]
+          deny:
+            - {pkg: github.com/reeve-k8s/reeve/cmd, desc: imports run from cmd to plugin}
+    errcheck:
+      exclude-functions:
+        - (io.Closer).Close
+        - (io.ReadCloser).Close
+        - (*os.File).Close
+        - (*io.PipeWriter).Close
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - {pattern: '^time\.Sleep$', msg: wait on a condition or use AddAfter}
+        - {pattern: '^testing\.(T|B|TB|common)\.Skip', msg: a test whose prerequisite is missing must fail}
+    gocognit:
+      min-complexity: 25
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    rules:
+      # Tests run programs and read files that they made, with seeded randomness.
+      - {path: '(^test/|_test\.go$)', linters: [gosec], text: 'G(115|204|304|404|70[0-9])'}
+formatters:
+  enable: [gci, gofmt]
+  settings:
+    gci:
+      sections: [standard, default, localmodule]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
