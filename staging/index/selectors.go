@@ -1,0 +1,97 @@
+package index
+
+import (
+	"reflect"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/tools/cache"
+)
+
+// Selectors answers whose selectors match some labels.
+//
+// Have the sync call Set before it reads the selected objects. A change to one
+// of those is then either in what the sync reads, or finds the selector here.
+type Selectors struct {
+	mu      sync.RWMutex
+	byOwner map[cache.ObjectName]*selectorEntry
+	byTerm  map[string]sets.Set[*selectorEntry]
+}
+
+type selectorEntry struct {
+	owner    cache.ObjectName
+	source   *metav1.LabelSelector
+	compiled labels.Selector
+	terms    anchor
+}
+
+// NewSelectors returns an empty index.
+func NewSelectors() *Selectors {
+	return &Selectors{byOwner: map[cache.ObjectName]*selectorEntry{}, byTerm: map[string]sets.Set[*selectorEntry]{}}
+}
+
+// Set records the selector of owner, which selects in owner's namespace, and
+// returns it compiled. A nil selector matches nothing, as does one that does
+// not compile. The caller must not change source afterwards.
+func (x *Selectors) Set(owner cache.ObjectName, source *metav1.LabelSelector) (labels.Selector, error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if entry := x.byOwner[owner]; entry != nil && reflect.DeepEqual(entry.source, source) {
+		return entry.compiled, nil
+	}
+	x.remove(owner)
+	compiled, err := metav1.LabelSelectorAsSelector(source)
+	if err != nil {
+		return nil, err
+	}
+	// Filing it where the fewest others are keeps a label that all share from
+	// gathering them all.
+	terms := bestAnchor(owner.Namespace, compiled, func(term string) int { return len(x.byTerm[term]) })
+	entry := &selectorEntry{owner: owner, source: source, compiled: compiled, terms: terms}
+	x.byOwner[owner] = entry
+	for _, term := range terms {
+		if x.byTerm[term] == nil {
+			x.byTerm[term] = sets.New[*selectorEntry]()
+		}
+		x.byTerm[term].Insert(entry)
+	}
+	return compiled, nil
+}
+
+// Delete forgets the selector of owner.
+func (x *Selectors) Delete(owner cache.ObjectName) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.remove(owner)
+}
+
+func (x *Selectors) remove(owner cache.ObjectName) {
+	entry := x.byOwner[owner]
+	if entry == nil {
+		return
+	}
+	delete(x.byOwner, owner)
+	for _, term := range entry.terms {
+		if x.byTerm[term].Delete(entry).Len() == 0 {
+			delete(x.byTerm, term)
+		}
+	}
+}
+
+// Matching returns, in no order, the owners whose selectors match an object
+// with these labels in namespace.
+func (x *Selectors) Matching(namespace string, set map[string]string) []cache.ObjectName {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	var owners []cache.ObjectName
+	for _, term := range termsOf(namespace, set) {
+		for entry := range x.byTerm[term] {
+			if entry.compiled.Matches(labels.Set(set)) {
+				owners = append(owners, entry.owner)
+			}
+		}
+	}
+	return owners
+}

@@ -1,0 +1,79 @@
+// Package index finds related objects without a scan: the objects that a
+// selector matches, the selectors that match some labels, and an owner's
+// children.
+package index
+
+import (
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+)
+
+// A term is a fact about an object that can be looked up:
+//
+//	shop/           it is in namespace shop
+//	shop/app        it is there, and has the label app
+//	shop/app=web    it is there, and that label is web
+//
+// No namespace holds a slash and no label key an equals sign, so no two facts
+// share a term.
+
+func namespaceTerm(namespace string) string { return namespace + "/" }
+
+func keyTerm(namespace, key string) string { return namespace + "/" + key }
+
+func valueTerm(namespace, key, value string) string { return namespace + "/" + key + "=" + value }
+
+// termsOf returns every term that is true of an object.
+func termsOf(namespace string, set map[string]string) []string {
+	terms := make([]string, 0, 1+2*len(set))
+	terms = append(terms, namespaceTerm(namespace))
+	for key, value := range set {
+		term := valueTerm(namespace, key, value)
+		terms = append(terms, term, term[:len(term)-len(value)-1]) // the key's term, in the same memory
+	}
+	return terms
+}
+
+// An anchor is a list of terms of which exactly one is true of each object that
+// a selector matches. Any anchor finds all matches; the best finds least else.
+type anchor []string
+
+// bestAnchor returns the anchor whose terms weigh least, or nil for a selector
+// that matches nothing. NotIn and DoesNotExist give none, since they match
+// objects without the label; a selector with nothing else has its namespace.
+func bestAnchor(namespace string, selector labels.Selector, weight func(term string) int) anchor {
+	requirements, selectable := selector.Requirements()
+	if !selectable {
+		return nil
+	}
+	var best anchor
+	var bestWeight int
+	for _, requirement := range requirements {
+		candidate, total := anchorOf(namespace, requirement), 0
+		for _, term := range candidate {
+			total += weight(term)
+		}
+		if candidate != nil && (best == nil || total < bestWeight) {
+			best, bestWeight = candidate, total
+		}
+	}
+	if best == nil {
+		return anchor{namespaceTerm(namespace)}
+	}
+	return best
+}
+
+func anchorOf(namespace string, requirement labels.Requirement) anchor {
+	switch requirement.Operator() {
+	case selection.Equals, selection.DoubleEquals, selection.In:
+		var terms anchor
+		for value := range requirement.Values() { // a set, so a repeated value counts once
+			terms = append(terms, valueTerm(namespace, requirement.Key(), value))
+		}
+		return terms
+	case selection.Exists:
+		return anchor{keyTerm(namespace, requirement.Key())}
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,149 @@
+// Package election runs client-go's leader election as a series of terms, with
+// a hand-over that does not wait for the next poll.
+package election
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/leaderelection"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/client-go/util/retry"
+	componentconfig "k8s.io/component-base/config"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/ptr"
+
+	"github.com/reeve-k8s/reeve/staging/internal/notify"
+)
+
+const releaseTimeout = 2 * time.Second
+
+// Config is what an Elector needs.
+type Config struct {
+	componentconfig.LeaderElectionConfiguration
+	Client   kubernetes.Interface
+	Identity string
+	// Controllers is this replica's set, sorted. The holder records it on the Lease.
+	Controllers []string
+	// Changes is told when Term or Decided has a new answer.
+	Changes *notify.Signal
+}
+
+// Elector stands for one Lease, again and again, until it is stopped.
+type Elector struct {
+	config      Config
+	controllers string
+	library     *leaderelection.LeaderElector
+
+	mu       sync.Mutex
+	term     *Term
+	decided  bool
+	endRound context.CancelFunc
+}
+
+// New checks the configuration and sends no request.
+func New(config Config) (*Elector, error) {
+	e := &Elector{config: config, controllers: strings.Join(config.Controllers, ","), endRound: func() {}}
+	var err error
+	e.library, err = leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
+		Name: config.ResourceName,
+		Lock: &resourcelock.LeaseLock{
+			LeaseMeta:  metav1.ObjectMeta{Namespace: config.ResourceNamespace, Name: config.ResourceName},
+			Client:     observedLeases{elector: e, LeaseInterface: config.Client.CoordinationV1().Leases(config.ResourceNamespace)},
+			LockConfig: resourcelock.ResourceLockConfig{Identity: config.Identity},
+		},
+		LeaseDuration: config.LeaseDuration.Duration,
+		RenewDeadline: config.RenewDeadline.Duration,
+		RetryPeriod:   config.RetryPeriod.Duration,
+		// Terms follow the Lease's requests, which unlike these callbacks come in order.
+		Callbacks: leaderelection.LeaderCallbacks{OnStartedLeading: func(context.Context) {}, OnStoppedLeading: func() {}},
+	})
+	if err != nil {
+		return nil, fmt.Errorf("--leader-elect-lease-duration, --leader-elect-renew-deadline and --leader-elect-retry-period do not fit: %w", err)
+	}
+	return e, nil
+}
+
+// Term returns the current term, or nil on a standby.
+func (e *Elector) Term() *Term {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.term
+}
+
+// Decided reports whether the first try for the Lease is over, won or not.
+func (e *Elector) Decided() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.decided
+}
+
+// Run stands for election until ctx ends, and then releases the Lease. End ctx
+// only when every worker has stopped: a successor starts at once.
+func (e *Elector) Run(ctx context.Context) {
+	go e.watchLease(ctx)
+	for ctx.Err() == nil {
+		e.runRound(ctx)
+	}
+	if !e.library.IsLeader() {
+		return
+	}
+	if err := e.release(ctx); err != nil {
+		klog.FromContext(ctx).Error(err, "Could not release the Lease, so a standby must wait for it to expire")
+	}
+}
+
+// runRound tries for the Lease at once, then polls, and holds it while it can.
+func (e *Elector) runRound(ctx context.Context) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	e.update(func() { e.endRound = cancel })
+	e.library.Run(ctx)
+	e.update(func() {
+		if e.term != nil {
+			e.term.over.Store(true)
+			e.term = nil
+		}
+	})
+}
+
+func (e *Elector) release(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
+	defer cancel()
+	leases := e.config.Client.CoordinationV1().Leases(e.config.ResourceNamespace)
+	// A renewal that was cut off may still land, hence the retry.
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		lease, err := leases.Get(ctx, e.config.ResourceName, metav1.GetOptions{})
+		if err != nil || holder(lease) != e.config.Identity {
+			return err
+		}
+		lease.Spec.HolderIdentity = new("")
+		lease.Spec.LeaseDurationSeconds = new(int32(1))
+		if _, err := leases.Update(ctx, lease, metav1.UpdateOptions{}); err != nil {
+			return err
+		}
+		klog.FromContext(ctx).Info("Released the Lease", "lease", klog.KObj(lease))
+		return nil
+	})
+}
+
+func (e *Elector) update(change func()) {
+	e.mu.Lock()
+	term, decided := e.term, e.decided
+	change()
+	changed := term != e.term || decided != e.decided
+	e.mu.Unlock()
+	if changed {
+		e.config.Changes.Broadcast()
+	}
+}
+
+func holder(lease *coordinationv1.Lease) string {
+	return ptr.Deref(lease.Spec.HolderIdentity, "")
+}

@@ -1,0 +1,77 @@
+package election
+
+import (
+	"context"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+)
+
+// controllersAnnotation lists, on the Lease, the controllers that its holder may run.
+const controllersAnnotation = "reeve.dev/controllers"
+
+// observedLeases is the client that client-go's elector uses. Its requests
+// show when a term begins, is renewed and is lost.
+type observedLeases struct {
+	coordinationclient.LeaseInterface
+	elector *Elector
+}
+
+func (l observedLeases) Leases(string) coordinationclient.LeaseInterface { return l }
+
+func (l observedLeases) Get(ctx context.Context, name string, opts metav1.GetOptions) (*coordinationv1.Lease, error) {
+	e := l.elector
+	ctx, cancel := e.withRequestTimeout(ctx)
+	defer cancel()
+	lease, err := l.LeaseInterface.Get(ctx, name, opts)
+	free := apierrors.IsNotFound(err) || err == nil && holder(lease) == ""
+	e.update(func() {
+		e.decided = e.decided || !free
+		// client-go would go on trying to renew until the deadline.
+		if e.term != nil && err == nil && holder(lease) != e.config.Identity {
+			e.endRound()
+		}
+	})
+	return lease, err
+}
+
+func (l observedLeases) Create(ctx context.Context, lease *coordinationv1.Lease, opts metav1.CreateOptions) (*coordinationv1.Lease, error) {
+	return l.elector.claim(ctx, lease, func(ctx context.Context) (*coordinationv1.Lease, error) {
+		return l.LeaseInterface.Create(ctx, lease, opts)
+	})
+}
+
+func (l observedLeases) Update(ctx context.Context, lease *coordinationv1.Lease, opts metav1.UpdateOptions) (*coordinationv1.Lease, error) {
+	return l.elector.claim(ctx, lease, func(ctx context.Context) (*coordinationv1.Lease, error) {
+		return l.LeaseInterface.Update(ctx, lease, opts)
+	})
+}
+
+// claim sends a write that takes or renews the Lease.
+func (e *Elector) claim(ctx context.Context, lease *coordinationv1.Lease, send func(context.Context) (*coordinationv1.Lease, error)) (*coordinationv1.Lease, error) {
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, controllersAnnotation, e.controllers)
+	ctx, cancel := e.withRequestTimeout(ctx)
+	defer cancel()
+	// Standbys count from when they see the write, which is never before it was sent.
+	sent := time.Now()
+	written, err := send(ctx)
+	e.update(func() {
+		e.decided = true
+		if err != nil {
+			return
+		}
+		if e.term == nil {
+			e.term = newTerm(e.config.RenewDeadline.Duration)
+		}
+		e.term.renewed.Store(&sent)
+	})
+	return written, err
+}
+
+// withRequestTimeout leaves time for a second try after a request that hangs.
+func (e *Elector) withRequestTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, max(e.config.RenewDeadline.Duration/2, time.Second))
+}

@@ -1,0 +1,107 @@
+// Package serving is the daemon's HTTPS endpoint, with authentication and
+// authorization delegated to the API server.
+package serving
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+	"k8s.io/apiserver/pkg/server/dynamiccertificates"
+	serveroptions "k8s.io/apiserver/pkg/server/options"
+	"k8s.io/client-go/tools/clientcmd"
+	certutil "k8s.io/client-go/util/cert"
+	cliflag "k8s.io/component-base/cli/flag"
+	manageroptions "k8s.io/controller-manager/options"
+)
+
+// Options are stock's flags for serving.
+type Options struct {
+	debugging      *manageroptions.DebuggingOptions
+	secure         *serveroptions.SecureServingOptions
+	authentication *serveroptions.DelegatingAuthenticationOptions
+	authorization  *serveroptions.DelegatingAuthorizationOptions
+}
+
+// NewOptions returns stock's defaults, but for the port.
+func NewOptions(program string, port int) *Options {
+	o := &Options{
+		debugging:      manageroptions.RecommendedDebuggingOptions(),
+		secure:         serveroptions.NewSecureServingOptions(),
+		authentication: serveroptions.NewDelegatingAuthenticationOptions(),
+		authorization:  serveroptions.NewDelegatingAuthorizationOptions(),
+	}
+	o.secure.BindPort = port
+	o.secure.ServerCert.PairName = program
+	o.secure.ServerCert.CertDirectory = "" // a self-signed certificate stays in memory
+	o.authentication.RemoteKubeConfigFileOptional = true
+	o.authorization.RemoteKubeConfigFileOptional = true
+	return o
+}
+
+// AddFlags adds the flags in stock's sections.
+func (o *Options) AddFlags(sections *cliflag.NamedFlagSets) {
+	o.debugging.AddFlags(sections.FlagSet("debugging"))
+	o.secure.AddFlags(sections.FlagSet("secure serving"))
+	o.authentication.AddFlags(sections.FlagSet("authentication"))
+	o.authorization.AddFlags(sections.FlagSet("authorization"))
+}
+
+// Listen checks the options and opens the port, without asking the API server
+// anything. It returns nil if serving is turned off.
+func (o *Options) Listen() (*Server, error) {
+	if errs := slices.Concat(o.secure.Validate(), o.authentication.Validate(), o.authorization.Validate()); len(errs) > 0 {
+		return nil, utilerrors.NewAggregate(errs)
+	}
+	if o.secure.BindPort == 0 {
+		return nil, nil //nolint:nilnil // no server is a valid outcome
+	}
+	if err := o.checkFiles(); err != nil {
+		return nil, err
+	}
+	if err := o.secure.MaybeDefaultWithSelfSignedCerts("localhost", nil, []net.IP{net.IPv4(127, 0, 0, 1)}); err != nil {
+		return nil, fmt.Errorf("making a self-signed certificate: %w", err)
+	}
+	s := &Server{options: o}
+	if err := o.secure.ApplyTo(&s.secure); err != nil {
+		return nil, fmt.Errorf("secure serving: %w", err)
+	}
+	// The handshake asks for a client certificate only if there is a CA now, and
+	// the real one comes from the API server later. The authenticator verifies.
+	s.secure.ClientCA = dynamiccertificates.NewUnionCAContentProvider()
+	return s, nil
+}
+
+// checkFiles finds now what the background set-up would retry for ever.
+func (o *Options) checkFiles() error {
+	loadKubeconfig := func(path string) error {
+		_, err := clientcmd.BuildConfigFromFlags("", path)
+		return err
+	}
+	loadCA := func(path string) error {
+		_, err := certutil.NewPool(path)
+		return err
+	}
+	for _, file := range []struct {
+		flag, path string
+		load       func(string) error
+	}{
+		{"--authentication-kubeconfig", o.authentication.RemoteKubeConfigFile, loadKubeconfig},
+		{"--authorization-kubeconfig", o.authorization.RemoteKubeConfigFile, loadKubeconfig},
+		{"--client-ca-file", o.authentication.ClientCert.ClientCA, loadCA},
+		{"--requestheader-client-ca-file", o.authentication.RequestHeader.ClientCAFile, loadCA},
+	} {
+		if file.path == "" {
+			continue
+		}
+		if err := file.load(file.path); err != nil {
+			return fmt.Errorf("%s: %w", file.flag, err)
+		}
+	}
+	if pair := o.secure.ServerCert.CertKey; (pair.CertFile == "") != (pair.KeyFile == "") {
+		return errors.New("--tls-cert-file and --tls-private-key-file must be given together")
+	}
+	return nil
+}

@@ -1,0 +1,162 @@
+package stock
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coordinationinformers "k8s.io/client-go/informers/coordination/v1"
+	coreinformers "k8s.io/client-go/informers/core/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
+
+	"github.com/reeve-k8s/reeve/staging/internal/informers"
+	"github.com/reeve-k8s/reeve/staging/internal/notify"
+)
+
+const leaseSelector = "metadata.name=kube-controller-manager"
+
+// podSelectors find stock's pods: kubeadm and RKE2 set the first, kOps and Talos the second.
+var podSelectors = []string{"component=kube-controller-manager", "k8s-app=kube-controller-manager"}
+
+// Guard watches kube-controller-manager's mirror pods and Lease.
+type Guard struct {
+	scope   *informers.Scope
+	changes *notify.Signal
+
+	mu     sync.Mutex
+	synced bool
+	pods   map[string]mirrorPod
+	holder string
+	expiry *time.Timer
+}
+
+// Start returns a guard that watches until ctx ends, and tells changes when a
+// verdict may have changed.
+func Start(ctx context.Context, client kubernetes.Interface, set *informers.Set, changes *notify.Signal) (*Guard, error) {
+	g := &Guard{scope: set.NewScope(), changes: changes, pods: map[string]mirrorPod{}}
+	context.AfterFunc(ctx, g.scope.Release)
+
+	registration, err := g.watchLease(client)
+	registrations := []cache.ResourceEventHandlerRegistration{registration}
+	for _, selector := range podSelectors {
+		registration, podErr := g.watchPods(client, selector)
+		registrations, err = append(registrations, registration), errors.Join(err, podErr)
+	}
+	if err != nil {
+		return nil, err
+	}
+	g.scope.Start()
+	go func() {
+		for _, registration := range registrations {
+			if !cache.WaitFor(ctx, "", registration.HasSyncedChecker()) {
+				return
+			}
+		}
+		g.update(func() { g.synced = true })
+	}()
+	return g, nil
+}
+
+// Judge says whether c may run.
+func (g *Guard) Judge(c Controller) Verdict {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.synced {
+		hold := "looking for kube-controller-manager"
+		if err := g.scope.Err(); err != nil {
+			hold += ": " + err.Error()
+		}
+		return Verdict{Hold: hold, Provisional: true}
+	}
+	pods := slices.SortedFunc(maps.Values(g.pods), func(a, b mirrorPod) int { return strings.Compare(a.name, b.name) })
+	return judge(evidence{pods: pods, holder: g.holder}, c)
+}
+
+func (g *Guard) update(change func()) {
+	g.mu.Lock()
+	change()
+	g.mu.Unlock()
+	g.changes.Broadcast()
+}
+
+func (g *Guard) watchPods(client kubernetes.Interface, selector string) (cache.ResourceEventHandlerRegistration, error) {
+	key := informers.Key{Resource: corev1.SchemeGroupVersion.WithResource("pods"), Selector: selector, Type: reflect.TypeFor[Guard]()}
+	informer := g.scope.Informer(key, func() cache.SharedIndexInformer {
+		return coreinformers.NewFilteredPodInformer(client, metav1.NamespaceSystem, 0, nil, func(opts *metav1.ListOptions) {
+			opts.LabelSelector = selector
+		})
+	})
+	return coreinformers.ToPodIndexInformer(informer).AddTypedEventHandler(coreinformers.PodHandlerFuncs{
+		AddFunc:    g.observePod,
+		UpdateFunc: func(_, pod *corev1.Pod) { g.observePod(pod) },
+		DeleteFunc: func(deleted coreinformers.DeletedPod) { g.podVanished(deleted.GetObjectName().Name) },
+	})
+}
+
+func (g *Guard) observePod(pod *corev1.Pod) {
+	if metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey) {
+		g.update(func() { g.pods[pod.Name] = newMirrorPod(pod) })
+	}
+}
+
+func (g *Guard) podVanished(name string) {
+	g.update(func() {
+		if pod, known := g.pods[name]; known {
+			pod.vanished = true
+			g.pods[name] = pod
+		}
+	})
+}
+
+func (g *Guard) watchLease(client kubernetes.Interface) (cache.ResourceEventHandlerRegistration, error) {
+	key := informers.Key{Resource: coordinationv1.SchemeGroupVersion.WithResource("leases"), Selector: leaseSelector, Type: reflect.TypeFor[Guard]()}
+	informer := g.scope.Informer(key, func() cache.SharedIndexInformer {
+		return coordinationinformers.NewFilteredLeaseInformer(client, metav1.NamespaceSystem, 0, nil, func(opts *metav1.ListOptions) {
+			opts.FieldSelector = leaseSelector
+		})
+	})
+	// A deleted Lease is left to expire, since its holder is still at work.
+	return coordinationinformers.ToLeaseIndexInformer(informer).AddTypedEventHandler(coordinationinformers.LeaseHandlerFuncs{
+		AddFunc: func(lease *coordinationv1.Lease) {
+			g.observeLease(lease, max(0, time.Since(ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime{}).Time)))
+		},
+		UpdateFunc: func(old, lease *coordinationv1.Lease) {
+			// A renewal seen as it happens needs no trust in the holder's clock.
+			if !reflect.DeepEqual(old.Spec, lease.Spec) {
+				g.observeLease(lease, 0)
+			}
+		},
+	})
+}
+
+func (g *Guard) observeLease(lease *coordinationv1.Lease, age time.Duration) {
+	left := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))*time.Second - age
+	g.update(func() {
+		if g.expiry != nil {
+			g.expiry.Stop()
+		}
+		g.holder, g.expiry = "", nil
+		if left <= 0 {
+			return
+		}
+		var expiry *time.Timer
+		expiry = time.AfterFunc(left, func() {
+			g.update(func() {
+				if g.expiry == expiry {
+					g.holder = ""
+				}
+			})
+		})
+		g.holder, g.expiry = ptr.Deref(lease.Spec.HolderIdentity, ""), expiry
+	})
+}

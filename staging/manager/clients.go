@@ -1,0 +1,135 @@
+package manager
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"golang.org/x/oauth2"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/kubernetes/scheme"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/client-go/transport"
+	"k8s.io/client-go/util/flowcontrol"
+
+	"github.com/reeve-k8s/reeve/staging/internal/gate"
+	"github.com/reeve-k8s/reeve/staging/internal/informers"
+	"github.com/reeve-k8s/reeve/staging/podcache"
+)
+
+const (
+	// requestTimeout outlasts the API server's own minute, whose error says more.
+	requestTimeout = 70 * time.Second
+	tokenTimeout   = 10 * time.Second
+	tokenLifetime  = time.Hour
+)
+
+// daemonClients act with the daemon's own identity.
+type daemonClients struct {
+	config    *rest.Config
+	typed     kubernetes.Interface
+	dynamic   dynamic.Interface
+	metadata  metadata.Interface
+	discovery *discovery.DiscoveryClient
+	pods      *podcache.Source
+	// election has a rate limit of its own, so that no backlog delays a renewal.
+	election kubernetes.Interface
+}
+
+func newDaemonClients(config *rest.Config, podAnnotations []string) (*daemonClients, error) {
+	shared := forUser(config, "shared-informers")
+	shared.Wrap(informers.ObserveWatches)
+	c := &daemonClients{config: config}
+	var err error
+	if c.typed, err = kubernetes.NewForConfig(shared); err != nil {
+		return nil, fmt.Errorf("using the kubeconfig: %w", err)
+	}
+	c.pods = podcache.NewSource(c.typed, podAnnotations)
+	var errs [4]error
+	c.dynamic, errs[0] = dynamic.NewForConfig(shared)
+	c.metadata, errs[1] = metadata.NewForConfig(shared)
+	c.discovery, errs[2] = discovery.NewDiscoveryClientForConfig(forUser(config, "discovery"))
+	c.election, errs[3] = kubernetes.NewForConfig(forUser(config, "leader-election"))
+	return c, errors.Join(errs[:]...)
+}
+
+// forUser returns a copy of config whose user agent names one part of the daemon.
+func forUser(config *rest.Config, part string) *rest.Config {
+	config = rest.CopyConfig(config)
+	config.UserAgent += " " + part
+	return config
+}
+
+// ClientBuilder makes one controller's clients. They share a user agent and a
+// rate limit, and can write only while the controller runs on the leader.
+type ClientBuilder struct {
+	config *rest.Config
+	client kubernetes.Interface
+	events func() record.EventBroadcaster
+}
+
+// newClientBuilder returns a builder whose recorders work until ctx ends. An
+// empty serviceAccount means the daemon's identity.
+func newClientBuilder(ctx context.Context, daemon *daemonClients, controller, serviceAccount string, writes *gate.Gate) (*ClientBuilder, error) {
+	config := forUser(daemon.config, controller)
+	if serviceAccount != "" {
+		config = rest.AnonymousClientConfig(config)
+		tokens := tokenSource{accounts: daemon.typed.CoreV1().ServiceAccounts(metav1.NamespaceSystem), name: serviceAccount}
+		config.Wrap(transport.ResettableTokenSourceWrapTransport(transport.NewCachedTokenSource(tokens)))
+	}
+	config.Wrap(writes.Wrap)
+	config.Timeout = requestTimeout
+	if config.QPS > 0 {
+		config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)
+	}
+	client, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return nil, fmt.Errorf("building a client: %w", err)
+	}
+	return &ClientBuilder{config: config, client: client, events: sync.OnceValue(func() record.EventBroadcaster {
+		broadcaster := record.NewBroadcaster(record.WithContext(ctx))
+		broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: client.CoreV1().Events(metav1.NamespaceAll)})
+		return broadcaster
+	})}, nil
+}
+
+// Client returns the client for built-in resources.
+func (b *ClientBuilder) Client() kubernetes.Interface { return b.client }
+
+// Config returns a configuration from which to build any other client.
+func (b *ClientBuilder) Config() *rest.Config { return rest.CopyConfig(b.config) }
+
+// EventRecorder returns a recorder whose events name component as their source.
+func (b *ClientBuilder) EventRecorder(component string) record.EventRecorder {
+	return b.events().NewRecorder(scheme.Scheme, corev1.EventSource{Component: component})
+}
+
+// tokenSource requests tokens for a service account that the manifests made.
+type tokenSource struct {
+	accounts corev1client.ServiceAccountInterface
+	name     string
+}
+
+func (s tokenSource) Token() (*oauth2.Token, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), tokenTimeout)
+	defer cancel()
+	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(tokenLifetime.Seconds()))}}
+	granted, err := s.accounts.CreateToken(ctx, s.name, request, metav1.CreateOptions{})
+	if err != nil {
+		// Not wrapped: a sync would take NotFound to be about its own object.
+		return nil, fmt.Errorf("requesting a token for service account %s/%s: %s", metav1.NamespaceSystem, s.name, err.Error())
+	}
+	// The server may grant less than was asked for. Renew well before the end.
+	lifetime := time.Until(granted.Status.ExpirationTimestamp.Time)
+	return &oauth2.Token{AccessToken: granted.Status.Token, Expiry: time.Now().Add(lifetime * 4 / 5)}, nil
+}

@@ -1,0 +1,73 @@
+package manager
+
+import (
+	"errors"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/scale"
+	"k8s.io/utils/clock"
+
+	"github.com/reeve-k8s/reeve/staging/consistency"
+	"github.com/reeve-k8s/reeve/staging/internal/catalog"
+)
+
+// ControllerContext is what a start function can draw on. It is made afresh
+// for each call, and goes no further: a controller takes narrow arguments.
+type ControllerContext struct {
+	// InformerFactory hands out shared caches, read with the daemon's identity.
+	InformerFactory InformerFactory
+	// ClientBuilder hands out the controller's own clients, whose writes pass the gate.
+	ClientBuilder *ClientBuilder
+	// AvailableResources says what the API server serves.
+	AvailableResources AvailableResources
+	// RESTMapper follows discovery while the controller runs.
+	RESTMapper RESTMapper
+	// Baseline says, from Run on, which caches may trail the previous writer.
+	Baseline *consistency.Baseline
+	Clock    clock.PassiveClock
+}
+
+// RESTMapper maps kinds to resources, and resources to their scale subresource.
+type RESTMapper interface {
+	meta.RESTMapper
+	scale.ScaleKindResolver
+}
+
+// AvailableResources remembers what it is asked. When an answer changes, the
+// manager stops the controller and calls its start function again, so that a
+// controller lives in a fixed world.
+type AvailableResources struct {
+	view *catalog.View
+}
+
+// Has reports whether the API server serves resource.
+func (a AvailableResources) Has(resource schema.GroupVersionResource) bool {
+	return a.view.Require(resource) == nil
+}
+
+// Require returns a Waiting error that names the first resource not served.
+func (a AvailableResources) Require(resources ...schema.GroupVersionResource) error {
+	for _, resource := range resources {
+		if err := a.view.Require(resource); err != nil {
+			return waitingError{err}
+		}
+	}
+	return nil
+}
+
+// Waiting returns the error with which a start function says that something it
+// needs, such as a flag, is missing. Operators see it as the reason for
+// waiting. Any other error shows as a failure, and is retried.
+func Waiting(format string, args ...any) error {
+	return waitingError{fmt.Errorf(format, args...)}
+}
+
+type waitingError struct {
+	error
+}
+
+func isWaiting(err error) bool {
+	return errors.As(err, new(waitingError))
+}

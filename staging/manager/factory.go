@@ -1,0 +1,113 @@
+package manager
+
+import (
+	"reflect"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/dynamic/dynamicinformer"
+	"k8s.io/client-go/informers/apps"
+	"k8s.io/client-go/informers/core"
+	"k8s.io/client-go/informers/internalinterfaces"
+	"k8s.io/client-go/informers/policy"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/reeve-k8s/reeve/staging/internal/informers"
+	"github.com/reeve-k8s/reeve/staging/podcache"
+)
+
+// InformerFactory hands out informers that all controllers share. One starts
+// when a start function that asked for it succeeds, and stops with its last
+// user. Asking twice, or adding an index of the same name twice, is harmless.
+type InformerFactory struct {
+	scope    *informers.Scope
+	clients  *daemonClients
+	selector string
+}
+
+// WithLabels returns a factory whose informers cache only what selector
+// matches. Compact pods are never filtered.
+func (f InformerFactory) WithLabels(selector labels.Selector) InformerFactory {
+	f.selector = selector.String()
+	return f
+}
+
+// Apps returns the informers of the apps group.
+func (f InformerFactory) Apps() apps.Interface {
+	return apps.New(generated{f}, metav1.NamespaceAll, f.tweak)
+}
+
+// Core returns the informers of the core group. For pods use Pods: asking here
+// would open a second cache, of full pods.
+func (f InformerFactory) Core() core.Interface {
+	return core.New(generated{f}, metav1.NamespaceAll, f.tweak)
+}
+
+// Policy returns the informers of the policy group.
+func (f InformerFactory) Policy() policy.Interface {
+	return policy.New(generated{f}, metav1.NamespaceAll, f.tweak)
+}
+
+// Pods returns the cache of compact pods.
+func (f InformerFactory) Pods() podcache.Informer {
+	key := informers.Key{Resource: corev1.SchemeGroupVersion.WithResource("pods"), Type: reflect.TypeFor[*podcache.Pod]()}
+	return cache.NewTypedSharedIndexInformer[*podcache.Pod](f.scope.Informer(key, func() cache.SharedIndexInformer {
+		return f.clients.pods.NewInformer()
+	}))
+}
+
+// PodSource reads compact pods live, for when the cache is in doubt.
+func (f InformerFactory) PodSource() *podcache.Source {
+	return f.clients.pods
+}
+
+// Dynamic returns an informer for any resource. Require the resource first.
+func (f InformerFactory) Dynamic(resource schema.GroupVersionResource) cache.TypedSharedIndexInformer[*unstructured.Unstructured] {
+	informer := f.informer(resource, reflect.TypeFor[*unstructured.Unstructured](), func() cache.SharedIndexInformer {
+		return dynamicinformer.NewFilteredDynamicInformer(f.clients.dynamic, resource, metav1.NamespaceAll, 0, cache.Indexers{}, f.tweak).Informer()
+	})
+	return cache.NewTypedSharedIndexInformer[*unstructured.Unstructured](informer)
+}
+
+func (f InformerFactory) informer(resource schema.GroupVersionResource, holds reflect.Type, build func() cache.SharedIndexInformer) cache.SharedIndexInformer {
+	return f.scope.Informer(informers.Key{Resource: resource, Selector: f.selector, Type: holds}, func() cache.SharedIndexInformer {
+		informer := build()
+		utilruntime.Must(informer.SetTransform(informers.DropManagedFields))
+		return informer
+	})
+}
+
+func (f InformerFactory) tweak(opts *metav1.ListOptions) {
+	opts.LabelSelector = f.selector
+	// A reflector's first list accepts any age. Asking for the newest is what
+	// lets a leader trust a cache that it started itself.
+	if opts.ResourceVersion == "0" {
+		opts.ResourceVersion = ""
+	}
+}
+
+// generated lets client-go's generated informers draw on the factory.
+type generated struct {
+	factory InformerFactory
+}
+
+func (g generated) InformerFor(example runtime.Object, build internalinterfaces.NewInformerFunc) cache.SharedIndexInformer {
+	kinds, _, err := scheme.Scheme.ObjectKinds(example)
+	utilruntime.Must(err)
+	resource, _ := meta.UnsafeGuessKindToResource(kinds[0]) // right for every built-in kind
+	return g.factory.informer(resource, reflect.TypeOf(example), func() cache.SharedIndexInformer {
+		return build(g.factory.clients.typed, 0)
+	})
+}
+
+// Start does nothing: the manager starts informers.
+func (generated) Start(<-chan struct{}) {}
+
+func (generated) InformerName() *cache.InformerName { return nil }

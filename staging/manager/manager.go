@@ -1,0 +1,201 @@
+// Package manager runs a table of controllers as one daemon. It knows no
+// particular controller. docs/architecture.md describes how the parts fit.
+package manager
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/util/uuid"
+	// These register stock's workqueue, client and leader-election series.
+	_ "k8s.io/component-base/metrics/prometheus/clientgo"
+	"k8s.io/klog/v2"
+
+	"github.com/reeve-k8s/reeve/staging/internal/catalog"
+	"github.com/reeve-k8s/reeve/staging/internal/election"
+	"github.com/reeve-k8s/reeve/staging/internal/informers"
+	"github.com/reeve-k8s/reeve/staging/internal/notify"
+	"github.com/reeve-k8s/reeve/staging/internal/state"
+	"github.com/reeve-k8s/reeve/staging/internal/stock"
+)
+
+// leadership is an election, or the lack of one.
+type leadership interface {
+	Run(ctx context.Context)
+	Decided() bool
+	Term() *election.Term
+}
+
+// manager holds what all supervisors share.
+type manager struct {
+	options *Options
+	// changes is told of everything that a supervisor may be waiting for.
+	changes    *notify.Signal
+	clients    *daemonClients
+	catalog    *catalog.Catalog
+	informers  *informers.Set
+	leadership leadership
+	guard      *stock.Guard // nil if no controller is guarded
+
+	records     []*state.Record // one for each row of the table
+	supervisors []*supervisor   // one for each row that is turned on
+}
+
+// Run runs the controllers until ctx ends, and then hands over. It returns an
+// error only for bad configuration, and then at once.
+func Run(ctx context.Context, options *Options) error {
+	choices, err := options.program.Controllers.choose(options.controllers)
+	if err != nil {
+		return err
+	}
+	m, err := newManager(ctx, options, choices)
+	if err != nil {
+		return err
+	}
+	server, err := options.serving.Listen()
+	if err != nil {
+		return err
+	}
+
+	// Nothing is logged until here, so that bad configuration costs one line.
+	klog.FromContext(ctx).Info("Starting", "version", options.program.Version, "server", m.clients.config.Host)
+	m.addControllers(ctx, choices)
+	if server != nil {
+		// Probes are answered until the hand-over is complete.
+		serveCtx, stopServing := context.WithCancel(context.WithoutCancel(ctx))
+		defer stopServing()
+		closed, err := server.Start(serveCtx, m)
+		if err != nil {
+			return err
+		}
+		defer func() { stopServing(); <-closed }()
+	}
+	return m.run(ctx)
+}
+
+func newManager(ctx context.Context, options *Options, choices map[string]choice) (*manager, error) {
+	if err := options.validate(); err != nil {
+		return nil, err
+	}
+	config, err := options.restConfig()
+	if err != nil {
+		return nil, err
+	}
+	m := &manager{options: options, changes: &notify.Signal{}}
+	if m.clients, err = newDaemonClients(config, options.program.PodAnnotations); err != nil {
+		return nil, err
+	}
+	m.catalog = catalog.New(m.clients.discovery, m.clients.metadata, m.changes)
+	m.informers = informers.NewSet(klog.FromContext(ctx), m.changes)
+	if m.leadership, err = m.newLeadership(choices); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func (m *manager) newLeadership(choices map[string]choice) (leadership, error) {
+	if !m.options.election.LeaderElect {
+		return election.NewUnopposed(), nil
+	}
+	host, err := os.Hostname()
+	if err != nil {
+		return nil, fmt.Errorf("finding a name for this replica: %w", err)
+	}
+	var enabled []string
+	for name, choice := range choices {
+		if choice != off {
+			enabled = append(enabled, name)
+		}
+	}
+	slices.Sort(enabled)
+	return election.New(election.Config{
+		LeaderElectionConfiguration: m.options.election,
+		Client:                      m.clients.election,
+		Identity:                    host + "_" + string(uuid.NewUUID()),
+		Controllers:                 enabled,
+		Changes:                     m.changes,
+	})
+}
+
+func (m *manager) addControllers(ctx context.Context, choices map[string]choice) {
+	for _, row := range m.options.program.Controllers {
+		logger := klog.LoggerWithValues(klog.FromContext(ctx), "controller", row.Name)
+		if choices[row.Name] == off {
+			m.records = append(m.records, state.NewRecord(logger, row.Name, state.Disabled, "--controllers leaves it out"))
+			continue
+		}
+		record := state.NewRecord(logger, row.Name, state.Waiting, "contacting the API server")
+		m.records = append(m.records, record)
+		m.supervisors = append(m.supervisors, &supervisor{manager: m, row: row, named: choices[row.Name] == named, logger: logger, record: record})
+	}
+}
+
+func (m *manager) run(ctx context.Context) error {
+	var background sync.WaitGroup
+	defer background.Wait()
+	// The Lease is renewed until the last worker has stopped, and released then.
+	backgroundCtx, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopBackground()
+
+	background.Go(func() { m.catalog.Run(backgroundCtx) })
+	if !m.changes.Wait(ctx, m.reachedAPIServer) {
+		return nil
+	}
+	background.Go(func() { m.leadership.Run(backgroundCtx) })
+	if slices.ContainsFunc(m.supervisors, (*supervisor).guarded) {
+		var err error
+		if m.guard, err = stock.Start(backgroundCtx, m.clients.typed, m.informers, m.changes); err != nil {
+			return err
+		}
+	}
+	// A replica that leads before it lists need not doubt its caches.
+	if !m.changes.Wait(ctx, m.leadership.Decided) {
+		return nil
+	}
+
+	var supervisors sync.WaitGroup
+	for _, s := range m.supervisors {
+		supervisors.Go(func() { s.run(ctx) })
+	}
+	<-ctx.Done()
+	klog.FromContext(ctx).Info("Stopping")
+	supervisors.Wait()
+	return nil
+}
+
+func (m *manager) reachedAPIServer() bool {
+	err := m.catalog.Err()
+	if err != nil && !errors.Is(err, catalog.ErrNotAskedYet) {
+		for _, s := range m.supervisors {
+			s.record.Enter(state.Waiting, "cannot reach the API server: "+err.Error())
+		}
+	}
+	return err == nil
+}
+
+// Ready implements serving.Daemon.
+func (m *manager) Ready() error {
+	if err := m.catalog.Err(); err != nil {
+		return fmt.Errorf("cannot reach the API server: %w", err)
+	}
+	for _, s := range m.supervisors {
+		if !s.ready.Load() {
+			status := s.record.Status()
+			return fmt.Errorf("%s is %s: %s", status.Name, status.State, status.Reason)
+		}
+	}
+	return nil
+}
+
+// Controllers implements serving.Daemon.
+func (m *manager) Controllers() []state.Status {
+	statuses := make([]state.Status, len(m.records))
+	for i, record := range m.records {
+		statuses[i] = record.Status()
+	}
+	return statuses
+}

@@ -1,0 +1,129 @@
+package manager
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	cliflag "k8s.io/component-base/cli/flag"
+	componentconfig "k8s.io/component-base/config"
+	componentoptions "k8s.io/component-base/config/options"
+
+	"github.com/reeve-k8s/reeve/staging/internal/serving"
+)
+
+// Program describes the daemon that is built on this kit.
+type Program struct {
+	// Name begins each user agent, and is the default name of the Lease.
+	Name    string
+	Version string
+	// SecurePort is the default of --secure-port.
+	SecurePort  int
+	Controllers Table
+	// PodAnnotations are the annotations that compact pods keep.
+	PodAnnotations []string
+}
+
+// Options holds the flags that belong to no one controller.
+type Options struct {
+	program Program
+
+	kubeconfig, master string
+	qps                float32
+	burst              int
+	controllers        []string
+	election           componentconfig.LeaderElectionConfiguration
+	useServiceAccounts bool
+	ignoreStock        bool
+	serving            *serving.Options
+}
+
+// NewOptions returns the defaults for program.
+func NewOptions(program Program) *Options {
+	return &Options{
+		program: program,
+		// Worker counts bound the requests in flight, and the server's priority
+		// and fairness sheds load, so this limit only has to stop a runaway loop.
+		qps:         1000,
+		burst:       1000,
+		controllers: []string{"*"},
+		election: componentconfig.LeaderElectionConfiguration{
+			LeaderElect:       true,
+			LeaseDuration:     metav1.Duration{Duration: 15 * time.Second},
+			RenewDeadline:     metav1.Duration{Duration: 10 * time.Second},
+			RetryPeriod:       metav1.Duration{Duration: 2 * time.Second},
+			ResourceLock:      resourcelock.LeasesResourceLock,
+			ResourceName:      program.Name,
+			ResourceNamespace: metav1.NamespaceSystem,
+		},
+		serving: serving.NewOptions(program.Name, program.SecurePort),
+	}
+}
+
+// AddFlags adds the flags, in kube-controller-manager's sections.
+func (o *Options) AddFlags(sections *cliflag.NamedFlagSets) {
+	generic := sections.FlagSet("generic")
+	generic.StringSliceVar(&o.controllers, "controllers", o.controllers, o.program.Controllers.help())
+	generic.StringVar(&o.kubeconfig, "kubeconfig", "",
+		"Path to a kubeconfig. Without it, $KUBECONFIG, ~/.kube/config and the pod's service account are tried in turn.")
+	generic.StringVar(&o.master, "master", "", "The API server's address, in place of the one in the kubeconfig.")
+	generic.Float32Var(&o.qps, "kube-api-qps", o.qps, "Requests a second that each controller may send. A negative value lifts the limit.")
+	generic.IntVar(&o.burst, "kube-api-burst", o.burst, "Requests that each controller may send at once, above --kube-api-qps.")
+	generic.BoolVar(&o.useServiceAccounts, "use-service-account-credentials", false,
+		"Have each controller write as its own service account in kube-system.")
+	generic.BoolVar(&o.ignoreStock, "ignore-stock-manager", false,
+		"Run controllers even if kube-controller-manager seems to run them too. Two writers can do harm.")
+	componentoptions.BindLeaderElectionFlags(&o.election, generic)
+	o.serving.AddFlags(sections)
+}
+
+func (o *Options) validate() error {
+	switch {
+	case o.qps == 0:
+		return errors.New("--kube-api-qps must not be 0; a negative value lifts the limit")
+	case o.burst < 1:
+		return fmt.Errorf("--kube-api-burst must be at least 1, not %d", o.burst)
+	case !o.election.LeaderElect:
+		return nil
+	case !strings.EqualFold(o.election.ResourceLock, resourcelock.LeasesResourceLock):
+		return fmt.Errorf("--leader-elect-resource-lock must be %q, not %q", resourcelock.LeasesResourceLock, o.election.ResourceLock)
+	case o.election.LeaseDuration.Truncate(time.Second) <= o.election.RenewDeadline.Duration:
+		// A Lease holds whole seconds, and a standby must wait longer than the gate stays open.
+		return fmt.Errorf("--leader-elect-lease-duration (%s, in whole seconds) must be longer than --leader-elect-renew-deadline (%s)",
+			o.election.LeaseDuration.Duration, o.election.RenewDeadline.Duration)
+	}
+	if problems := validation.IsDNS1123Subdomain(o.election.ResourceName); len(problems) > 0 {
+		return fmt.Errorf("--leader-elect-resource-name %q: %s", o.election.ResourceName, problems[0])
+	}
+	if problems := validation.IsDNS1123Label(o.election.ResourceNamespace); len(problems) > 0 {
+		return fmt.Errorf("--leader-elect-resource-namespace %q: %s", o.election.ResourceNamespace, problems[0])
+	}
+	return nil
+}
+
+// restConfig loads the daemon's own credentials.
+func (o *Options) restConfig() (*rest.Config, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = o.kubeconfig
+	rules.WarnIfAllMissing = false // the error below says it
+	overrides := &clientcmd.ConfigOverrides{}
+	overrides.ClusterInfo.Server = o.master
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides).ClientConfig()
+	switch {
+	case clientcmd.IsEmptyConfig(err) && o.kubeconfig != "":
+		return nil, fmt.Errorf("--kubeconfig: %q names no cluster, or has no current context", o.kubeconfig)
+	case clientcmd.IsEmptyConfig(err):
+		return nil, fmt.Errorf("no kubeconfig names a cluster (tried %s): set --kubeconfig", strings.Join(rules.Precedence, ", "))
+	case err != nil:
+		return nil, fmt.Errorf("loading the kubeconfig: %w", err)
+	}
+	config.QPS, config.Burst = o.qps, o.burst
+	config.UserAgent = o.program.Name + "/" + o.program.Version
+	return config, nil
+}

@@ -1,0 +1,233 @@
+package manager
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
+
+	"github.com/reeve-k8s/reeve/staging/consistency"
+	"github.com/reeve-k8s/reeve/staging/internal/catalog"
+	"github.com/reeve-k8s/reeve/staging/internal/election"
+	"github.com/reeve-k8s/reeve/staging/internal/gate"
+	"github.com/reeve-k8s/reeve/staging/internal/informers"
+	"github.com/reeve-k8s/reeve/staging/internal/panics"
+	"github.com/reeve-k8s/reeve/staging/internal/state"
+	"github.com/reeve-k8s/reeve/staging/internal/stock"
+)
+
+// A controller that fails as a whole is started again after a pause that doubles.
+const (
+	firstRestart   = 500 * time.Millisecond
+	longestRestart = 30 * time.Second
+)
+
+// supervisor keeps one controller in the state that the world allows.
+type supervisor struct {
+	*manager
+	row    Descriptor
+	named  bool
+	logger klog.Logger
+	record *state.Record
+	// ready is false while the controller could not take over at once.
+	ready atomic.Bool
+
+	// caches belongs to the latest instance. It outlives that instance until the
+	// next has claimed its own, so that a restart lists nothing again.
+	caches *informers.Scope
+	// lastWrite is when stock, or the previous instance, last could have written.
+	lastWrite time.Time
+	warn      sync.Once
+}
+
+// instance is one call of the start function, and what came of it.
+type instance struct {
+	controller Controller
+	resources  *catalog.View
+	gate       *gate.Gate
+	baseline   consistency.Baseline
+}
+
+func (s *supervisor) run(ctx context.Context) {
+	ctx = state.NewContext(klog.NewContext(ctx, s.logger), s.record)
+	defer s.replaceCaches(nil)
+	pause := firstRestart
+	for s.awaitGuard(ctx) {
+		began := time.Now()
+		err := s.runInstance(ctx)
+		s.record.ForgetFailures()
+		if err == nil || time.Since(began) > longestRestart {
+			pause = firstRestart
+		}
+		if err != nil {
+			s.record.Enter(state.Failing, err.Error())
+			select {
+			case <-ctx.Done():
+			case <-time.After(pause):
+			}
+			pause = min(2*pause, longestRestart)
+		}
+	}
+}
+
+func (s *supervisor) guarded() bool {
+	return s.row.InStock && !s.options.ignoreStock
+}
+
+func (s *supervisor) verdict() stock.Verdict {
+	if !s.guarded() {
+		return stock.Verdict{}
+	}
+	verdict := s.guard.Judge(stock.Controller{Name: s.row.Name, Aliases: s.row.Aliases, Named: s.named})
+	if verdict.Warning != "" {
+		s.warn.Do(func() { s.logger.Error(nil, "Running beside a possible second writer", "warning", verdict.Warning) })
+	}
+	return verdict
+}
+
+// awaitGuard waits until stock is not seen to run the controller. It returns
+// false if ctx ends first.
+func (s *supervisor) awaitGuard(ctx context.Context) bool {
+	held := false
+	defer func() {
+		if held {
+			s.lastWrite = time.Now()
+		}
+	}()
+	return s.changes.Wait(ctx, func() bool {
+		verdict := s.verdict()
+		if verdict.Hold != "" {
+			held = true
+			s.replaceCaches(nil)
+			s.ready.Store(!verdict.Provisional)
+			s.record.Enter(state.Waiting, verdict.Hold)
+		}
+		return verdict.Hold == ""
+	})
+}
+
+// runInstance calls the start function and sees the result through. It returns
+// nil when the world has changed and another call is due.
+func (s *supervisor) runInstance(ctx context.Context) error {
+	// Events are sent for as long as workers run, which is a little past cancellation.
+	eventsCtx, stopEvents := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopEvents()
+	inst := &instance{resources: s.catalog.NewView(), gate: gate.New(s.row.Name)}
+	// await waits for a condition, and gives up once the instance is out of date.
+	await := func(ctx context.Context, holds func() bool) bool {
+		outdated := false
+		return s.changes.Wait(ctx, func() bool {
+			s.reportWatches()
+			outdated = inst.resources.Outdated() || s.verdict().Hold != ""
+			return outdated || holds()
+		}) && !outdated
+	}
+
+	if err := s.start(eventsCtx, inst); isWaiting(err) {
+		s.ready.Store(true)
+		s.record.Enter(state.Waiting, err.Error())
+		await(ctx, func() bool { return false })
+		return nil
+	} else if err != nil {
+		s.ready.Store(false)
+		return err
+	}
+
+	var term *election.Term
+	if !await(ctx, s.synced) || !await(ctx, func() bool { term = s.currentTerm(); return term != nil }) {
+		return nil
+	}
+
+	runCtx, stop := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer stop()
+	watcher.Go(func() { await(runCtx, term.Over); stop() })
+	return s.lead(runCtx, inst, term)
+}
+
+// start calls the start function, and starts its informers if it succeeds.
+func (s *supervisor) start(ctx context.Context, inst *instance) error {
+	serviceAccount := ""
+	if s.options.useServiceAccounts {
+		serviceAccount = cmp.Or(s.row.ServiceAccount, s.row.Name)
+	}
+	caches := s.informers.NewScope()
+	err := panics.Catch(s.logger, func() error {
+		clients, err := newClientBuilder(ctx, s.clients, s.row.Name, serviceAccount, inst.gate)
+		if err != nil {
+			return err
+		}
+		inst.controller, err = s.row.Start(ctx, ControllerContext{
+			InformerFactory:    InformerFactory{scope: caches, clients: s.clients},
+			ClientBuilder:      clients,
+			AvailableResources: AvailableResources{view: inst.resources},
+			RESTMapper:         s.catalog.Mapper(),
+			Baseline:           &inst.baseline,
+			Clock:              clock.RealClock{},
+		})
+		return err
+	})
+	if err != nil {
+		caches.Release()
+		s.replaceCaches(nil)
+		return err
+	}
+	caches.Start()
+	s.replaceCaches(caches)
+	return nil
+}
+
+func (s *supervisor) replaceCaches(caches *informers.Scope) {
+	if s.caches != nil {
+		s.caches.Release()
+	}
+	s.caches = caches
+}
+
+func (s *supervisor) reportWatches() {
+	if s.caches != nil {
+		s.record.Report("caches", s.caches.Err())
+	}
+}
+
+func (s *supervisor) synced() bool {
+	synced := s.caches.Synced()
+	s.ready.Store(synced)
+	if !synced {
+		s.record.Enter(state.Syncing, "")
+	}
+	return synced
+}
+
+func (s *supervisor) currentTerm() *election.Term {
+	term := s.leadership.Term()
+	if term == nil {
+		s.record.Enter(state.Standby, "")
+	}
+	return term
+}
+
+// lead runs the controller until ctx ends, which is the only good reason to stop.
+func (s *supervisor) lead(ctx context.Context, inst *instance, term *election.Term) error {
+	if term.Since.After(s.lastWrite) {
+		s.lastWrite = term.Since
+	}
+	err := s.caches.ReadBaseline(ctx, s.clients.metadata, s.lastWrite, &inst.baseline)
+	if err == nil {
+		inst.gate.Open(term)
+		s.record.Enter(state.Running, "")
+		err = panics.Catch(s.logger, func() error { return inst.controller.Run(ctx) })
+		inst.gate.Shut()
+		s.lastWrite = time.Now()
+	}
+	if ctx.Err() != nil {
+		return nil
+	}
+	return cmp.Or(err, errors.New("it stopped without being asked to"))
+}

@@ -1,0 +1,83 @@
+package podcache
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
+)
+
+// pageSize bounds how many full pods are in memory during a list.
+const pageSize = 500
+
+// Informer is a shared cache of compact pods.
+type Informer = cache.TypedSharedIndexInformer[*Pod]
+
+// Source reads pods from the API server and compacts them.
+type Source struct {
+	client      kubernetes.Interface
+	annotations []string
+}
+
+// NewSource returns a source whose pods keep the listed annotations.
+func NewSource(client kubernetes.Interface, annotations []string) *Source {
+	return &Source{client: client, annotations: annotations}
+}
+
+// NewInformer returns an informer for all pods. It does not start it.
+func (s *Source) NewInformer() Informer {
+	informer := cache.NewSharedIndexInformer(cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{
+		// For a server that cannot stream the list. The reflector's own options
+		// would fetch every full pod at once, from a cache that may be stale.
+		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+			pods, version, err := s.List(ctx, metav1.NamespaceAll, labels.Everything())
+			if err != nil {
+				return nil, err
+			}
+			list := &metainternalversion.List{ListMeta: metav1.ListMeta{ResourceVersion: version}}
+			for _, pod := range pods {
+				list.Items = append(list.Items, pod)
+			}
+			return list, nil
+		},
+		WatchFuncWithContext: s.client.CoreV1().Pods(metav1.NamespaceAll).Watch,
+	}, s.client), &corev1.Pod{}, 0, cache.Indexers{})
+
+	// The only error is that the informer has started, which it has not.
+	_ = informer.SetTransform(func(obj any) (any, error) {
+		if pod, full := obj.(*corev1.Pod); full {
+			return Compact(pod, s.annotations), nil
+		}
+		return obj, nil
+	})
+	return cache.NewTypedSharedIndexInformer[*Pod](informer)
+}
+
+// List reads the matching pods live and consistently, and returns them with the
+// list's resource version. That is empty if the selector can match nothing.
+func (s *Source) List(ctx context.Context, namespace string, selector labels.Selector) ([]*Pod, string, error) {
+	if labels.MatchesNothing(selector) {
+		return nil, "", nil // as a string it is empty, which would match everything
+	}
+	var pods []*Pod
+	opts := metav1.ListOptions{LabelSelector: selector.String(), Limit: pageSize}
+	for {
+		page, err := s.client.CoreV1().Pods(namespace).List(ctx, opts)
+		if err != nil {
+			return nil, "", fmt.Errorf("listing pods: %w", err)
+		}
+		for i := range page.Items {
+			pods = append(pods, Compact(&page.Items[i], s.annotations))
+		}
+		if page.Continue == "" {
+			return pods, page.ResourceVersion, nil
+		}
+		opts.Continue = page.Continue
+	}
+}

@@ -1,0 +1,107 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/klog/v2"
+
+	"github.com/reeve-k8s/reeve/staging/internal/gate"
+	"github.com/reeve-k8s/reeve/staging/internal/panics"
+	"github.com/reeve-k8s/reeve/staging/internal/state"
+)
+
+// Each key backs off alone and is never dropped. client-go's default grows to
+// 1000 s and lets failing keys use up a retry budget that all keys share.
+const (
+	firstRetry   = 5 * time.Millisecond
+	longestRetry = 30 * time.Second
+)
+
+// SyncFunc brings one object to its desired state. An error means a retry with
+// back-off. To wait for something, call AddAfter and return nil.
+type SyncFunc func(ctx context.Context, key cache.ObjectName) error
+
+// Queue is a work queue with its workers. It holds nothing until its Loop
+// runs, so only handlers and syncs may add to it.
+type Queue struct {
+	name    string
+	workers int
+	sync    SyncFunc
+	keys    workqueue.TypedRateLimitingInterface[cache.ObjectName]
+}
+
+// NewQueue returns a queue whose workqueue metrics carry name.
+func NewQueue(name string, workers int, sync SyncFunc) *Queue {
+	return &Queue{name: name, workers: workers, sync: sync}
+}
+
+// Add asks for a sync of key.
+func (q *Queue) Add(key cache.ObjectName) { q.keys.Add(key) }
+
+// AddAfter asks for a sync of key once delay has passed.
+func (q *Queue) AddAfter(key cache.ObjectName, delay time.Duration) { q.keys.AddAfter(key, delay) }
+
+func (q *Queue) open() {
+	q.keys = workqueue.NewTypedRateLimitingQueueWithConfig(
+		workqueue.NewTypedItemExponentialFailureRateLimiter[cache.ObjectName](firstRetry, longestRetry),
+		workqueue.TypedRateLimitingQueueConfig[cache.ObjectName]{Name: q.name})
+}
+
+// work syncs keys under syncCtx until the queue is shut down or ctx ends.
+func (q *Queue) work(ctx, syncCtx context.Context, record *state.Record) {
+	for {
+		key, shutDown := q.keys.Get()
+		// A queue that is shut down still hands out its backlog.
+		if shutDown || ctx.Err() != nil {
+			return
+		}
+		q.process(syncCtx, key, record)
+	}
+}
+
+func (q *Queue) process(ctx context.Context, key cache.ObjectName, record *state.Record) {
+	defer q.keys.Done(key)
+	logger := klog.LoggerWithValues(klog.FromContext(ctx), "key", key.String())
+	ctx = gate.WithKey(klog.NewContext(ctx, logger), key)
+
+	start := time.Now()
+	err := panics.Catch(logger, func() error { return q.sync(ctx, key) })
+	lostRace := apierrors.IsConflict(err) || ctx.Err() != nil
+	record.CountSync(time.Since(start), err != nil && !lostRace)
+
+	var failure error
+	switch {
+	case err == nil:
+	case lostRace || errors.As(err, new(reportedError)):
+		logger.V(2).Info("Sync will be retried", "queue", q.name, "err", err)
+	default:
+		logger.Error(err, "Sync failed and will be retried", "queue", q.name)
+		failure = err
+	}
+	record.Report(fmt.Sprintf("%s %s", q.name, key), failure)
+
+	if err != nil {
+		q.keys.AddRateLimited(key)
+	} else {
+		q.keys.Forget(key)
+	}
+}
+
+// Reported marks an error as a fault in the user's object, which the sync has
+// shown on that object. It is retried and counted like any other, but the
+// controller is not failing.
+func Reported(err error) error {
+	return reportedError{err}
+}
+
+type reportedError struct {
+	error
+}
+
+func (e reportedError) Unwrap() error { return e.error }
