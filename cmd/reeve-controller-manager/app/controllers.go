@@ -1,0 +1,22 @@
+package app
+
+import (
+	"context"
+
+	"github.com/reeve-k8s/reeve/staging/manager"
+)
+
+// controllers is the table. A new controller is one row here, one start
+// function in a file beside this one, and one package.
+func controllers(o *options) manager.Table {
+	return manager.Table{
+		{Name: "disruption-controller", Aliases: []string{"disruption"}, InStock: true, Start: with(&o.disruption, startDisruptionController)},
+	}
+}
+
+// with hands a start function its own options, as they are once flags are parsed.
+func with[T any](options *T, start func(context.Context, manager.ControllerContext, T) (manager.Controller, error)) manager.StartFunc {
+	return func(ctx context.Context, cc manager.ControllerContext) (manager.Controller, error) {
+		return start(ctx, cc, *options)
+	}
+}

@@ -1,0 +1,49 @@
+package app
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/pflag"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/scale"
+
+	"github.com/reeve-k8s/reeve/pkg/controller/disruption"
+	"github.com/reeve-k8s/reeve/staging/manager"
+)
+
+type disruptionOptions struct {
+	workers int
+}
+
+func (o *disruptionOptions) addFlags(flags *pflag.FlagSet) {
+	flags.Var(newWorkerCount(&o.workers, 5), "concurrent-disruption-syncs", "How many budgets are synced at once.")
+}
+
+func startDisruptionController(_ context.Context, cc manager.ControllerContext, o disruptionOptions) (manager.Controller, error) {
+	scales, err := scale.NewForConfig(cc.ClientBuilder.Config(), cc.RESTMapper, dynamic.LegacyAPIPathResolverFunc, cc.RESTMapper)
+	if err != nil {
+		return nil, fmt.Errorf("building the scale client: %w", err)
+	}
+	informers := cc.InformerFactory
+	return disruption.New(disruption.Config{
+		Client:   cc.ClientBuilder.Client(),
+		Recorder: cc.ClientBuilder.EventRecorder("controllermanager"), // stock's source, on which alerts may select
+		Clock:    cc.Clock,
+		Workers:  o.workers,
+
+		Budgets:                informers.Policy().V1().PodDisruptionBudgets().TypedInformer(),
+		Pods:                   informers.Pods(),
+		ReplicationControllers: informers.Core().V1().ReplicationControllers().TypedInformer(),
+		ReplicaSets:            informers.Apps().V1().ReplicaSets().TypedInformer(),
+		Deployments:            informers.Apps().V1().Deployments().TypedInformer(),
+		StatefulSets:           informers.Apps().V1().StatefulSets().TypedInformer(),
+
+		Baseline:  cc.Baseline,
+		PodSource: informers.PodSource(),
+
+		Mapper:     cc.RESTMapper,
+		ScaleKinds: cc.RESTMapper,
+		Scales:     scales,
+	})
+}

@@ -1,0 +1,43 @@
+package app
+
+import (
+	cliflag "k8s.io/component-base/cli/flag"
+	logsapi "k8s.io/component-base/logs/api/v1"
+
+	"github.com/reeve-k8s/reeve/staging/manager"
+)
+
+const securePort = 10262
+
+// options holds every flag.
+type options struct {
+	manager    *manager.Options
+	disruption disruptionOptions
+	logs       *logsapi.LoggingConfiguration
+	version    string
+}
+
+func newOptions() *options {
+	o := &options{logs: logsapi.NewLoggingConfiguration()}
+	o.manager = manager.NewOptions(manager.Program{
+		Name:        programName,
+		Version:     version(),
+		SecurePort:  securePort,
+		Controllers: controllers(o),
+	})
+	return o
+}
+
+// flags returns the flags in the sections of --help.
+func (o *options) flags() cliflag.NamedFlagSets {
+	var sections cliflag.NamedFlagSets
+	o.manager.AddFlags(&sections)
+	o.disruption.addFlags(sections.FlagSet("disruption-controller"))
+	logsapi.AddFlags(o.logs, sections.FlagSet("logs"))
+
+	global := sections.FlagSet("global")
+	global.BoolP("help", "h", false, "Print this help.")
+	global.StringVar(&o.version, "version", versionOff, "Print the version and exit. --version=raw adds how the program was built.")
+	global.Lookup("version").NoOptDefVal = versionShort
+	return sections
+}

@@ -1,0 +1,105 @@
+// Package disruption keeps the status of PodDisruptionBudgets, from which the
+// API server grants evictions, and clears stale DisruptionTarget conditions.
+package disruption
+
+import (
+	"context"
+	"errors"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	appsinformers "k8s.io/client-go/informers/apps/v1"
+	coreinformers "k8s.io/client-go/informers/core/v1"
+	policyinformers "k8s.io/client-go/informers/policy/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/scale"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/utils/clock"
+
+	"github.com/reeve-k8s/reeve/staging/consistency"
+	"github.com/reeve-k8s/reeve/staging/index"
+	"github.com/reeve-k8s/reeve/staging/podcache"
+	"github.com/reeve-k8s/reeve/staging/worker"
+)
+
+// Config is what the controller needs.
+type Config struct {
+	Client   kubernetes.Interface
+	Recorder record.EventRecorder
+	Clock    clock.PassiveClock
+	// Workers is how many budgets are synced at once.
+	Workers int
+
+	Budgets                policyinformers.PodDisruptionBudgetIndexInformer
+	Pods                   podcache.Informer
+	ReplicationControllers coreinformers.ReplicationControllerIndexInformer
+	ReplicaSets            appsinformers.ReplicaSetIndexInformer
+	Deployments            appsinformers.DeploymentIndexInformer
+	StatefulSets           appsinformers.StatefulSetIndexInformer
+
+	// Baseline says which caches are in doubt, and PodSource stands in for Pods then.
+	Baseline  *consistency.Baseline
+	PodSource *podcache.Source
+
+	// These three reach owners of any other kind.
+	Mapper     meta.RESTMapper
+	ScaleKinds scale.ScaleKindResolver
+	Scales     scale.ScalesGetter
+}
+
+// Controller is the disruption controller.
+type Controller struct {
+	config Config
+
+	budgetQueue *worker.Queue
+	staleQueue  *worker.Queue
+
+	selectors          *index.Selectors
+	podsByLabels       *index.ByLabels[*podcache.Pod]
+	podsByOwner        *index.ByController[*podcache.Pod]
+	replicaSetsByOwner *index.ByController[*appsv1.ReplicaSet]
+
+	statusWrites *consistency.Tracker
+	livePodReads *consistency.Tracker
+	notices      *notices
+}
+
+// New returns a controller that has started nothing and written nothing.
+func New(config Config) (*Controller, error) {
+	c := &Controller{
+		config:       config,
+		selectors:    index.NewSelectors(),
+		statusWrites: consistency.NewTracker(config.Budgets.GetStore()),
+		livePodReads: consistency.NewTracker(config.Pods.GetStore()),
+		notices:      newNotices(config.Recorder),
+	}
+	// The queues have stock's names, which dashboards and alerts know.
+	c.budgetQueue = worker.NewQueue("disruption", config.Workers, c.syncBudget)
+	c.staleQueue = worker.NewQueue("stale_pod_disruption", 1, c.syncStalePod)
+
+	var errs [3]error
+	c.podsByLabels, errs[0] = index.NewByLabels(config.Pods)
+	c.podsByOwner, errs[1] = index.NewByController(config.Pods)
+	c.replicaSetsByOwner, errs[2] = index.NewByController[*appsv1.ReplicaSet](config.ReplicaSets)
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Run keeps budgets until ctx ends.
+func (c *Controller) Run(ctx context.Context) error {
+	return worker.Loop{
+		Queues: []*worker.Queue{c.budgetQueue, c.staleQueue},
+		Handlers: []worker.Handler{
+			worker.Enqueue[*policyv1.PodDisruptionBudget](c.config.Budgets, c.budgetQueue),
+			worker.On(c.config.Pods, c.podChanged),
+			onOwner[*corev1.ReplicationController](c, c.config.ReplicationControllers, replicationControllerOwner),
+			onOwner[*appsv1.ReplicaSet](c, c.config.ReplicaSets, replicaSetOwner),
+			onOwner[*appsv1.Deployment](c, c.config.Deployments, deploymentOwner),
+			onOwner[*appsv1.StatefulSet](c, c.config.StatefulSets, statefulSetOwner),
+		},
+	}.Run(ctx)
+}
