@@ -226,8 +226,10 @@ func (s *supervisor) lead(ctx context.Context, inst *instance, term *election.Te
 		inst.gate.Shut()
 		s.lastWrite = time.Now()
 	}
-	if ctx.Err() != nil {
+	select {
+	case <-ctx.Done():
 		return nil
+	default:
+		return cmp.Or(err, errors.New("it stopped without being asked to"))
 	}
-	return cmp.Or(err, errors.New("it stopped without being asked to"))
 }

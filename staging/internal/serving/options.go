@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"strconv"
 
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/apiserver/pkg/server/dynamiccertificates"
@@ -60,6 +61,15 @@ func (o *Options) Listen() (*Server, error) {
 	}
 	if err := o.checkFiles(); err != nil {
 		return nil, err
+	}
+	// The port comes first, since making a certificate logs a line before any error.
+	var err error
+	address := net.JoinHostPort(o.secure.BindAddress.String(), strconv.Itoa(o.secure.BindPort))
+	sharing := o.secure.PermitPortSharing || o.secure.PermitAddressSharing // for which the library sets socket options
+	if !sharing {
+		if o.secure.Listener, _, err = serveroptions.CreateListener(o.secure.BindNetwork, address, net.ListenConfig{}); err != nil {
+			return nil, fmt.Errorf("--bind-address and --secure-port: %w", err)
+		}
 	}
 	if err := o.secure.MaybeDefaultWithSelfSignedCerts("localhost", nil, []net.IP{net.IPv4(127, 0, 0, 1)}); err != nil {
 		return nil, fmt.Errorf("making a self-signed certificate: %w", err)

@@ -1,0 +1,30 @@
+package consistency
+
+import (
+	"testing"
+
+	"k8s.io/client-go/tools/cache"
+)
+
+type storeAt string
+
+func (s *storeAt) LastStoreSyncResourceVersion() string { return string(*s) }
+
+func TestFloors(t *testing.T) {
+	key, other := cache.NewObjectName("ns", "a"), cache.NewObjectName("ns", "b")
+	for version, want := range map[storeAt]bool{"99": false, "100": true, "1000": true, "": false, "opaque": false} {
+		var baseline Baseline
+		baseline.Require(&version, "100")
+		tracker := NewTracker(&version)
+		tracker.Expect(key, "100")
+		if reached, visible := baseline.Reached(&version), tracker.Visible(key); reached != want || visible != want {
+			t.Errorf("At %q: reached %t, visible %t, want %t", version, reached, visible, want)
+		}
+		if !baseline.Reached(new(storeAt)) || !tracker.Visible(other) {
+			t.Errorf("At %q: another store or key is held back", version)
+		}
+		if tracker.Forget(key); !tracker.Visible(key) {
+			t.Errorf("At %q: a forgotten key is held back", version)
+		}
+	}
+}

@@ -1,0 +1,48 @@
+package gate
+
+import (
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"k8s.io/client-go/tools/cache"
+)
+
+type permit struct{ err error }
+
+func (p permit) MayWrite() error { return p.err }
+
+type countingTransport struct{ sent int }
+
+func (c *countingTransport) RoundTrip(*http.Request) (*http.Response, error) {
+	c.sent++
+	return &http.Response{Body: http.NoBody}, nil
+}
+
+func TestOnlyReadsPassWithoutAPermit(t *testing.T) {
+	for name, test := range map[string]struct {
+		prepare func(*Gate)
+		writes  bool
+	}{
+		"new":        {prepare: func(*Gate) {}},
+		"open":       {prepare: func(g *Gate) { g.Open(permit{}) }, writes: true},
+		"lapsed":     {prepare: func(g *Gate) { g.Open(permit{errors.New("too old")}) }},
+		"shut again": {prepare: func(g *Gate) { g.Open(permit{}); g.Shut() }},
+	} {
+		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+			g, wire := New("some-controller"), &countingTransport{}
+			test.prepare(g)
+			resp, err := g.Wrap(wire).RoundTrip(httptest.NewRequestWithContext(WithKey(t.Context(), cache.NewObjectName("ns", "a")), method, "/", nil))
+			if err == nil {
+				_ = resp.Body.Close()
+			} else if !strings.Contains(err.Error(), "some-controller for ns/a") {
+				t.Errorf("%s, %s: the refusal does not name the writer: %v", name, method, err)
+			}
+			if want := test.writes || method == http.MethodGet; (wire.sent == 1) != want || (err == nil) != want {
+				t.Errorf("%s, %s: sent %d, %v", name, method, wire.sent, err)
+			}
+		}
+	}
+}

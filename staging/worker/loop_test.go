@@ -1,0 +1,101 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	coreinformers "k8s.io/client-go/informers/core/v1"
+	"k8s.io/client-go/kubernetes/fake"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+
+	"github.com/reeve-k8s/reeve/staging/internal/state"
+)
+
+// startLoop runs one worker over objects with these names, until stop is called.
+func startLoop(t *testing.T, sync SyncFunc, names ...string) (record *state.Record, stop func()) {
+	t.Helper()
+	var objects []runtime.Object
+	for _, name := range names {
+		objects = append(objects, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}})
+	}
+	informer := coreinformers.NewTypedNodeInformer(fake.NewClientset(objects...), 0, nil)
+	record = state.NewRecord(klog.Logger{}, "test", state.Running, "")
+	ctx, cancel := context.WithCancel(state.NewContext(klog.NewContext(t.Context(), klog.Logger{}), record))
+	go informer.RunWithContext(ctx)
+
+	queue, done := NewQueue("nodes", 1, sync), make(chan error)
+	go func() {
+		done <- Loop{Queues: []*Queue{queue}, Handlers: []Handler{Enqueue[*corev1.Node](informer, queue)}}.Run(ctx)
+	}()
+	synctest.Wait()
+	return record, func() {
+		cancel()
+		if err := <-done; err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestErrorsAreRetriedAndOnlyOursShow(t *testing.T) {
+	for name, test := range map[string]struct {
+		err  error
+		want state.State
+	}{
+		"an error":   {errors.New("broken"), state.Failing},
+		"a conflict": {apierrors.NewConflict(corev1.Resource("nodes"), "a", nil), state.Running},
+		"reported":   {Reported(errors.New("bad input")), state.Running},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				recovery := time.Now().Add(time.Hour)
+				record, stop := startLoop(t, func(context.Context, cache.ObjectName) error {
+					if time.Now().Before(recovery) {
+						return test.err
+					}
+					recovery = time.Time{}
+					return nil
+				}, "a")
+				status := record.Status()
+				if status.State != test.want || test.want == state.Failing && !strings.Contains(status.Reason, "nodes a: broken") {
+					t.Errorf("The status is %+v", status)
+				}
+				<-time.After(time.Hour + longestRetry)
+				stop()
+				if !recovery.IsZero() || record.Status().State != state.Running {
+					t.Errorf("It did not recover within the longest pause: %+v", record.Status())
+				}
+			})
+		})
+	}
+}
+
+func TestStopFinishesTheSyncUnderWayAndDropsTheBacklog(t *testing.T) {
+	for takes, want := range map[time.Duration]string{finishTime / 2: "finished", time.Hour: "aborted"} {
+		synctest.Test(t, func(t *testing.T) {
+			var outcomes []string
+			_, stop := startLoop(t, func(ctx context.Context, _ cache.ObjectName) error {
+				select {
+				case <-time.After(takes):
+					outcomes = append(outcomes, "finished")
+				case <-ctx.Done():
+					outcomes = append(outcomes, "aborted")
+				}
+				return nil
+			}, "a", "b", "c")
+			stop()
+			if !slices.Equal(outcomes, []string{want}) {
+				t.Errorf("Syncs of %s: %v", takes, outcomes)
+			}
+		})
+	}
+}

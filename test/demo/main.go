@@ -1,0 +1,114 @@
+// Command demo starts a throw-away cluster with Reeve in it, and tours the
+// product. With -sandbox it leaves the cluster to the user instead.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/reeve-k8s/reeve/test/internal/cluster"
+)
+
+// stockControllers leaves to Reeve what Reeve does.
+const stockControllers = "--controllers=*,-disruption-controller"
+
+var nodes = []string{"node-1", "node-2", "node-3"}
+
+func main() {
+	sandbox := flag.Bool("sandbox", false, "Leave the cluster up until Ctrl-C, instead of touring it.")
+	flag.Parse()
+	if err := run(*sandbox); err != nil {
+		fmt.Fprintln(os.Stderr, "\nFAILED:", err)
+		os.Exit(1)
+	}
+}
+
+func run(sandbox bool) (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	signal.Ignore(syscall.SIGPIPE) // or `make demo | head` would skip the clean-up
+
+	fmt.Println("Starting etcd and the API server on loopback.")
+	c, err := cluster.Start(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		stop()
+		err = errors.Join(err, c.Stop())
+		fmt.Println("\nThe cluster is stopped and its files are removed.")
+	}()
+	reeve, err := populate(ctx, c)
+	if err != nil {
+		return err
+	}
+	if sandbox {
+		return host(ctx, c, reeve)
+	}
+	if err := (&tour{cluster: c, reeve: reeve}).run(ctx); err != nil {
+		return fmt.Errorf("%w\n\nThe end of Reeve's log:\n%s", err, reeve.Tail(20))
+	}
+	return nil
+}
+
+// populate starts the stock manager, the nodes and Reeve.
+func populate(ctx context.Context, c *cluster.Cluster) (*cluster.Reeve, error) {
+	version, err := c.Client.Discovery().ServerVersion()
+	if err != nil {
+		return nil, err
+	}
+	fmt.Printf("Starting kube-controller-manager %s with %s, and %d simulated nodes.\n", version, stockControllers, len(nodes))
+	if _, err := c.StartStock(stockControllers); err != nil {
+		return nil, err
+	}
+	if err := c.SimulateNodes(ctx, nodes...); err != nil {
+		return nil, err
+	}
+	// This is how Reeve sees, on a kubeadm cluster, what stock has let go.
+	if _, err := c.Client.CoreV1().Pods(metav1.NamespaceSystem).Create(ctx, cluster.StockMirrorPod(nodes[0], stockControllers), metav1.CreateOptions{}); err != nil {
+		return nil, err
+	}
+
+	fmt.Println("Building Reeve, and starting it under its shipped roles.")
+	program, err := cluster.BuildReeve(ctx, c.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.InstallRoles(ctx, cluster.ServiceAccounts); err != nil {
+		return nil, err
+	}
+	reeve, err := c.StartReeve(ctx, program, c.URL(), "--use-service-account-credentials")
+	if err != nil {
+		return nil, err
+	}
+	return reeve, reeve.Await(ctx, "Reeve leads", func(ctx context.Context) error {
+		return reeve.CheckState(ctx, "disruption-controller", "running", "")
+	})
+}
+
+func host(ctx context.Context, c *cluster.Cluster, reeve *cluster.Reeve) error {
+	fmt.Printf(`
+The sandbox is up. Its pods report ready, but run no container. In another terminal:
+
+  export KUBECONFIG=%q PATH=%q:"$PATH"
+  kubectl apply -f docs/examples/budget.yaml
+  kubectl get poddisruptionbudgets
+  kubectl --server %s get --raw /controllers
+  tail -f %q
+
+Ctrl-C stops it and removes all of it.
+`, c.Kubeconfig, c.Programs, reeve.URL, reeve.LogFile)
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-reeve.Exited():
+		return fmt.Errorf("the daemon has exited:\n%s", reeve.Tail(20))
+	}
+}

@@ -1,0 +1,221 @@
+package disruption
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
+
+	"github.com/reeve-k8s/reeve/staging/podcache"
+	"github.com/reeve-k8s/reeve/test/internal/harness"
+	"github.com/reeve-k8s/reeve/test/internal/objects"
+)
+
+// The old leader has seen an eviction through and dropped its entry. The new
+// one's cache still shows the pod as healthy.
+func TestNewLeaderDoubtsItsPods(t *testing.T) {
+	s, proxy := newSpace(t), env.StartProxy(t)
+	s.addPods(web, nil, "a", "b", "c")
+	s.addBudget(objects.MinAvailable(s.name, "web", web, "2"))
+	first := start(t, env.URL(), "running")
+	s.await("web", "expected 3, desired 2, healthy 3, allowed 1")
+	second := start(t, proxy.URL(), "standby")
+
+	defer proxy.Hold("pods")()
+	harness.Must(t, s.evict("a"))
+	s.await("web", "expected 3, desired 2, healthy 2, allowed 0")
+	mark := env.Mark(t)
+	first.Stop(t)
+	second.AwaitState(t, controller, "running", "")
+	s.wantNoWrites(mark)
+
+	// A raise that is due is still made, from a live read.
+	s.kubectl("patch", "pdb", "web", "-p", `{"spec":{"minAvailable":1}}`)
+	s.await("web", "expected 3, desired 1, healthy 2, allowed 1")
+}
+
+// The same with an owner that has grown: the stale, smaller scale would allow an eviction.
+func TestNewLeaderDoubtsItsOwners(t *testing.T) {
+	s, proxy := newSpace(t), env.StartProxy(t)
+	s.addPods(web, s.addStatefulSet("web", 3), "a", "b", "c")
+	s.addBudget(objects.MaxUnavailable(s.name, "web", web, "1"))
+	first := start(t, env.URL(), "running")
+	second := start(t, proxy.URL(), "standby")
+
+	defer proxy.Hold("statefulsets")()
+	s.kubectl("scale", "statefulset", "web", "--replicas=5")
+	s.await("web", "expected 5, desired 4, healthy 3, allowed 0")
+	mark := env.Mark(t)
+	first.Stop(t)
+	second.AwaitState(t, controller, "running", "")
+	s.wantNoWrites(mark)
+}
+
+// A pod is born and evicted before the cache has heard of it. When the cache
+// replays its short life, that must not raise the allowance.
+func TestEvictionOfAPodThatTheCacheHasNotSeen(t *testing.T) {
+	s, proxy := newSpace(t), env.StartProxy(t)
+	s.addPods(web, nil, "a", "b", "c")
+	s.addBudget(objects.MinAvailable(s.name, "web", web, "2"))
+	start(t, proxy.URL(), "running")
+	s.await("web", "expected 3, desired 2, healthy 3, allowed 1")
+
+	showBirth := proxy.Hold("pods")
+	s.addPods(web, nil, "unseen")
+	// This gives the proxy time to read the birth, so that the next hold comes after it.
+	env.LetLeaderRun(t)
+	defer proxy.Hold("pods")()
+	harness.Must(t, s.evict("unseen"))
+	s.await("web", "expected 4, desired 2, healthy 3, allowed 1")
+
+	mark := env.Mark(t)
+	showBirth()
+	s.wantNoWrites(mark)
+}
+
+// Evictors race each other, replacements arrive, watches lag and leaders come
+// and go. The pods' own history must never dip below the budget.
+func TestEvictionsNeverExceedTheBudget(t *testing.T) {
+	const (
+		replicas, minAvailable = 8, 5
+		evictors               = 6
+		handOvers              = 5
+		evictionsPerLeader     = 12
+	)
+	s, random := newSpace(t), rand.New(rand.NewPCG(1, 0))
+	owner := s.addStatefulSet("web", replicas)
+	for i := range replicas {
+		s.addPods(web, owner, fmt.Sprintf("web-%d", i))
+	}
+	s.addBudget(objects.MaxUnavailable(s.name, "web", web, fmt.Sprint(replicas-minAvailable)))
+
+	// Each replica lags in its own way, so a new leader is often behind the old one.
+	startLagging := func(state string) *harness.Daemon {
+		proxy := env.StartProxy(t)
+		proxy.Delay("pods", time.Duration(random.IntN(1000))*time.Millisecond)
+		proxy.Delay("poddisruptionbudgets", time.Duration(random.IntN(100))*time.Millisecond)
+		return start(t, proxy.URL(), state, "--leader-elect-lease-duration=4s", "--leader-elect-renew-deadline=3s", "--leader-elect-retry-period=500ms")
+	}
+	leader := startLagging("running")
+
+	ctx, stop := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
+	churn := &churn{space: s, owner: *owner}
+	lowest := watchLowestHealthy(ctx, t, s.name, &running)
+	for i := range evictors {
+		running.Go(func() { churn.run(ctx, rand.New(rand.NewPCG(2, uint64(i)))) })
+	}
+
+	for i := range handOvers {
+		next := startLagging("standby")
+		churn.awaitMore(evictionsPerLeader)
+		if i == handOvers/2 {
+			leader.Kill()
+		} else {
+			leader.Stop(t)
+		}
+		leader = next
+		leader.AwaitState(t, controller, "running", "")
+	}
+	churn.awaitMore(evictionsPerLeader)
+
+	// Equal, since a budget that was never used up would prove nothing.
+	if have := lowest.Load(); have != minAvailable {
+		t.Errorf("Over %d evictions the fewest healthy pods were %d, and the budget asks for %d", churn.granted.Load(), have, minAvailable)
+	}
+}
+
+// churn evicts pods and replaces them.
+type churn struct {
+	space
+	owner   metav1.OwnerReference
+	granted atomic.Int32
+	claimed sync.Map // pod UIDs, so that one eviction makes one replacement
+}
+
+func (c *churn) run(ctx context.Context, random *rand.Rand) {
+	pods := env.Client.CoreV1().Pods(c.name)
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		list, err := pods.List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running"})
+		if err != nil || len(list.Items) == 0 {
+			return
+		}
+		victim := &list.Items[random.IntN(len(list.Items))]
+		if _, taken := c.claimed.LoadOrStore(victim.UID, true); taken {
+			return
+		}
+		if err := objects.Evict(ctx, env.Client, victim); err != nil {
+			c.claimed.Delete(victim.UID)
+			if !apierrors.IsTooManyRequests(err) && !apierrors.IsConflict(err) && ctx.Err() == nil {
+				c.t.Errorf("Evicting %s: %v", victim.Name, err)
+			}
+			return
+		}
+		replacement := objects.Pod(c.name, fmt.Sprintf("replacement-%d", c.granted.Add(1)), web, c.owner)
+		// A slow replacement leaves room for an eviction too many to show.
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Duration(random.IntN(600)) * time.Millisecond):
+		}
+		err = errors.Join(pods.Delete(ctx, victim.Name, *metav1.NewDeleteOptions(0)), objects.CreateReady(ctx, env.Client, replacement))
+		if err != nil && ctx.Err() == nil {
+			c.t.Errorf("Replacing %s: %v", victim.Name, err)
+		}
+	}, 10*time.Millisecond)
+}
+
+func (c *churn) awaitMore(evictions int32) {
+	c.t.Helper()
+	want := c.granted.Load() + evictions
+	harness.Eventually(c.t, func(context.Context) error {
+		if have := c.granted.Load(); have < want {
+			return fmt.Errorf("only %d of %d evictions were granted", have, want)
+		}
+		return nil
+	})
+}
+
+// watchLowestHealthy follows every change to the pods, straight from the API server.
+func watchLowestHealthy(ctx context.Context, t *testing.T, namespace string, running *sync.WaitGroup) *atomic.Int32 {
+	t.Helper()
+	pods := env.Client.CoreV1().Pods(namespace)
+	list := harness.Try(pods.List(ctx, metav1.ListOptions{})).Must(t)
+	healthy := map[types.UID]bool{}
+	for _, pod := range list.Items {
+		healthy[pod.UID] = true
+	}
+	var lowest atomic.Int32
+	lowest.Store(int32(len(healthy)))
+	watcher := harness.Try(watchtools.NewRetryWatcherWithContext(ctx, list.ResourceVersion, &cache.ListWatch{WatchFuncWithContext: pods.Watch})).Must(t)
+	running.Go(func() {
+		for event := range watcher.ResultChan() {
+			pod, ok := event.Object.(*corev1.Pod)
+			if !ok {
+				t.Errorf("The watch failed: %v", event.Object)
+				return
+			}
+			if event.Type != watch.Deleted && pod.DeletionTimestamp == nil && podcache.Compact(pod, nil).Ready {
+				healthy[pod.UID] = true
+			} else {
+				delete(healthy, pod.UID)
+			}
+			lowest.Store(min(lowest.Load(), int32(len(healthy))))
+		}
+	})
+	return &lowest
+}

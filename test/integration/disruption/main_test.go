@@ -1,0 +1,151 @@
+// Package disruption tests the disruption controller in the real daemon, on a
+// real API server, under the shipped roles.
+package disruption
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/reeve-k8s/reeve/test/internal/cluster"
+	"github.com/reeve-k8s/reeve/test/internal/harness"
+	"github.com/reeve-k8s/reeve/test/internal/objects"
+)
+
+const controller = "disruption-controller"
+
+var (
+	env harness.Env
+
+	web      = objects.Labels{"app": "web"}
+	scalable = objects.Custom{Kind: "Herd", Scalable: true}
+	fixed    = objects.Custom{Kind: "Statue"}
+)
+
+func TestMain(m *testing.M) { harness.Main(m, &env, cluster.ServiceAccounts) }
+
+// start starts a daemon that reaches the API server at server, and waits for state.
+func start(t *testing.T, server, state string, flags ...string) *harness.Daemon {
+	t.Helper()
+	daemon := env.StartAt(t, server, append(flags, "--use-service-account-credentials", "--controllers=disruption")...)
+	daemon.AwaitState(t, controller, state, "")
+	return daemon
+}
+
+// summary is a budget's status in one line.
+func summary(budget *policyv1.PodDisruptionBudget) string {
+	s := budget.Status
+	condition := meta.FindStatusCondition(s.Conditions, policyv1.DisruptionAllowedCondition)
+	switch {
+	case condition == nil:
+		return "unseen"
+	case condition.Reason == policyv1.SyncFailedReason:
+		return fmt.Sprintf("failed, allowed %d, %s", s.DisruptionsAllowed, condition.Status)
+	case s.ObservedGeneration != budget.Generation || condition.ObservedGeneration != budget.Generation:
+		return "unseen"
+	case (s.DisruptionsAllowed > 0) != (condition.Status == metav1.ConditionTrue),
+		(s.DisruptionsAllowed > 0) != (condition.Reason == policyv1.SufficientPodsReason):
+		return fmt.Sprintf("allowed %d, but %s/%s", s.DisruptionsAllowed, condition.Status, condition.Reason)
+	}
+	text := fmt.Sprintf("expected %d, desired %d, healthy %d, allowed %d", s.ExpectedPods, s.DesiredHealthy, s.CurrentHealthy, s.DisruptionsAllowed)
+	if len(s.DisruptedPods) > 0 {
+		text += fmt.Sprintf(", evicting %v", slices.Sorted(maps.Keys(s.DisruptedPods)))
+	}
+	return text
+}
+
+const failed = "failed, allowed 0, False"
+
+// space is one test's namespace.
+type space struct {
+	t    *testing.T
+	name string
+}
+
+func newSpace(t *testing.T) space {
+	t.Helper()
+	return space{t: t, name: env.Namespace(t)}
+}
+
+func (s space) addPods(labels objects.Labels, owner *metav1.OwnerReference, names ...string) {
+	s.t.Helper()
+	for _, name := range names {
+		pod := objects.Pod(s.name, name, labels)
+		if owner != nil {
+			pod.OwnerReferences = []metav1.OwnerReference{*owner}
+		}
+		harness.Must(s.t, objects.CreateReady(s.t.Context(), env.Client, pod))
+	}
+}
+
+func (s space) addBudget(budget *policyv1.PodDisruptionBudget) {
+	s.t.Helper()
+	harness.Try(env.Client.PolicyV1().PodDisruptionBudgets(s.name).Create(s.t.Context(), budget, metav1.CreateOptions{})).Must(s.t)
+}
+
+func (s space) addStatefulSet(name string, replicas int32) *metav1.OwnerReference {
+	s.t.Helper()
+	set := harness.Try(env.Client.AppsV1().StatefulSets(s.name).Create(s.t.Context(), objects.StatefulSet(s.name, name, replicas), metav1.CreateOptions{})).Must(s.t)
+	return new(objects.ControllerRef("apps/v1", "StatefulSet", set))
+}
+
+func (s space) addCustom(kind objects.Custom, name string, replicas int32) *metav1.OwnerReference {
+	s.t.Helper()
+	owner := harness.Try(env.Dynamic.Resource(kind.Resource()).Namespace(s.name).Create(s.t.Context(), kind.New(s.name, name, replicas), metav1.CreateOptions{})).Must(s.t)
+	return new(objects.ControllerRef(kind.APIVersion(), kind.Kind, owner))
+}
+
+func (s space) kubectl(args ...string) {
+	s.t.Helper()
+	harness.Try(env.Kubectl(s.t.Context(), "", append([]string{"--namespace", s.name}, args...)...)).Must(s.t)
+}
+
+func (s space) setReady(pod string, ready bool) {
+	s.t.Helper()
+	harness.Must(s.t, objects.SetReady(s.t.Context(), env.Client, s.name, pod, ready))
+}
+
+func (s space) removePod(name string) {
+	s.t.Helper()
+	harness.Must(s.t, env.Client.CoreV1().Pods(s.name).Delete(s.t.Context(), name, *metav1.NewDeleteOptions(0)))
+}
+
+func (s space) evict(pod string) error {
+	return objects.Evict(s.t.Context(), env.Client, objects.Pod(s.name, pod, nil))
+}
+
+func (s space) pod(name string) *corev1.Pod {
+	s.t.Helper()
+	return harness.Try(env.Client.CoreV1().Pods(s.name).Get(s.t.Context(), name, metav1.GetOptions{})).Must(s.t)
+}
+
+func (s space) budget(name string) *policyv1.PodDisruptionBudget {
+	s.t.Helper()
+	return harness.Try(env.Client.PolicyV1().PodDisruptionBudgets(s.name).Get(s.t.Context(), name, metav1.GetOptions{})).Must(s.t)
+}
+
+// await waits until a budget's summary is want.
+func (s space) await(name, want string) {
+	s.t.Helper()
+	harness.Eventually(s.t, func(ctx context.Context) error {
+		budget, err := env.Client.PolicyV1().PodDisruptionBudgets(s.name).Get(ctx, name, metav1.GetOptions{})
+		if err == nil && summary(budget) != want {
+			return fmt.Errorf("budget %s: want %q, have %q", name, want, summary(budget))
+		}
+		return err
+	})
+}
+
+func patchBudgetStatus(ctx context.Context, client kubernetes.Interface, namespace, name, status string) error {
+	_, err := client.PolicyV1().PodDisruptionBudgets(namespace).Patch(ctx, name, types.MergePatchType, []byte(`{"status":`+status+`}`), metav1.PatchOptions{}, "status")
+	return err
+}

@@ -1,0 +1,236 @@
+// Package cluster runs a throw-away Kubernetes control plane on loopback, for
+// the tests, the demo and the sandbox.
+package cluster
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+const (
+	loopback     = "127.0.0.1"
+	startTimeout = 2 * time.Minute
+	pollInterval = 20 * time.Millisecond
+)
+
+// Root returns the top folder of the repository.
+var Root = sync.OnceValues(func() (string, error) {
+	return output(exec.CommandContext(context.Background(), "go", "list", "-m", "-f", "{{.Dir}}"))
+})
+
+// Cluster is etcd and an API server with RBAC on. It has no controllers and no
+// nodes until they are started.
+type Cluster struct {
+	// Dir holds the data, the credentials and each process's log.
+	Dir string
+	// Programs is the folder that holds kubectl and the control plane.
+	Programs string
+	// Kubeconfig, Config and the clients are the administrator's.
+	Kubeconfig string
+	Config     *rest.Config
+	Client     kubernetes.Interface
+	Dynamic    dynamic.Interface
+
+	root             string
+	authority        *authority
+	etcdURL, apiPort string
+	apiServer        *Process
+
+	mu        sync.Mutex
+	processes []*Process
+}
+
+// Start returns a cluster that is ready for requests. The caller must Stop it.
+func Start(ctx context.Context) (*Cluster, error) {
+	root, err := Root()
+	if err != nil {
+		return nil, err
+	}
+	script := exec.CommandContext(ctx, filepath.Join(root, "hack", "control-plane.sh"))
+	script.Stderr = os.Stderr
+	c := &Cluster{root: root}
+	if c.Programs, err = output(script); err != nil {
+		return nil, err
+	}
+	if c.Dir, err = os.MkdirTemp("", "reeve-cluster-"); err != nil {
+		return nil, err
+	}
+	for _, step := range []func(context.Context) error{c.writeFiles, c.startEtcd, c.StartAPIServer} {
+		if err := step(ctx); err != nil {
+			return nil, errors.Join(err, c.Stop())
+		}
+	}
+	return c, nil
+}
+
+// Stop ends every process that the cluster started, and removes its files.
+func (c *Cluster) Stop() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, process := range slices.Backward(c.processes) {
+		process.Kill()
+	}
+	return os.RemoveAll(c.Dir)
+}
+
+func (c *Cluster) path(name string) string { return filepath.Join(c.Dir, name) }
+
+// URL is the API server's address.
+func (c *Cluster) URL() string { return "https://" + net.JoinHostPort(loopback, c.apiPort) }
+
+func (c *Cluster) writeFiles(ctx context.Context) error {
+	var err error
+	if c.apiPort, err = FreePort(ctx); err != nil {
+		return err
+	}
+	if c.authority, err = newAuthority(c.Dir); err != nil {
+		return err
+	}
+	if err := os.WriteFile(c.path("audit-policy.yaml"), []byte(auditPolicy), 0o600); err != nil {
+		return err
+	}
+	if c.Kubeconfig, err = c.WriteKubeconfig(c.URL(), "admin", "system:masters"); err != nil {
+		return err
+	}
+	if c.Config, err = clientcmd.BuildConfigFromFlags("", c.Kubeconfig); err != nil {
+		return err
+	}
+	c.Config.QPS = -1
+	c.Config.WarningHandlerWithContext = rest.NoWarnings{}
+	if c.Client, err = kubernetes.NewForConfig(c.Config); err != nil {
+		return err
+	}
+	c.Dynamic, err = dynamic.NewForConfig(c.Config)
+	return err
+}
+
+func (c *Cluster) startEtcd(ctx context.Context) error {
+	clientPort, err := FreePort(ctx)
+	if err != nil {
+		return err
+	}
+	c.etcdURL = "http://" + net.JoinHostPort(loopback, clientPort)
+	_, err = c.StartProcess(filepath.Join(c.Programs, "etcd"),
+		"--data-dir="+c.path("etcd"), "--unsafe-no-fsync",
+		"--listen-client-urls="+c.etcdURL, "--advertise-client-urls="+c.etcdURL, "--listen-peer-urls=http://"+loopback+":0")
+	return err
+}
+
+// StartAPIServer starts the API server, at the same address and on the same
+// data each time, and waits until it is ready.
+func (c *Cluster) StartAPIServer(ctx context.Context) error {
+	var err error
+	c.apiServer, err = c.StartProcess(filepath.Join(c.Programs, "kube-apiserver"),
+		"--etcd-servers="+c.etcdURL,
+		"--bind-address="+loopback, "--secure-port="+c.apiPort,
+		// Endpoints cannot hold a loopback address.
+		"--advertise-address="+loopback, "--endpoint-reconciler-type=none",
+		"--service-cluster-ip-range=10.96.0.0/16",
+		"--authorization-mode=Node,RBAC",
+		"--client-ca-file="+c.CAFile(),
+		// As on kubeadm's clusters. Without it, delegated authentication logs errors.
+		"--requestheader-client-ca-file="+c.path(frontProxyCAFile), "--requestheader-username-headers=X-Remote-User",
+		"--tls-cert-file="+c.ServingCertFile(), "--tls-private-key-file="+c.ServingKeyFile(),
+		"--service-account-issuer=https://kubernetes.default.svc",
+		"--service-account-key-file="+c.path(accountKeyFile), "--service-account-signing-key-file="+c.path(accountKeyFile),
+		// Pods are also made with no stock manager to give a namespace its default account.
+		"--disable-admission-plugins=ServiceAccount",
+		"--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
+		"--audit-policy-file="+c.path("audit-policy.yaml"), "--audit-log-path="+c.path(auditLogFile), "--audit-log-maxsize=10000")
+	if err != nil {
+		return err
+	}
+	return c.apiServer.Await(ctx, "the API server is ready", func(ctx context.Context) error {
+		if err := c.Client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error(); err != nil {
+			return err
+		}
+		_, err := c.Client.CoreV1().Namespaces().Get(ctx, metav1.NamespaceDefault, metav1.GetOptions{})
+		return err
+	})
+}
+
+// KillAPIServer ends the API server at once, and leaves etcd running.
+func (c *Cluster) KillAPIServer() { c.apiServer.Kill() }
+
+// Kubectl runs kubectl as the administrator, from the top of the repository,
+// and returns what it printed.
+func (c *Cluster) Kubectl(ctx context.Context, stdin string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, filepath.Join(c.Programs, "kubectl"), args...)
+	cmd.Dir, cmd.Stdin = c.root, strings.NewReader(stdin)
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+c.path("kubectl-cache"), "KUBERC=off")
+	out, err := cmd.CombinedOutput()
+	text := strings.TrimSpace(string(out))
+	if err != nil {
+		return text, fmt.Errorf("kubectl %s: %w: %s", strings.Join(args, " "), err, text)
+	}
+	return text, nil
+}
+
+// InstallCRDs applies CRDs, and waits until they are served.
+func (c *Cluster) InstallCRDs(ctx context.Context, manifests string) error {
+	if _, err := c.Kubectl(ctx, manifests, "apply", "--server-side", "-f", "-"); err != nil {
+		return err
+	}
+	// kubectl wait fails, instead of waiting, on a CRD that has no conditions yet.
+	return Await(ctx, startTimeout, func(ctx context.Context) error {
+		_, err := c.Kubectl(ctx, manifests, "wait", "--for=condition=Established", "-f", "-")
+		return err
+	})
+}
+
+// FreePort returns a loopback port that was free a moment ago.
+func FreePort(ctx context.Context) (string, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", loopback+":0")
+	if err != nil {
+		return "", err
+	}
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), listener.Close()
+}
+
+// Await polls check until it returns nil. On a timeout it returns check's last error.
+func Await(ctx context.Context, timeout time.Duration, check func(context.Context) error) error {
+	var last error
+	err := wait.PollUntilContextTimeout(ctx, pollInterval, timeout, true, func(pollCtx context.Context) (bool, error) {
+		err := check(pollCtx)
+		// A try that the deadline cut short says less than the one before.
+		if last == nil || pollCtx.Err() == nil {
+			last = err
+		}
+		return err == nil, nil
+	})
+	if err != nil {
+		return fmt.Errorf("not within %s: %w", timeout, cmp.Or(context.Cause(ctx), last, err))
+	}
+	return nil
+}
+
+func output(cmd *exec.Cmd) (string, error) {
+	var stderr bytes.Buffer
+	if cmd.Stderr == nil {
+		cmd.Stderr = &stderr
+	}
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", cmd, err, stderr.String())
+	}
+	return strings.TrimSpace(string(out)), nil
+}

@@ -1,0 +1,153 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+	corelisters "k8s.io/client-go/listers/core/v1"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+
+	"github.com/reeve-k8s/reeve/staging/worker"
+)
+
+const (
+	heartbeatPeriod = 10 * time.Second
+	scheduleRetry   = 200 * time.Millisecond
+)
+
+// simulator stands in for the scheduler and the kubelets. It binds pods to
+// schedulable nodes in turn, reports them ready, and finishes their deletion.
+// No container runs.
+type simulator struct {
+	client kubernetes.Interface
+	pods   corelisters.PodLister
+	nodes  corelisters.NodeLister
+	queue  *worker.Queue
+
+	// The queue has one worker, so these need no lock.
+	bound  int
+	lastIP netip.Addr
+}
+
+// SimulateNodes registers ready nodes, and runs their pods until ctx ends.
+func (c *Cluster) SimulateNodes(ctx context.Context, names ...string) error {
+	factory := informers.NewSharedInformerFactory(c.Client, 0)
+	pods := factory.Core().V1().Pods()
+	s := &simulator{client: c.Client, pods: pods.Lister(), nodes: factory.Core().V1().Nodes().Lister(), lastIP: netip.MustParseAddr("10.244.0.1")}
+	s.queue = worker.NewQueue("", 1, s.syncPod)
+	for _, name := range names {
+		if err := s.register(ctx, name); err != nil {
+			return fmt.Errorf("registering node %s: %w", name, err)
+		}
+	}
+	// What it would log, it retries.
+	ctx = klog.NewContext(ctx, klog.Logger{})
+	factory.StartWithContext(ctx)
+	for _, name := range names {
+		go wait.UntilWithContext(ctx, func(ctx context.Context) { _ = s.heartbeat(ctx, name) }, heartbeatPeriod)
+	}
+	loop := worker.Loop{Queues: []*worker.Queue{s.queue}, Handlers: []worker.Handler{worker.Enqueue[*corev1.Pod](pods.TypedInformer(), s.queue)}}
+	go func() { _ = loop.Run(ctx) }()
+	return nil
+}
+
+func (s *simulator) register(ctx context.Context, name string) error {
+	room := corev1.ResourceList{
+		corev1.ResourceCPU: resource.MustParse("64"), corev1.ResourceMemory: resource.MustParse("256Gi"), corev1.ResourcePods: resource.MustParse("1000"),
+	}
+	_, nodeErr := s.client.CoreV1().Nodes().Create(ctx, &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name, corev1.LabelOSStable: "linux"}},
+		Status: corev1.NodeStatus{Capacity: room, Allocatable: room, Conditions: []corev1.NodeCondition{{
+			Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "Simulated", LastHeartbeatTime: metav1.Now(), LastTransitionTime: metav1.Now(),
+		}}},
+	}, metav1.CreateOptions{})
+	_, leaseErr := s.client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Create(ctx, &coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec:       coordinationv1.LeaseSpec{HolderIdentity: &name, LeaseDurationSeconds: new(int32(40))},
+	}, metav1.CreateOptions{})
+	return errors.Join(nodeErr, leaseErr)
+}
+
+func (s *simulator) heartbeat(ctx context.Context, node string) error {
+	leases := s.client.CoordinationV1().Leases(corev1.NamespaceNodeLease)
+	lease, err := leases.Get(ctx, node, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	lease.Spec.RenewTime = new(metav1.NowMicro())
+	_, err = leases.Update(ctx, lease, metav1.UpdateOptions{})
+	return err
+}
+
+func (s *simulator) syncPod(ctx context.Context, key cache.ObjectName) error {
+	pod, err := s.pods.Pods(key.Namespace).Get(key.Name)
+	switch {
+	case err != nil:
+	case pod.DeletionTimestamp != nil:
+		err = s.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{
+			GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID)),
+		})
+	case pod.Spec.NodeName == "":
+		err = s.bind(ctx, pod)
+	case pod.Status.Phase == corev1.PodPending:
+		err = s.run(ctx, pod.DeepCopy())
+	}
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+func (s *simulator) bind(ctx context.Context, pod *corev1.Pod) error {
+	nodes, err := s.nodes.List(labels.SelectorFromSet(pod.Spec.NodeSelector))
+	if err != nil {
+		return err
+	}
+	var open []string
+	for _, node := range nodes {
+		if !node.Spec.Unschedulable {
+			open = append(open, node.Name)
+		}
+	}
+	if len(open) == 0 {
+		s.queue.AddAfter(cache.MetaObjectToName(pod), scheduleRetry)
+		return nil
+	}
+	slices.Sort(open)
+	s.bound++
+	return s.client.CoreV1().Pods(pod.Namespace).Bind(ctx, &corev1.Binding{
+		ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID},
+		Target:     corev1.ObjectReference{Kind: "Node", Name: open[s.bound%len(open)]},
+	}, metav1.CreateOptions{})
+}
+
+func (s *simulator) run(ctx context.Context, pod *corev1.Pod) error {
+	s.lastIP = s.lastIP.Next()
+	now, status := metav1.Now(), &pod.Status
+	status.Phase, status.StartTime, status.PodIP = corev1.PodRunning, &now, s.lastIP.String()
+	for _, condition := range []corev1.PodConditionType{corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady} {
+		status.Conditions = append(status.Conditions, corev1.PodCondition{Type: condition, Status: corev1.ConditionTrue, LastTransitionTime: now})
+	}
+	for _, container := range pod.Spec.Containers {
+		status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{
+			Name: container.Name, Image: container.Image, Ready: true, Started: new(true),
+			State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now}},
+		})
+	}
+	_, err := s.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+	return err
+}

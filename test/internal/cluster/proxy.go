@@ -1,0 +1,154 @@
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"path"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	certutil "k8s.io/client-go/util/cert"
+)
+
+// Proxy stands between Reeve and the API server, and makes its caches lag.
+// All other traffic passes at once.
+type Proxy struct {
+	server *httptest.Server
+
+	mu     sync.Mutex
+	delays map[string]time.Duration
+	held   map[string]chan struct{}
+}
+
+// StartProxy returns a proxy that acts as ReeveUser, unless a request brings a
+// token. The caller must Close it.
+func (c *Cluster) StartProxy() (*Proxy, error) {
+	kubeconfig, err := c.WriteKubeconfig(c.URL(), ReeveUser)
+	if err != nil {
+		return nil, err
+	}
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	asReeve, reeveErr := rest.TransportFor(config)
+	asBearer, bearerErr := rest.TransportFor(rest.AnonymousClientConfig(config))
+	target, targetErr := url.Parse(c.URL())
+	cert, certErr := tls.LoadX509KeyPair(c.ServingCertFile(), c.ServingKeyFile())
+	authorities, caErr := certutil.NewPool(c.CAFile())
+	if err := errors.Join(reeveErr, bearerErr, targetErr, certErr, caErr); err != nil {
+		return nil, err
+	}
+
+	p := &Proxy{delays: map[string]time.Duration{}, held: map[string]chan struct{}{}}
+	p.server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		forward := &httputil.ReverseProxy{
+			Rewrite:        func(r *httputil.ProxyRequest) { r.SetURL(target) },
+			Transport:      asBearer,
+			FlushInterval:  -1,
+			ModifyResponse: p.delayWatch,
+			ErrorLog:       log.New(io.Discard, "", 0), // daemons that are killed leave broken streams
+		}
+		if req.Header.Get("Authorization") == "" {
+			if len(req.TLS.VerifiedChains) == 0 {
+				http.Error(w, "no credentials", http.StatusUnauthorized)
+				return
+			}
+			forward.Transport = asReeve
+		}
+		forward.ServeHTTP(w, req)
+	}))
+	p.server.EnableHTTP2 = true
+	p.server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	p.server.TLS = &tls.Config{Certificates: []tls.Certificate{cert}, ClientCAs: authorities, ClientAuth: tls.VerifyClientCertIfGiven}
+	p.server.StartTLS()
+	return p, nil
+}
+
+// URL is the proxy's address.
+func (p *Proxy) URL() string { return p.server.URL }
+
+// Close stops the proxy.
+func (p *Proxy) Close() {
+	p.server.CloseClientConnections()
+	p.server.Close()
+}
+
+// Delay makes each watch event of a resource, such as "pods", arrive that much late.
+func (p *Proxy) Delay(resource string, delay time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.delays[resource] = delay
+}
+
+// Hold keeps back the watch events of a resource until release is called.
+func (p *Proxy) Hold(resource string) (release func()) {
+	released := make(chan struct{})
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.held[resource] = released
+	return sync.OnceFunc(func() { close(released) })
+}
+
+// chunk is a piece of a watch's body, and what it must wait for.
+type chunk struct {
+	data     []byte
+	due      time.Time
+	released <-chan struct{} // nil unless it was held
+}
+
+func (p *Proxy) delayWatch(resp *http.Response) error {
+	if !resp.Request.URL.Query().Has("watch") {
+		return nil
+	}
+	ctx, resource, upstream := resp.Request.Context(), path.Base(resp.Request.URL.Path), resp.Body
+	chunks := make(chan chunk, 1<<14)
+	go func() {
+		defer close(chunks)
+		defer upstream.Close()
+		buffer := make([]byte, 32<<10)
+		for {
+			n, err := upstream.Read(buffer)
+			p.mu.Lock()
+			next := chunk{data: bytes.Clone(buffer[:n]), due: time.Now().Add(p.delays[resource]), released: p.held[resource]}
+			p.mu.Unlock()
+			chunks <- next
+			if err != nil {
+				return
+			}
+		}
+	}()
+	reader, writer := io.Pipe()
+	go func() {
+		defer writer.Close()
+		for next := range chunks {
+			next.wait(ctx)
+			_, _ = writer.Write(next.data) // if the client has gone, the rest is only drained
+		}
+	}()
+	resp.Body = reader
+	return nil
+}
+
+func (c chunk) wait(ctx context.Context) {
+	if c.released != nil {
+		select {
+		case <-c.released:
+		case <-ctx.Done():
+		}
+	}
+	select {
+	case <-time.After(time.Until(c.due)):
+	case <-ctx.Done():
+	}
+}

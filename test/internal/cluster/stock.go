@@ -1,0 +1,39 @@
+package cluster
+
+import (
+	"path/filepath"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// StartStock starts the real kube-controller-manager, as the administrator.
+func (c *Cluster) StartStock(flags ...string) (*Process, error) {
+	return c.StartProcess(filepath.Join(c.Programs, "kube-controller-manager"), append([]string{
+		"--kubeconfig=" + c.Kubeconfig,
+		"--secure-port=0",
+		"--root-ca-file=" + c.CAFile(),
+		"--service-account-private-key-file=" + c.path(accountKeyFile),
+		// It would create its default folder on the host.
+		"--flex-volume-plugin-dir=" + c.path("volume-plugins"),
+	}, flags...)...)
+}
+
+// StockMirrorPod returns the pod that a kubeadm node shows for a stock manager with these flags.
+func StockMirrorPod(node string, flags ...string) *corev1.Pod {
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:   metav1.NamespaceSystem,
+			Name:        "kube-controller-manager-" + node,
+			Labels:      map[string]string{"component": "kube-controller-manager", "tier": "control-plane"},
+			Annotations: map[string]string{corev1.MirrorPodAnnotationKey: "simulated"},
+		},
+		Spec: corev1.PodSpec{
+			NodeName: node,
+			Containers: []corev1.Container{{
+				Name: "kube-controller-manager", Image: "kube-controller-manager",
+				Command: append([]string{"kube-controller-manager"}, flags...),
+			}},
+		},
+	}
+}

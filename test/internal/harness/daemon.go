@@ -1,0 +1,116 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"syscall"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/reeve-k8s/reeve/test/internal/cluster"
+)
+
+// Daemon is a daemon that belongs to one test.
+type Daemon struct {
+	*cluster.Reeve
+	// MayBeRefused lets a test take rights away. Otherwise a request that the
+	// shipped roles forbid fails the test.
+	MayBeRefused bool
+}
+
+// Start starts the daemon, and stops it when the test ends. It does not wait.
+func (e *Env) Start(tb testing.TB, flags ...string) *Daemon {
+	tb.Helper()
+	return e.StartAt(tb, e.URL(), flags...)
+}
+
+// StartAt is Start with another address for the API server.
+func (e *Env) StartAt(tb testing.TB, server string, flags ...string) *Daemon {
+	tb.Helper()
+	mark := e.Mark(tb)
+	d := &Daemon{Reeve: Try(e.StartReeve(tb.Context(), e.Program, server, flags...)).Must(tb)}
+	tb.Cleanup(func() {
+		defer func() {
+			if tb.Failed() {
+				tb.Logf("The end of the daemon's log:\n%s", d.Tail(60))
+			}
+		}()
+		select {
+		case <-d.Exited():
+		default:
+			d.Stop(tb)
+		}
+		if log := d.Log(); strings.Contains(log, "DATA RACE") {
+			tb.Errorf("The daemon has a data race:\n%s", log)
+		}
+		for _, request := range Try(e.RequestsSince(mark)).Must(tb) {
+			if request.Code == http.StatusForbidden && !d.MayBeRefused {
+				tb.Fatalf("The API server refused %s", request)
+			}
+		}
+	})
+	return d
+}
+
+// Stop sends SIGTERM, and expects a clean exit.
+func (d *Daemon) Stop(tb testing.TB) {
+	tb.Helper()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(tb.Context()), Timeout)
+	defer cancel()
+	defer d.Kill()
+	Must(tb, d.Signal(syscall.SIGTERM))
+	Must(tb, d.Wait(ctx))
+}
+
+// AwaitState waits until controller is in state, for a reason that contains reason.
+func (d *Daemon) AwaitState(tb testing.TB, controller, state, reason string) {
+	tb.Helper()
+	Eventually(tb, func(ctx context.Context) error { return d.CheckState(ctx, controller, state, reason) })
+}
+
+// StartProxy starts a proxy that ends with the test.
+func (e *Env) StartProxy(tb testing.TB) *cluster.Proxy {
+	tb.Helper()
+	proxy := Try(e.Cluster.StartProxy()).Must(tb)
+	tb.Cleanup(proxy.Close)
+	return proxy
+}
+
+// Mark returns the present end of the audit log.
+func (e *Env) Mark(tb testing.TB) cluster.AuditMark {
+	tb.Helper()
+	return Try(e.AuditMark()).Must(tb)
+}
+
+// WritesSince returns what Reeve has tried to write in namespace since mark.
+// An empty namespace means everywhere.
+func (e *Env) WritesSince(tb testing.TB, mark cluster.AuditMark, namespace string) []cluster.Request {
+	tb.Helper()
+	var writes []cluster.Request
+	for _, request := range Try(e.RequestsSince(mark)).Must(tb) {
+		if request.IsWrite() && (namespace == "" || request.Namespace == namespace) {
+			writes = append(writes, request)
+		}
+	}
+	return writes
+}
+
+// LetLeaderRun returns once the leader has renewed its Lease twice, which gives
+// it a full retry period in which to do what it should not.
+func (e *Env) LetLeaderRun(tb testing.TB) {
+	tb.Helper()
+	versions := map[string]bool{}
+	Eventually(tb, func(ctx context.Context) error {
+		lease, err := e.Client.CoordinationV1().Leases(metav1.NamespaceSystem).Get(ctx, cluster.ReeveUser, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		if versions[lease.ResourceVersion] = true; len(versions) < 3 {
+			return fmt.Errorf("the Lease has been renewed %d times", len(versions)-1)
+		}
+		return nil
+	})
+}
