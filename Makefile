@@ -1,0 +1,43 @@
+# KUBE_VERSION chooses the control plane, 1.34 or 1.37: see hack/control-plane.sh.
+export KUBE_VERSION
+# TESTS and TEST_FLAGS narrow a run: make test TESTS=./staging/... TEST_FLAGS='-run Selectors'
+TESTS ?= ./...
+
+# $(call tool,NAME) is the path of a pinned tool, which Go builds on first use.
+tool = "$$(go -C hack/tools tool -n $(1))"
+
+.PHONY: help build demo sandbox test bench verify generate control-plane
+
+help: ## List these targets.
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build the programs into bin/.
+	go build -o bin/ ./cmd/...
+
+demo: control-plane ## Tour Reeve on a throw-away cluster.
+	go build -o bin/demo ./test/demo
+	@bin/demo
+
+sandbox: control-plane ## Start that cluster, and leave it up until Ctrl-C.
+	go build -o bin/demo ./test/demo
+	@bin/demo -sandbox
+
+test: control-plane ## Run the unit and integration tests, with the race detector.
+	$(call tool,gotestsum) --format testname -- -race -count=1 -parallel 8 -timeout 20m $(TESTS) $(TEST_FLAGS)
+
+bench: control-plane ## Measure Reeve beside kube-controller-manager.
+	go test ./test/benchmark -run '^$$' -bench . -benchtime 1x -timeout 60m $(TEST_FLAGS)
+
+verify: ## Check formatting, lint, and that generated files are current.
+	@test -z "$$(gofmt -l .)" || { echo "Run gofmt -w on:"; gofmt -l .; exit 1; }
+	go mod tidy -diff
+	go vet ./...
+	$(call tool,golangci-lint) run ./...
+	shellcheck hack/*.sh .ci/run
+	hack/generate.sh --check
+
+generate: ## Rewrite the generated files.
+	hack/generate.sh
+
+control-plane:
+	@hack/control-plane.sh >/dev/null
