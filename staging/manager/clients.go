@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -37,6 +36,7 @@ const (
 // daemonClients act with the daemon's own identity.
 type daemonClients struct {
 	config    *rest.Config
+	watching  *rest.Config // for the clients behind informers
 	typed     kubernetes.Interface
 	dynamic   dynamic.Interface
 	metadata  metadata.Interface
@@ -49,7 +49,7 @@ type daemonClients struct {
 func newDaemonClients(config *rest.Config, podAnnotations []string) (*daemonClients, error) {
 	shared := forUser(config, "shared-informers")
 	shared.Wrap(informers.ObserveWatches)
-	c := &daemonClients{config: config}
+	c := &daemonClients{config: config, watching: shared}
 	var err error
 	if c.typed, err = kubernetes.NewForConfig(shared); err != nil {
 		return nil, fmt.Errorf("using the kubeconfig: %w", err)
@@ -73,9 +73,9 @@ func forUser(config *rest.Config, part string) *rest.Config {
 // ClientBuilder makes one controller's clients. They share a user agent and a
 // rate limit, and can write only while the controller runs on the leader.
 type ClientBuilder struct {
-	config *rest.Config
-	client kubernetes.Interface
-	events func() record.EventBroadcaster
+	config         *rest.Config
+	client         kubernetes.Interface
+	newBroadcaster func() record.EventBroadcaster
 }
 
 // newClientBuilder returns a builder whose recorders work until ctx ends. An
@@ -96,11 +96,9 @@ func newClientBuilder(ctx context.Context, daemon *daemonClients, controller, se
 	if err != nil {
 		return nil, fmt.Errorf("building a client: %w", err)
 	}
-	return &ClientBuilder{config: config, client: client, events: sync.OnceValue(func() record.EventBroadcaster {
-		broadcaster := record.NewBroadcaster(record.WithContext(ctx))
-		broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: client.CoreV1().Events(metav1.NamespaceAll)})
-		return broadcaster
-	})}, nil
+	return &ClientBuilder{config: config, client: client, newBroadcaster: func() record.EventBroadcaster {
+		return record.NewBroadcaster(record.WithContext(ctx))
+	}}, nil
 }
 
 // Client returns the client for built-in resources.
@@ -110,8 +108,11 @@ func (b *ClientBuilder) Client() kubernetes.Interface { return b.client }
 func (b *ClientBuilder) Config() *rest.Config { return rest.CopyConfig(b.config) }
 
 // EventRecorder returns a recorder whose events name component as their source.
+// Each recorder has its own queue, and drops events while 1,000 are waiting.
 func (b *ClientBuilder) EventRecorder(component string) record.EventRecorder {
-	return b.events().NewRecorder(scheme.Scheme, corev1.EventSource{Component: component})
+	broadcaster := b.newBroadcaster()
+	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: b.client.CoreV1().Events(metav1.NamespaceAll)})
+	return broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: component})
 }
 
 // tokenSource requests tokens for a service account that the manifests made.

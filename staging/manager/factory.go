@@ -13,8 +13,10 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/informers/apps"
+	"k8s.io/client-go/informers/autoscaling"
 	"k8s.io/client-go/informers/core"
 	"k8s.io/client-go/informers/internalinterfaces"
+	"k8s.io/client-go/informers/networking"
 	"k8s.io/client-go/informers/policy"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/cache"
@@ -44,6 +46,16 @@ func (f InformerFactory) Apps() apps.Interface {
 	return apps.New(generated{f}, metav1.NamespaceAll, f.tweak)
 }
 
+// Autoscaling returns the informers of the autoscaling group.
+func (f InformerFactory) Autoscaling() autoscaling.Interface {
+	return autoscaling.New(generated{f}, metav1.NamespaceAll, f.tweak)
+}
+
+// Networking returns the informers of the networking group.
+func (f InformerFactory) Networking() networking.Interface {
+	return networking.New(generated{f}, metav1.NamespaceAll, f.tweak)
+}
+
 // Core returns the informers of the core group. For pods use Pods: asking here
 // would open a second cache, of full pods.
 func (f InformerFactory) Core() core.Interface {
@@ -70,16 +82,16 @@ func (f InformerFactory) PodSource() *podcache.Source {
 
 // Dynamic returns an informer for any resource. Require the resource first.
 func (f InformerFactory) Dynamic(resource schema.GroupVersionResource) cache.TypedSharedIndexInformer[*unstructured.Unstructured] {
-	informer := f.informer(resource, reflect.TypeFor[*unstructured.Unstructured](), func() cache.SharedIndexInformer {
+	informer := f.informer(resource, reflect.TypeFor[*unstructured.Unstructured](), informers.DropManagedFields, func() cache.SharedIndexInformer {
 		return dynamicinformer.NewFilteredDynamicInformer(f.clients.dynamic, resource, metav1.NamespaceAll, 0, cache.Indexers{}, f.tweak).Informer()
 	})
 	return cache.NewTypedSharedIndexInformer[*unstructured.Unstructured](informer)
 }
 
-func (f InformerFactory) informer(resource schema.GroupVersionResource, holds reflect.Type, build func() cache.SharedIndexInformer) cache.SharedIndexInformer {
+func (f InformerFactory) informer(resource schema.GroupVersionResource, holds reflect.Type, transform cache.TransformFunc, build func() cache.SharedIndexInformer) cache.SharedIndexInformer {
 	return f.scope.Informer(informers.Key{Resource: resource, Selector: f.selector, Type: holds}, func() cache.SharedIndexInformer {
 		informer := build()
-		utilruntime.Must(informer.SetTransform(informers.DropManagedFields))
+		utilruntime.Must(informer.SetTransform(transform))
 		return informer
 	})
 }
@@ -102,7 +114,7 @@ func (g generated) InformerFor(example runtime.Object, build internalinterfaces.
 	kinds, _, err := scheme.Scheme.ObjectKinds(example)
 	utilruntime.Must(err)
 	resource, _ := meta.UnsafeGuessKindToResource(kinds[0]) // right for every built-in kind
-	return g.factory.informer(resource, reflect.TypeOf(example), func() cache.SharedIndexInformer {
+	return g.factory.informer(resource, reflect.TypeOf(example), informers.DropManagedFields, func() cache.SharedIndexInformer {
 		return build(g.factory.clients.typed, 0)
 	})
 }

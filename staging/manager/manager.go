@@ -28,6 +28,7 @@ type leadership interface {
 	Run(ctx context.Context)
 	Decided() bool
 	Term() *election.Term
+	Err() error
 }
 
 // manager holds what all supervisors share.
@@ -64,6 +65,9 @@ func Run(ctx context.Context, options *Options) error {
 	// Nothing is logged until here, so that bad configuration costs one line.
 	klog.FromContext(ctx).Info("Starting", "version", options.program.Version, "server", m.clients.config.Host)
 	m.addControllers(ctx, choices)
+	if len(m.supervisors) == 0 {
+		klog.FromContext(ctx).Error(nil, "--controllers turns every controller off, so nothing runs while this replica leads. Is '*' missing?")
+	}
 	if server != nil {
 		// Probes are answered until the hand-over is complete.
 		serveCtx, stopServing := context.WithCancel(context.WithoutCancel(ctx))
@@ -188,7 +192,7 @@ func (m *manager) Ready() error {
 			return fmt.Errorf("%s is %s: %s", status.Name, status.State, status.Reason)
 		}
 	}
-	return nil
+	return m.leadership.Err()
 }
 
 // Controllers implements serving.Daemon.

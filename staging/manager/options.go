@@ -1,8 +1,10 @@
 package manager
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
+	"math"
+	"net/url"
 	"strings"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 	cliflag "k8s.io/component-base/cli/flag"
 	componentconfig "k8s.io/component-base/config"
 	componentoptions "k8s.io/component-base/config/options"
+	netutils "k8s.io/utils/net"
 
 	"github.com/reeve-k8s/reeve/staging/internal/serving"
 )
@@ -85,8 +88,8 @@ func (o *Options) AddFlags(sections *cliflag.NamedFlagSets) {
 
 func (o *Options) validate() error {
 	switch {
-	case o.qps == 0:
-		return errors.New("--kube-api-qps must not be 0; a negative value lifts the limit")
+	case o.qps == 0 || math.IsNaN(float64(o.qps)):
+		return fmt.Errorf("--kube-api-qps must not be %v; a negative value lifts the limit", o.qps)
 	case o.burst < 1:
 		return fmt.Errorf("--kube-api-burst must be at least 1, not %d", o.burst)
 	case !o.election.LeaderElect:
@@ -114,16 +117,37 @@ func (o *Options) restConfig() (*rest.Config, error) {
 	rules.WarnIfAllMissing = false // the error below says it
 	overrides := &clientcmd.ConfigOverrides{}
 	overrides.ClusterInfo.Server = o.master
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides).ClientConfig()
-	switch {
-	case clientcmd.IsEmptyConfig(err) && o.kubeconfig != "":
-		return nil, fmt.Errorf("--kubeconfig: %q names no cluster, or has no current context", o.kubeconfig)
-	case clientcmd.IsEmptyConfig(err):
-		return nil, fmt.Errorf("no kubeconfig names a cluster (tried %s): set --kubeconfig", strings.Join(rules.Precedence, ", "))
-	case err != nil:
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+	config, err := loader.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, explainEmptyKubeconfig(loader, rules)
+	} else if err != nil {
 		return nil, fmt.Errorf("loading the kubeconfig: %w", err)
+	}
+	// Otherwise a typing error would be waited for, like a server that is down.
+	if server, _, err := rest.DefaultServerUrlFor(config); err != nil || !isHTTP(server) {
+		return nil, fmt.Errorf("the API server's address %q, from --master or the kubeconfig, is not a valid https URL", config.Host)
 	}
 	config.QPS, config.Burst = o.qps, o.burst
 	config.UserAgent = o.program.Name + "/" + o.program.Version
 	return config, nil
+}
+
+func isHTTP(server *url.URL) bool {
+	_, portErr := netutils.ParsePort(cmp.Or(server.Port(), "443"), false)
+	return portErr == nil && (server.Scheme == "https" || server.Scheme == "http")
+}
+
+// explainEmptyKubeconfig tells apart the faults that client-go reports as one.
+func explainEmptyKubeconfig(loader clientcmd.ClientConfig, rules *clientcmd.ClientConfigLoadingRules) error {
+	files := strings.Join(rules.GetLoadingPrecedence(), ", ")
+	raw, err := loader.RawConfig()
+	switch current := raw.Contexts[raw.CurrentContext]; {
+	case err != nil || len(raw.Clusters) == 0:
+		return fmt.Errorf("no kubeconfig names a cluster (tried %s): set --kubeconfig to one that does", files)
+	case current == nil:
+		return fmt.Errorf("kubeconfig %s has no current-context", files)
+	default:
+		return fmt.Errorf("kubeconfig %s has no server for cluster %q, which context %q names", files, current.Cluster, raw.CurrentContext)
+	}
 }

@@ -122,7 +122,7 @@ func (s *supervisor) runInstance(ctx context.Context) error {
 	await := func(ctx context.Context, holds func() bool) bool {
 		outdated := false
 		return s.changes.Wait(ctx, func() bool {
-			s.reportWatches()
+			s.reportSurroundings()
 			outdated = inst.resources.Outdated() || s.verdict().Hold != ""
 			return outdated || holds()
 		}) && !outdated
@@ -190,9 +190,15 @@ func (s *supervisor) replaceCaches(caches *informers.Scope) {
 	s.caches = caches
 }
 
-func (s *supervisor) reportWatches() {
-	if s.caches != nil {
-		s.record.Report("caches", s.caches.Err())
+// reportSurroundings shows the errors of what a started controller depends on.
+func (s *supervisor) reportSurroundings() {
+	if s.caches == nil {
+		return
+	}
+	s.record.Report("caches", s.caches.Err())
+	s.record.Report("election", s.leadership.Err())
+	if s.guarded() {
+		s.record.Report("guard", s.guard.Err())
 	}
 }
 

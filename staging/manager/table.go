@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -89,8 +88,8 @@ func (t Table) choose(flag []string) (map[string]choice, error) {
 		return nil, err
 	}
 	wildcard, said := false, map[string]choice{}
-	isSeparator := func(r rune) bool { return r == ',' || unicode.IsSpace(r) }
-	for _, item := range strings.FieldsFunc(strings.ToLower(strings.Join(flag, ",")), isSeparator) {
+	for _, item := range ListItems(flag) {
+		item = strings.ToLower(item)
 		if item == "*" {
 			wildcard = true
 			continue

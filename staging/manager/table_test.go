@@ -27,6 +27,7 @@ func TestChoose(t *testing.T) {
 		"-replica-controller,builtin":   "N---",
 		"budget,budget-controller":      "N---",
 		" *, Replica-Controller ,,\r\n": "*N**",
+		"'*,-net'":                      "*---",
 		"budget net":                    "N-NN",
 	} {
 		choices, err := table.choose([]string{flag})

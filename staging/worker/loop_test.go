@@ -99,3 +99,21 @@ func TestStopFinishesTheSyncUnderWayAndDropsTheBacklog(t *testing.T) {
 		})
 	}
 }
+
+func TestUrgentKeysGoFirst(t *testing.T) {
+	queue := NewQueue("", 1, nil).Prefer(func(key cache.ObjectName) bool { return key.Namespace == "urgent" })
+	queue.open()
+	defer queue.keys.ShutDown()
+	for _, text := range []string{"slow/a", "urgent/b", "slow/c", "urgent/d", "slow/a"} {
+		namespace, name, _ := strings.Cut(text, "/")
+		queue.Add(cache.NewObjectName(namespace, name))
+	}
+	order := ""
+	for queue.keys.Len() > 0 {
+		key, _ := queue.keys.Get()
+		order += key.Name
+	}
+	if order != "bdac" {
+		t.Errorf("The order is %s", order)
+	}
+}

@@ -33,12 +33,20 @@ type Queue struct {
 	name    string
 	workers int
 	sync    SyncFunc
+	urgent  func(cache.ObjectName) bool
 	keys    workqueue.TypedRateLimitingInterface[cache.ObjectName]
 }
 
 // NewQueue returns a queue whose workqueue metrics carry name.
 func NewQueue(name string, workers int, sync SyncFunc) *Queue {
 	return &Queue{name: name, workers: workers, sync: sync}
+}
+
+// Prefer puts the keys that are urgent when they are added ahead of all others.
+// urgent runs under the queue's lock, so it may do no more than read a cache.
+func (q *Queue) Prefer(urgent func(cache.ObjectName) bool) *Queue {
+	q.urgent = urgent
+	return q
 }
 
 // Add asks for a sync of key.
@@ -48,9 +56,16 @@ func (q *Queue) Add(key cache.ObjectName) { q.keys.Add(key) }
 func (q *Queue) AddAfter(key cache.ObjectName, delay time.Duration) { q.keys.AddAfter(key, delay) }
 
 func (q *Queue) open() {
+	type key = cache.ObjectName
+	order := workqueue.DefaultQueue[key]()
+	if q.urgent != nil {
+		order = &lanes{urgent: q.urgent, fast: order, slow: workqueue.DefaultQueue[key]()}
+	}
+	ready := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[key]{Name: q.name, Queue: order})
+	delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[key]{Name: q.name, Queue: ready})
 	q.keys = workqueue.NewTypedRateLimitingQueueWithConfig(
-		workqueue.NewTypedItemExponentialFailureRateLimiter[cache.ObjectName](firstRetry, longestRetry),
-		workqueue.TypedRateLimitingQueueConfig[cache.ObjectName]{Name: q.name})
+		workqueue.NewTypedItemExponentialFailureRateLimiter[key](firstRetry, longestRetry),
+		workqueue.TypedRateLimitingQueueConfig[key]{DelayingQueue: delaying})
 }
 
 // work syncs keys under syncCtx until the queue is shut down or ctx ends.

@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/clock"
 
+	"github.com/reeve-k8s/reeve/pkg/internal/notice"
 	"github.com/reeve-k8s/reeve/staging/consistency"
 	"github.com/reeve-k8s/reeve/staging/index"
 	"github.com/reeve-k8s/reeve/staging/podcache"
@@ -53,8 +54,9 @@ type Config struct {
 type Controller struct {
 	config Config
 
-	budgetQueue *worker.Queue
-	staleQueue  *worker.Queue
+	budgetQueue  *worker.Queue
+	staleQueue   *worker.Queue
+	overlapQueue *worker.Queue
 
 	selectors          *index.Selectors
 	podsByLabels       *index.ByLabels[*podcache.Pod]
@@ -63,7 +65,8 @@ type Controller struct {
 
 	statusWrites *consistency.Tracker
 	livePodReads *consistency.Tracker
-	notices      *notices
+	scales       *scaleReader
+	notices      *notice.Board
 }
 
 // New returns a controller that has started nothing and written nothing.
@@ -73,9 +76,11 @@ func New(config Config) (*Controller, error) {
 		selectors:    index.NewSelectors(),
 		statusWrites: consistency.NewTracker(config.Budgets.GetStore()),
 		livePodReads: consistency.NewTracker(config.Pods.GetStore()),
-		notices:      newNotices(config.Recorder),
+		notices:      notice.NewBoard(config.Recorder),
 	}
-	// The queues have stock's names, which dashboards and alerts know.
+	c.scales = newScaleReader(&c.config)
+	c.overlapQueue = worker.NewQueue("disruption_overlap", 1, c.warnOfOverlap)
+	// These two have stock's names, which dashboards and alerts know.
 	c.budgetQueue = worker.NewQueue("disruption", config.Workers, c.syncBudget)
 	c.staleQueue = worker.NewQueue("stale_pod_disruption", 1, c.syncStalePod)
 
@@ -92,7 +97,7 @@ func New(config Config) (*Controller, error) {
 // Run keeps budgets until ctx ends.
 func (c *Controller) Run(ctx context.Context) error {
 	return worker.Loop{
-		Queues: []*worker.Queue{c.budgetQueue, c.staleQueue},
+		Queues: []*worker.Queue{c.budgetQueue, c.staleQueue, c.overlapQueue},
 		Handlers: []worker.Handler{
 			worker.Enqueue[*policyv1.PodDisruptionBudget](c.config.Budgets, c.budgetQueue),
 			worker.On(c.config.Pods, c.podChanged),

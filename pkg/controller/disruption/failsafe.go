@@ -2,21 +2,17 @@ package disruption
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/reeve-k8s/reeve/pkg/internal/notice"
 )
 
-const (
-	// failurePrefix begins each SyncFailed message, and tells ours from stock's.
-	failurePrefix = "cannot compute the budget: "
-	// maxCauseLength, in characters, keeps a message within the API's 32 KiB
-	// whatever a webhook has put into an error.
-	maxCauseLength = 2048
-)
+// failurePrefix begins each SyncFailed message, and tells ours from stock's.
+const failurePrefix = "cannot compute the budget: "
 
 // fault is an error whose cause lies in the budget, its pods or their owners.
 // Its text is the same for as long as that cause lasts.
@@ -33,7 +29,7 @@ func isFault(err error) bool {
 func failSafe(old policyv1.PodDisruptionBudgetStatus, cause error, now time.Time) (policyv1.PodDisruptionBudgetStatus, bool) {
 	status := *old.DeepCopy()
 	status.DisruptionsAllowed = 0
-	message := fmt.Sprintf("%s%.*s", failurePrefix, maxCauseLength, cause.Error())
+	message := notice.Shorten(failurePrefix + cause.Error())
 	setCondition(&status, metav1.Condition{Status: metav1.ConditionFalse, Reason: policyv1.SyncFailedReason, Message: message}, now)
 
 	// A new fault replaces a message of ours. Replacing stock's would start a

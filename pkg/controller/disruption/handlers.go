@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
 
@@ -24,17 +23,8 @@ func (c *Controller) podChanged(change worker.Change[*podcache.Pod]) {
 	if change.Old != nil && (change.New == nil || !maps.Equal(change.Old.Labels, change.New.Labels)) {
 		c.enqueueBudgetsOf(change.Old)
 	}
-	if change.New == nil {
-		return
-	}
-	if budgets := c.enqueueBudgetsOf(change.New); len(budgets) > 1 {
-		names := make([]string, len(budgets))
-		for i, budget := range budgets {
-			names[i] = budget.Name
-		}
-		slices.Sort(names)
-		c.config.Recorder.Eventf(change.New.Reference(), corev1.EventTypeWarning, "MultiplePodDisruptionBudgets",
-			"The API server refuses to evict a pod that several budgets cover: %s", someOf(names))
+	if change.New != nil && len(c.enqueueBudgetsOf(change.New)) > 1 {
+		c.overlapQueue.Add(cache.MetaObjectToName(change.New))
 	}
 }
 

@@ -3,7 +3,6 @@ package disruption
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -11,21 +10,18 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/reeve-k8s/reeve/staging/index"
 )
 
-var (
-	errOwnerGone = fault{errors.New("it no longer exists; delete the pod")}
-	// errNotBuiltIn sends an owner on to the scale subresource.
-	errNotBuiltIn = errors.New("not a known built-in owner")
-)
+// errNotBuiltIn sends an owner on to the scale subresource.
+var errNotBuiltIn = errors.New("not a known built-in owner")
 
 // ownerFinder finds the owner whose replicas a pod's controller reference stands for.
 type ownerFinder struct {
 	config    *Config
+	scales    *scaleReader
 	namespace string
 	live      liveReads
 }
@@ -38,7 +34,7 @@ func (f ownerFinder) find(ctx context.Context, ref reference) (owner, error) {
 	found, err := f.builtIn(ctx, ref)
 	// A built-in owner that the cache lacks may only be new, so it is asked for too.
 	if errors.Is(err, errNotBuiltIn) {
-		return f.throughScale(ctx, version.WithKind(ref.kind), ref)
+		return f.scales.read(ctx, f.namespace, version.WithKind(ref.kind), ref)
 	}
 	return found, err
 }
@@ -75,7 +71,7 @@ func read[T cache.Object](ctx context.Context, f ownerFinder, ref reference, asO
 	informer cache.TypedSharedIndexInformer[T], live bool, get func(context.Context, string, metav1.GetOptions) (T, error),
 ) (owner, error) {
 	obj, found := index.Get(informer, cache.NewObjectName(f.namespace, ref.name))
-	if found && live {
+	if live {
 		var err error
 		obj, err = get(ctx, ref.name, metav1.GetOptions{})
 		if found = err == nil; !found && !apierrors.IsNotFound(err) {
@@ -86,29 +82,6 @@ func read[T cache.Object](ctx context.Context, f ownerFinder, ref reference, asO
 		return owner{}, errNotBuiltIn
 	}
 	return asOwner(obj), nil
-}
-
-// throughScale reads any owner live. It is not cached, since a scale that is
-// too small allows too many evictions.
-func (f ownerFinder) throughScale(ctx context.Context, kind schema.GroupVersionKind, ref reference) (owner, error) {
-	mapping, err := f.config.Mapper.RESTMapping(kind.GroupKind(), kind.Version)
-	if err != nil {
-		return owner{}, fault{fmt.Errorf("the API server has no such kind in %q", ref.apiVersion)}
-	}
-	if _, err := f.config.ScaleKinds.ScaleForResource(mapping.Resource); err != nil {
-		return owner{}, fault{fmt.Errorf("%w; narrow the selector, or use a whole number in minAvailable", err)}
-	}
-	if len(rest.IsValidPathSegmentName(ref.name)) > 0 {
-		return owner{}, errOwnerGone // nothing checks an owner's name, and no object can have this one
-	}
-	scale, err := f.config.Scales.Scales(f.namespace).Get(ctx, mapping.Resource.GroupResource(), ref.name, metav1.GetOptions{})
-	switch {
-	case apierrors.IsNotFound(err) || err == nil && scale.UID != ref.uid:
-		return owner{}, errOwnerGone
-	case err != nil:
-		return owner{}, fmt.Errorf("reading its scale: %w", err)
-	}
-	return owner{uid: scale.UID, replicas: scale.Spec.Replicas, unwatched: true}, nil
 }
 
 // is reports whether r names this kind in one of the groups, at any version.

@@ -33,8 +33,8 @@ type desired struct {
 	// notDeleted are the pods whose evictions have timed out.
 	notDeleted []*podcache.Pod
 	// unconfirmed means that an eviction was dropped from the status although
-	// its effect does not show in the pods. Either the pod is gone, or the pods
-	// are older than the eviction and will yet show it as healthy.
+	// its effect does not show in the pods. That may be the truth, or the pods
+	// may be older than the eviction, and show its pod as healthy now or later.
 	unconfirmed bool
 	// recheckAfter is when the status changes with no event, or 0 for never.
 	recheckAfter time.Duration
@@ -116,6 +116,7 @@ func trackEvictions(granted map[string]metav1.Time, pods []*podcache.Pod, now ti
 			}
 		case left < 0:
 			d.notDeleted = append(d.notDeleted, pod)
+			continue
 		default:
 			if d.status.DisruptedPods == nil {
 				d.status.DisruptedPods = map[string]metav1.Time{}

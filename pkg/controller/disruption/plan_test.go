@@ -76,7 +76,7 @@ func TestPlanEvictions(t *testing.T) {
 	}{
 		"awaited":             {readyPod("a"), time.Minute, "healthy 0, entries [a], recheck in 1m0.001s"},
 		"at its last moment":  {readyPod("a"), evictionTimeout, "healthy 0, entries [a], recheck in 1ms"},
-		"timed out":           {readyPod("a"), evictionTimeout + time.Second, "healthy 1, entries [], not deleted"},
+		"timed out":           {readyPod("a"), evictionTimeout + time.Second, "healthy 1, entries [], not deleted, unconfirmed"},
 		"terminating":         {deletedPod("a", time.Minute), time.Minute, "healthy 0, entries []"},
 		"terminating for old": {deletedPod("a", time.Hour), time.Hour, "healthy 0, entries []"},
 		"a namesake before":   {deletedPod("a", time.Hour), time.Minute, "healthy 0, entries [], unconfirmed"},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
+	"github.com/reeve-k8s/reeve/pkg/internal/notice"
 	"github.com/reeve-k8s/reeve/staging/index"
 	"github.com/reeve-k8s/reeve/staging/worker"
 )
@@ -29,7 +31,7 @@ func (c *Controller) syncBudget(ctx context.Context, key cache.ObjectName) error
 		c.selectors.Delete(key)
 		c.statusWrites.Forget(key)
 		c.livePodReads.Forget(key)
-		c.notices.forget(key)
+		c.notices.Forget(key)
 		return nil
 	}
 
@@ -49,9 +51,12 @@ func (c *Controller) syncBudget(ctx context.Context, key cache.ObjectName) error
 		} else if err != nil {
 			return c.fail(ctx, budget, "", err)
 		}
-		c.notices.notDeleted(budget, d.notDeleted)
+		for _, pod := range d.notDeleted {
+			c.config.Recorder.Eventf(pod.Reference(), corev1.EventTypeWarning, "NotDeleted",
+				"Budget %s granted this pod's eviction more than %s ago, but the pod was not deleted", budget.Name, evictionTimeout)
+		}
 	}
-	c.notices.show(budget, noticeFor(o), changed)
+	c.notices.Show(about(budget), changed, noticesFor(o)...)
 
 	if o.owners.unwatched {
 		d.recheckAfter = sooner(d.recheckAfter, customScaleRecheck)
@@ -119,7 +124,8 @@ func (c *Controller) observeAndPlan(ctx context.Context, budget *policyv1.PodDis
 		o.pods = c.podsByLabels.Matching(budget.Namespace, selector)
 	}
 	if needsScale(budget.Spec) {
-		if o.owners, err = sumScales(ctx, o.pods, ownerFinder{config: &c.config, namespace: budget.Namespace, live: live}.find); err != nil {
+		finder := ownerFinder{config: &c.config, scales: c.scales, namespace: budget.Namespace, live: live}
+		if o.owners, err = sumScales(ctx, o.pods, finder.find); err != nil {
 			return o, desired{}, err
 		}
 	}
@@ -137,7 +143,7 @@ func (c *Controller) fail(ctx context.Context, budget *policyv1.PodDisruptionBud
 		}
 		klog.FromContext(ctx).Info("Stopped evictions under a budget that cannot be computed", "cause", cause.Error())
 		if reason != "" {
-			c.notices.show(budget, warning(reason, disruptionAllowed(status).Message), true)
+			c.notices.Show(about(budget), true, notice.Warning(reason, disruptionAllowed(status).Message))
 		}
 	}
 	if isFault(cause) {

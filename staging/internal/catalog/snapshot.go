@@ -35,8 +35,8 @@ type snapshot struct {
 	mapper func() meta.RESTMapper
 }
 
-// next returns the picture after a, in which a doubted group keeps its last
-// answer. The receiver is nil before the first one.
+// next returns the picture after a, in which a doubted group that would lose a
+// resource keeps its last answer. The receiver is nil before the first one.
 func (s *snapshot) next(a answer) *snapshot {
 	resources := make(map[string][]metav1.APIResource, len(a.lists))
 	for _, list := range a.lists {
@@ -52,13 +52,24 @@ func (s *snapshot) next(a answer) *snapshot {
 	}
 	if s != nil {
 		for _, old := range s.groups {
-			if a.doubts(old.Group.Name) {
+			if a.doubts(old.Group.Name) && !next.servesAll(old) {
 				next.put(old)
 			}
 		}
 	}
 	next.mapper = sync.OnceValue(func() meta.RESTMapper { return restmapper.NewDiscoveryRESTMapper(next.groups) })
 	return next
+}
+
+func (s *snapshot) servesAll(group *restmapper.APIGroupResources) bool {
+	for version, resources := range group.VersionedResources {
+		for _, resource := range resources {
+			if _, served := s.find(schema.GroupVersionResource{Group: group.Group.Name, Version: version, Resource: resource.Name}); !served {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func (s *snapshot) put(group *restmapper.APIGroupResources) {

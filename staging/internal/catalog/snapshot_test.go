@@ -66,3 +66,12 @@ func TestAGroupThatNeverAnsweredIsNotCalledMissing(t *testing.T) {
 		t.Errorf("The reason is %v", err)
 	}
 }
+
+func TestAServerThatIsNotReadyCanStillAdd(t *testing.T) {
+	later, sprockets := serving(widgets), widgets.GroupVersion().WithResource("sprockets")
+	later.lists[0].APIResources = append(later.lists[0].APIResources, metav1.APIResource{Name: sprockets.Resource})
+	later.incomplete = true
+	if err := catalogAfter(serving(widgets), later).NewView().Require(sprockets); err != nil {
+		t.Error(err)
+	}
+}

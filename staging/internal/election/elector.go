@@ -31,7 +31,7 @@ type Config struct {
 	Identity string
 	// Controllers is this replica's set, sorted. The holder records it on the Lease.
 	Controllers []string
-	// Changes is told when Term or Decided has a new answer.
+	// Changes is told when Term, Decided or Err has a new answer.
 	Changes *notify.Signal
 }
 
@@ -44,6 +44,7 @@ type Elector struct {
 	mu       sync.Mutex
 	term     *Term
 	decided  bool
+	err      error // of the latest try
 	endRound context.CancelFunc
 }
 
@@ -82,6 +83,16 @@ func (e *Elector) Decided() bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.decided
+}
+
+// Err says why a replica that does not lead could not take over.
+func (e *Elector) Err() error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.term != nil || e.err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot use Lease %s/%s: %w", e.config.ResourceNamespace, e.config.ResourceName, e.err)
 }
 
 // Run stands for election until ctx ends, and then releases the Lease. End ctx
@@ -135,9 +146,9 @@ func (e *Elector) release(ctx context.Context) error {
 
 func (e *Elector) update(change func()) {
 	e.mu.Lock()
-	term, decided := e.term, e.decided
+	term, decided, failing := e.term, e.decided, e.err != nil
 	change()
-	changed := term != e.term || decided != e.decided
+	changed := term != e.term || decided != e.decided || failing || e.err != nil
 	e.mu.Unlock()
 	if changed {
 		e.config.Changes.Broadcast()

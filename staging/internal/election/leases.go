@@ -2,6 +2,7 @@ package election
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -29,7 +30,9 @@ func (l observedLeases) Get(ctx context.Context, name string, opts metav1.GetOpt
 	lease, err := l.LeaseInterface.Get(ctx, name, opts)
 	free := apierrors.IsNotFound(err) || err == nil && holder(lease) == ""
 	e.update(func() {
-		e.decided = e.decided || !free
+		if !free {
+			e.noteTry(err)
+		}
 		// client-go would go on trying to renew until the deadline.
 		if e.term != nil && err == nil && holder(lease) != e.config.Identity {
 			e.endRound()
@@ -59,7 +62,7 @@ func (e *Elector) claim(ctx context.Context, lease *coordinationv1.Lease, send f
 	sent := time.Now()
 	written, err := send(ctx)
 	e.update(func() {
-		e.decided = true
+		e.noteTry(err)
 		if err != nil {
 			return
 		}
@@ -69,6 +72,14 @@ func (e *Elector) claim(ctx context.Context, lease *coordinationv1.Lease, send f
 		e.term.renewed.Store(&sent)
 	})
 	return written, err
+}
+
+// noteTry records how a try ended. Losing a race or being cut short is no failure.
+func (e *Elector) noteTry(err error) {
+	e.decided, e.err = true, err
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || errors.Is(err, context.Canceled) {
+		e.err = nil
+	}
 }
 
 // withRequestTimeout leaves time for a second try after a request that hangs.

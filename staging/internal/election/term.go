@@ -61,5 +61,8 @@ func (Unopposed) Run(context.Context) {}
 // Decided is always true.
 func (Unopposed) Decided() bool { return true }
 
+// Err is always nil.
+func (Unopposed) Err() error { return nil }
+
 // Term returns the one term.
 func (u Unopposed) Term() *Term { return u.term }

@@ -3,13 +3,17 @@
 package serving
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"slices"
 	"strconv"
+	"strings"
 
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+	"k8s.io/apiserver/pkg/authorization/path"
 	"k8s.io/apiserver/pkg/server/dynamiccertificates"
 	serveroptions "k8s.io/apiserver/pkg/server/options"
 	"k8s.io/client-go/tools/clientcmd"
@@ -53,13 +57,17 @@ func (o *Options) AddFlags(sections *cliflag.NamedFlagSets) {
 // Listen checks the options and opens the port, without asking the API server
 // anything. It returns nil if serving is turned off.
 func (o *Options) Listen() (*Server, error) {
+	// The library's own message says that 0 is not allowed.
+	if port := o.secure.BindPort; port < 0 || port > math.MaxUint16 {
+		return nil, fmt.Errorf("--secure-port must be from 1 to 65535, or 0 to turn serving off, not %d", port)
+	}
 	if errs := slices.Concat(o.secure.Validate(), o.authentication.Validate(), o.authorization.Validate()); len(errs) > 0 {
 		return nil, utilerrors.NewAggregate(errs)
 	}
 	if o.secure.BindPort == 0 {
 		return nil, nil //nolint:nilnil // no server is a valid outcome
 	}
-	if err := o.checkFiles(); err != nil {
+	if err := cmp.Or(o.checkValues(), o.checkFiles()); err != nil {
 		return nil, err
 	}
 	// The port comes first, since making a certificate logs a line before any error.
@@ -84,14 +92,28 @@ func (o *Options) Listen() (*Server, error) {
 	return s, nil
 }
 
+// checkValues names the flag, which the library's later errors do not.
+func (o *Options) checkValues() error {
+	if _, err := cliflag.TLSVersion(o.secure.MinTLSVersion); err != nil {
+		return fmt.Errorf("--tls-min-version: %w; use one of %s", err, strings.Join(cliflag.TLSPossibleVersions(), ", "))
+	}
+	if _, err := cliflag.TLSCipherSuites(o.secure.CipherSuites); err != nil {
+		return fmt.Errorf("--tls-cipher-suites: %w", err)
+	}
+	if _, err := path.NewAuthorizer(o.authorization.AlwaysAllowPaths); err != nil {
+		return fmt.Errorf("--authorization-always-allow-paths: %w", err)
+	}
+	return nil
+}
+
 // checkFiles finds now what the background set-up would retry for ever.
 func (o *Options) checkFiles() error {
-	loadKubeconfig := func(path string) error {
-		_, err := clientcmd.BuildConfigFromFlags("", path)
+	loadKubeconfig := func(file string) error {
+		_, err := clientcmd.BuildConfigFromFlags("", file)
 		return err
 	}
-	loadCA := func(path string) error {
-		_, err := certutil.NewPool(path)
+	loadCA := func(file string) error {
+		_, err := certutil.NewPool(file)
 		return err
 	}
 	for _, file := range []struct {

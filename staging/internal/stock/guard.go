@@ -10,20 +10,15 @@ import (
 	"sync"
 	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	coordinationinformers "k8s.io/client-go/informers/coordination/v1"
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/utils/ptr"
 
 	"github.com/reeve-k8s/reeve/staging/internal/informers"
 	"github.com/reeve-k8s/reeve/staging/internal/notify"
 )
-
-const leaseSelector = "metadata.name=kube-controller-manager"
 
 // podSelectors find stock's pods: kubeadm and RKE2 set the first, kOps and Talos the second.
 var podSelectors = []string{"component=kube-controller-manager", "k8s-app=kube-controller-manager"}
@@ -36,6 +31,7 @@ type Guard struct {
 	mu     sync.Mutex
 	synced bool
 	pods   map[string]mirrorPod
+	// holder is empty unless stock's Lease is being renewed.
 	holder string
 	expiry *time.Timer
 }
@@ -46,7 +42,7 @@ func Start(ctx context.Context, client kubernetes.Interface, set *informers.Set,
 	g := &Guard{scope: set.NewScope(), changes: changes, pods: map[string]mirrorPod{}}
 	context.AfterFunc(ctx, g.scope.Release)
 
-	registration, err := g.watchLease(client)
+	registration, err := g.watchLease(ctx, client)
 	registrations := []cache.ResourceEventHandlerRegistration{registration}
 	for _, selector := range podSelectors {
 		registration, podErr := g.watchPods(client, selector)
@@ -82,6 +78,9 @@ func (g *Guard) Judge(c Controller) Verdict {
 	return judge(evidence{pods: pods, holder: g.holder}, c)
 }
 
+// Err says why the guard may be missing a change. Its last verdicts stand meanwhile.
+func (g *Guard) Err() error { return g.scope.Err() }
+
 func (g *Guard) update(change func()) {
 	g.mu.Lock()
 	change()
@@ -115,48 +114,5 @@ func (g *Guard) podVanished(name string) {
 			pod.vanished = true
 			g.pods[name] = pod
 		}
-	})
-}
-
-func (g *Guard) watchLease(client kubernetes.Interface) (cache.ResourceEventHandlerRegistration, error) {
-	key := informers.Key{Resource: coordinationv1.SchemeGroupVersion.WithResource("leases"), Selector: leaseSelector, Type: reflect.TypeFor[Guard]()}
-	informer := g.scope.Informer(key, func() cache.SharedIndexInformer {
-		return coordinationinformers.NewFilteredLeaseInformer(client, metav1.NamespaceSystem, 0, nil, func(opts *metav1.ListOptions) {
-			opts.FieldSelector = leaseSelector
-		})
-	})
-	// A deleted Lease is left to expire, since its holder is still at work.
-	return coordinationinformers.ToLeaseIndexInformer(informer).AddTypedEventHandler(coordinationinformers.LeaseHandlerFuncs{
-		AddFunc: func(lease *coordinationv1.Lease) {
-			g.observeLease(lease, max(0, time.Since(ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime{}).Time)))
-		},
-		UpdateFunc: func(old, lease *coordinationv1.Lease) {
-			// A renewal seen as it happens needs no trust in the holder's clock.
-			if !reflect.DeepEqual(old.Spec, lease.Spec) {
-				g.observeLease(lease, 0)
-			}
-		},
-	})
-}
-
-func (g *Guard) observeLease(lease *coordinationv1.Lease, age time.Duration) {
-	left := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))*time.Second - age
-	g.update(func() {
-		if g.expiry != nil {
-			g.expiry.Stop()
-		}
-		g.holder, g.expiry = "", nil
-		if left <= 0 {
-			return
-		}
-		var expiry *time.Timer
-		expiry = time.AfterFunc(left, func() {
-			g.update(func() {
-				if g.expiry == expiry {
-					g.holder = ""
-				}
-			})
-		})
-		g.holder, g.expiry = ptr.Deref(lease.Spec.HolderIdentity, ""), expiry
 	})
 }

@@ -63,7 +63,7 @@ func (p mirrorPod) advice(c Controller) string {
 	advice := fmt.Sprintf("kube-controller-manager runs it on node %s: set --controllers=%s in that static pod's manifest",
 		p.node, strings.Join(append(others, "-"+c.Name), ","))
 	if p.vanished {
-		advice += fmt.Sprintf(" (mirror pod %s is gone, but the Lease is still renewed)", p.name)
+		advice += fmt.Sprintf(" (mirror pod %s is gone, but the Lease is still renewed; if that machine is gone for good, restart this daemon)", p.name)
 	}
 	return advice
 }

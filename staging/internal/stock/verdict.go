@@ -54,13 +54,12 @@ func judge(e evidence, c Controller) Verdict {
 
 // witnesses returns the mirror pods whose flags count. Deleting a mirror pod
 // does not stop its process, so one that has vanished counts while the Lease is
-// renewed. That ends when a pod still present is seen to hold the Lease, or a
-// machine that was replaced would hold controllers back for ever.
+// renewed, unless another is seen to be the holder. Otherwise a machine that
+// was replaced would hold controllers back for ever.
 func (e evidence) witnesses() []mirrorPod {
-	accountedFor := e.holder == "" || slices.ContainsFunc(e.pods, func(pod mirrorPod) bool {
-		return !pod.vanished && sameHost(pod.node, e.holder)
-	})
-	return slices.DeleteFunc(slices.Clone(e.pods), func(pod mirrorPod) bool { return pod.vanished && accountedFor })
+	holds := func(pod mirrorPod) bool { return sameHost(pod.node, e.holder) }
+	accountedFor := e.holder == "" || slices.ContainsFunc(e.pods, holds)
+	return slices.DeleteFunc(slices.Clone(e.pods), func(pod mirrorPod) bool { return pod.vanished && accountedFor && !holds(pod) })
 }
 
 // sameHost compares a node's name with a Lease holder, "<host name>_<UUID>".

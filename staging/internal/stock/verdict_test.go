@@ -45,16 +45,17 @@ func TestJudge(t *testing.T) {
 		named      bool
 		hold, warn string
 	}{
-		"nothing shows":                    {},
-		"one pod runs it":                  {evidence: evidence{pods: pods(runs, letGo)}, named: true, hold: theAdvice},
-		"all have let go":                  {evidence: evidence{pods: pods(letGo), holder: "cp-2_id"}},
-		"only a Lease, through *":          {evidence: evidence{holder: "x"}, hold: "--controllers='*,disruption-controller'"},
-		"only a Lease, named":              {evidence: evidence{holder: "x"}, named: true, warn: "-disruption-controller"},
-		"vanished, Lease renewed":          {evidence: evidence{pods: pods(vanished(runs), letGo), holder: "cp-1_id"}, named: true, hold: "is gone"},
-		"vanished, holder unknown":         {evidence: evidence{pods: pods(vanished(runs), letGo), holder: "cp-20_id"}, hold: "is gone"},
-		"vanished after letting go":        {evidence: evidence{pods: pods(vanished(letGo)), holder: "cp-2_id"}},
-		"vanished, Lease expired":          {evidence: evidence{pods: pods(vanished(runs))}},
-		"replaced by a machine that leads": {evidence: evidence{pods: pods(vanished(runs), letGo), holder: "CP-2_id"}},
+		"nothing shows":                            {},
+		"one pod runs it":                          {evidence: evidence{pods: pods(runs, letGo)}, named: true, hold: theAdvice},
+		"all have let go":                          {evidence: evidence{pods: pods(letGo), holder: "cp-2_id"}},
+		"only a Lease, through *":                  {evidence: evidence{holder: "x"}, hold: "--controllers='*,disruption-controller'"},
+		"only a Lease, named":                      {evidence: evidence{holder: "x"}, named: true, warn: "-disruption-controller"},
+		"vanished, Lease renewed":                  {evidence: evidence{pods: pods(vanished(runs), letGo), holder: "cp-1_id"}, named: true, hold: "is gone"},
+		"vanished, holder unknown":                 {evidence: evidence{pods: pods(vanished(runs), letGo), holder: "cp-20_id"}, hold: "is gone"},
+		"vanished after letting go":                {evidence: evidence{pods: pods(vanished(letGo)), holder: "cp-2_id"}},
+		"the holder's own pod is being made again": {evidence: evidence{pods: pods(vanished(runs), vanished(letGo)), holder: "cp-2_id"}},
+		"vanished, Lease expired":                  {evidence: evidence{pods: pods(vanished(runs))}},
+		"replaced by a machine that leads":         {evidence: evidence{pods: pods(vanished(runs), letGo), holder: "CP-2_id"}},
 	} {
 		controller := budgets
 		controller.Named = test.named

@@ -1,0 +1,93 @@
+package stock
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coordinationinformers "k8s.io/client-go/informers/coordination/v1"
+	"k8s.io/client-go/kubernetes"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
+
+	"github.com/reeve-k8s/reeve/staging/internal/informers"
+)
+
+const (
+	leaseName    = "kube-controller-manager"
+	checkTimeout = 10 * time.Second
+	checkRetry   = time.Second
+)
+
+// leaseWatch keeps the guard's holder up to date.
+type leaseWatch struct {
+	*Guard
+	ctx    context.Context
+	leases coordinationclient.LeaseInterface
+}
+
+func (g *Guard) watchLease(ctx context.Context, client kubernetes.Interface) (cache.ResourceEventHandlerRegistration, error) {
+	const selector = "metadata.name=" + leaseName
+	key := informers.Key{Resource: coordinationv1.SchemeGroupVersion.WithResource("leases"), Selector: selector, Type: reflect.TypeFor[Guard]()}
+	informer := g.scope.Informer(key, func() cache.SharedIndexInformer {
+		return coordinationinformers.NewFilteredLeaseInformer(client, metav1.NamespaceSystem, 0, nil, func(opts *metav1.ListOptions) {
+			opts.FieldSelector = selector
+		})
+	})
+	w := leaseWatch{Guard: g, ctx: ctx, leases: client.CoordinationV1().Leases(metav1.NamespaceSystem)}
+	// A deleted Lease is left to expire, since its holder is still at work.
+	return coordinationinformers.ToLeaseIndexInformer(informer).AddTypedEventHandler(coordinationinformers.LeaseHandlerFuncs{
+		AddFunc: func(lease *coordinationv1.Lease) {
+			age := max(0, time.Since(ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime{}).Time))
+			if age < duration(lease) {
+				g.update(func() { w.checkAfter(duration(lease)-age, lease, false) })
+			}
+		},
+		UpdateFunc: func(old, lease *coordinationv1.Lease) {
+			// A renewal seen as it happens needs no trust in the holder's clock.
+			if !reflect.DeepEqual(old.Spec, lease.Spec) {
+				g.update(func() { w.checkAfter(duration(lease), lease, false) })
+			}
+		},
+	})
+}
+
+func duration(lease *coordinationv1.Lease) time.Duration {
+	return time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
+}
+
+// checkAfter takes seen to be live until delay has passed. No news is no proof
+// that it has expired then, since the watch may be behind, so the API server is
+// asked. The caller holds the guard's lock.
+func (w leaseWatch) checkAfter(delay time.Duration, seen *coordinationv1.Lease, afterOutage bool) {
+	if w.expiry != nil {
+		w.expiry.Stop()
+	}
+	var timer *time.Timer
+	timer = time.AfterFunc(delay, func() {
+		ctx, cancel := context.WithTimeout(w.ctx, checkTimeout)
+		defer cancel()
+		live, err := w.leases.Get(ctx, leaseName, metav1.GetOptions{})
+		w.update(func() {
+			switch {
+			case w.expiry != timer || w.ctx.Err() != nil:
+			case err != nil && !apierrors.IsNotFound(err):
+				w.checkAfter(checkRetry, seen, true)
+			case err == nil && !reflect.DeepEqual(live.Spec, seen.Spec):
+				w.checkAfter(duration(live), live, false)
+			case afterOutage:
+				// Stock could not renew either. Restarted, it first waits out its own old Lease.
+				w.checkAfter(2*duration(seen), seen, false)
+			default:
+				w.holder = ""
+				maps.DeleteFunc(w.pods, func(_ string, pod mirrorPod) bool { return pod.vanished })
+			}
+		})
+	})
+	w.holder, w.expiry = ptr.Deref(seen.Spec.HolderIdentity, ""), timer
+}
