@@ -7,6 +7,15 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 fresh="$(mktemp -d)"
 trap 'rm -rf "$fresh"' EXIT
 
+controller_gen="$(go -C hack/tools tool -n controller-gen)"
+for api in pkg/apis/*/v*; do
+  "$controller_gen" object "paths=./$api" "output:dir=$fresh/$api"
+done
+# The other API packages are partial views of other projects' resources.
+"$controller_gen" crd paths=./pkg/apis/plant/... "output:dir=$fresh/build/manifests/crds"
+# The daemon, from which the flag reference comes, needs the deep copies.
+[[ "${1:-}" == --check ]] || cp -R "$fresh/." .
+
 mkdir "$fresh/docs"
 go run ./hack/flagdoc >"$fresh/docs/flags.md"
 

@@ -11,6 +11,8 @@ import (
 func controllers(o *options) manager.Table {
 	return manager.Table{
 		{Name: "disruption-controller", Aliases: []string{"disruption"}, InStock: true, Start: with(&o.disruption, startDisruptionController)},
+		{Name: "plant-controller", Start: with(&o.plant, startPlantController)},
+		{Name: "gameserver-ingress-controller", Start: with(&o.gameServerIngress, startGameServerIngressController)},
 	}
 }
 

@@ -11,10 +11,12 @@ const securePort = 10262
 
 // options holds every flag.
 type options struct {
-	manager    *manager.Options
-	disruption disruptionOptions
-	logs       *logsapi.LoggingConfiguration
-	version    string
+	manager           *manager.Options
+	disruption        disruptionOptions
+	plant             plantOptions
+	gameServerIngress gameServerIngressOptions
+	logs              *logsapi.LoggingConfiguration
+	version           string
 }
 
 func newOptions() *options {
@@ -33,6 +35,8 @@ func (o *options) flags() cliflag.NamedFlagSets {
 	var sections cliflag.NamedFlagSets
 	o.manager.AddFlags(&sections)
 	o.disruption.addFlags(sections.FlagSet("disruption-controller"))
+	o.plant.addFlags(sections.FlagSet("plant-controller"))
+	o.gameServerIngress.addFlags(sections.FlagSet("gameserver-ingress-controller"))
 	logsapi.AddFlags(o.logs, sections.FlagSet("logs"))
 
 	global := sections.FlagSet("global")

@@ -5,3 +5,5 @@ kind: Kustomization
 resources:
   - daemon.yaml
   - disruption-controller.yaml
+  - plant-controller.yaml
+  - gameserver-ingress-controller.yaml

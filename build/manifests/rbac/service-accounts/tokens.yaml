@@ -8,6 +8,8 @@ rules:
     resources: [serviceaccounts/token]
     resourceNames:
       - disruption-controller
+      - plant-controller
+      - gameserver-ingress-controller
     verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -1,0 +1,51 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: reeve:gameserver-ingress-controller:read
+rules:
+  - apiGroups: [agones.dev]
+    resources: [gameservers]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [list, watch]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:gameserver-ingress-controller:read
+roleRef: {kind: ClusterRole, name: "reeve:gameserver-ingress-controller:read", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: reeve:gameserver-ingress-controller:write
+rules:
+  - apiGroups: [agones.dev]
+    resources: [gameservers]
+    verbs: [get, patch]
+  # Where owner references are policed, blockOwnerDeletion needs this.
+  - apiGroups: [agones.dev]
+    resources: [gameservers/finalizers]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [create, patch, delete]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [create, patch, delete]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes]
+    verbs: [create, patch, delete]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]

@@ -1,0 +1,68 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: reeve:plant-controller:read
+rules:
+  - apiGroups: [operator.fhivemind.io]
+    resources: [plants]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [list, watch]
+  - apiGroups: [cert-manager.io]
+    resources: [certificates]
+    verbs: [list, watch]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:plant-controller:read
+roleRef: {kind: ClusterRole, name: "reeve:plant-controller:read", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: reeve:plant-controller:write
+rules:
+  # The only patch removes plant-operator's finalizer.
+  - apiGroups: [operator.fhivemind.io]
+    resources: [plants]
+    verbs: [get, patch]
+  - apiGroups: [operator.fhivemind.io]
+    resources: [plants/status]
+    verbs: [patch]
+  # Where owner references are policed, blockOwnerDeletion needs this.
+  - apiGroups: [operator.fhivemind.io]
+    resources: [plants/finalizers]
+    verbs: [update]
+  # There, adopting a child needs the right to delete it. Only Certificates are deleted.
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [create, patch, delete]
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [create, patch, delete]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [create, patch, delete]
+  - apiGroups: [cert-manager.io]
+    resources: [certificates]
+    verbs: [create, patch, delete]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]

@@ -1,0 +1,59 @@
+package app
+
+import (
+	"context"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	agonesv1 "github.com/reeve-k8s/reeve/pkg/apis/agones/v1"
+	"github.com/reeve-k8s/reeve/pkg/controller/gameserveringress"
+	"github.com/reeve-k8s/reeve/staging/manager"
+)
+
+var (
+	gameServerResource = manager.CustomResource[*agonesv1.GameServer]{Resource: agonesv1.Resource, AddToScheme: agonesv1.AddToScheme, Trim: gameserveringress.Trim}
+	httpRouteResource  = manager.CustomResource[*gatewayv1.HTTPRoute]{
+		Resource: schema.GroupVersion(gatewayv1.GroupVersion).WithResource("httproutes"), AddToScheme: gatewayv1.Install,
+	}
+)
+
+type gameServerIngressOptions struct {
+	workers int
+	repair  bool
+	denied  []string
+}
+
+func (o *gameServerIngressOptions) addFlags(flags *pflag.FlagSet) {
+	flags.Var(newWorkerCount(&o.workers, 10), "concurrent-gameserver-ingress-syncs", "How many GameServers are synced at once.")
+	flags.BoolVar(&o.repair, "gameserver-ingress-repair", true,
+		"Keep Services and routes in step with their GameServers. With false, missing ones are created and none is changed.")
+	flags.StringSliceVar(&o.denied, "gameserver-ingress-deny-annotations", nil,
+		"Patterns, with * and ?, for annotation keys that GameServers may not pass to their Services and routes, such as '*snippet*'.")
+}
+
+func startGameServerIngressController(_ context.Context, cc manager.ControllerContext, o gameServerIngressOptions) (manager.Controller, error) {
+	gameServers, err := gameServerResource.Handle(cc)
+	if err != nil {
+		return nil, err
+	}
+	httpRoutes, err := httpRouteResource.OptionalHandle(cc)
+	if err != nil {
+		return nil, err
+	}
+	const source = "gameserver-ingress-controller"
+	return gameserveringress.New(gameserveringress.Config{
+		Progress:          cc.ClientBuilder.EventRecorder(source),
+		Warnings:          cc.ClientBuilder.EventRecorder(source),
+		Workers:           o.workers,
+		CreateOnly:        !o.repair,
+		DeniedAnnotations: manager.ListItems(o.denied),
+
+		GameServers: gameServers,
+		Services:    services(cc),
+		Ingresses:   ingresses(cc),
+		HTTPRoutes:  httpRoutes,
+		Baseline:    cc.Baseline,
+	}), nil
+}

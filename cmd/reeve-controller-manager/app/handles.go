@@ -1,0 +1,17 @@
+package app
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/reeve-k8s/reeve/staging/manager"
+	"github.com/reeve-k8s/reeve/staging/resource"
+)
+
+func services(cc manager.ControllerContext) *resource.Handle[*corev1.Service] {
+	return resource.NewHandle[*corev1.Service](cc.InformerFactory.Core().V1().Services().TypedInformer(), cc.ClientBuilder.Client().CoreV1().Services)
+}
+
+func ingresses(cc manager.ControllerContext) *resource.Handle[*networkingv1.Ingress] {
+	return resource.NewHandle[*networkingv1.Ingress](cc.InformerFactory.Networking().V1().Ingresses().TypedInformer(), cc.ClientBuilder.Client().NetworkingV1().Ingresses)
+}

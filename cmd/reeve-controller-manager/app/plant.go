@@ -1,0 +1,57 @@
+package app
+
+import (
+	"context"
+
+	"github.com/spf13/pflag"
+	appsv1 "k8s.io/api/apps/v1"
+
+	certmanagerv1 "github.com/reeve-k8s/reeve/pkg/apis/certmanager/v1"
+	plantv1 "github.com/reeve-k8s/reeve/pkg/apis/plant/v1"
+	"github.com/reeve-k8s/reeve/pkg/controller/plant"
+	"github.com/reeve-k8s/reeve/staging/manager"
+	"github.com/reeve-k8s/reeve/staging/resource"
+)
+
+var (
+	plantResource       = manager.CustomResource[*plantv1.Plant]{Resource: plantv1.Resource, AddToScheme: plantv1.AddToScheme}
+	certificateResource = manager.CustomResource[*certmanagerv1.Certificate]{Resource: certmanagerv1.Resource, AddToScheme: certmanagerv1.AddToScheme}
+)
+
+type plantOptions struct {
+	workers int
+}
+
+func (o *plantOptions) addFlags(flags *pflag.FlagSet) {
+	flags.Var(newWorkerCount(&o.workers, 5), "concurrent-plant-syncs", "How many Plants are synced at once.")
+}
+
+func startPlantController(_ context.Context, cc manager.ControllerContext, o plantOptions) (manager.Controller, error) {
+	plants, err := plantResource.Handle(cc)
+	if err != nil {
+		return nil, err
+	}
+	// The original's CRD would prune our status, and its owner may still be running.
+	if !cc.AvailableResources.Has(plantv1.Resource.GroupVersion().WithResource("plants/scale")) {
+		return nil, manager.Waiting("the Plant CRD is plant-operator's: stop that program, and replace the CRD with Reeve's")
+	}
+	certificates, err := certificateResource.OptionalHandle(cc)
+	if err != nil {
+		return nil, err
+	}
+	client, informers := cc.ClientBuilder.Client(), cc.InformerFactory
+	return plant.New(plant.Config{
+		Recorder: cc.ClientBuilder.EventRecorder("plant-controller"),
+		Clock:    cc.Clock,
+		Workers:  o.workers,
+
+		Plants:       plants,
+		Deployments:  resource.NewHandle[*appsv1.Deployment](informers.Apps().V1().Deployments().TypedInformer(), client.AppsV1().Deployments),
+		Services:     services(cc),
+		Ingresses:    ingresses(cc),
+		Certificates: certificates,
+
+		Autoscalers:      informers.Autoscaling().V2().HorizontalPodAutoscalers().TypedInformer(),
+		AutoscalerClient: client.AutoscalingV2(),
+	})
+}

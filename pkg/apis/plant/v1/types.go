@@ -1,0 +1,169 @@
+package v1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// The name is checked on create only: a plain rule would block status writes
+// and finalizer removal on a badly named Plant that already exists.
+
+// Plant is a web application: an image that is reachable at a host name. It
+// becomes a Deployment, a NodePort Service, an Ingress and, with an issuer, a
+// cert-manager Certificate, each with the Plant's name.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:subresource:scale:specpath=.spec.replicas,statuspath=.status.replicas,selectorpath=.status.selector
+// +kubebuilder:printcolumn:name=Image,type=string,JSONPath=.spec.image
+// +kubebuilder:printcolumn:name=Host,type=string,JSONPath=.spec.host
+// +kubebuilder:printcolumn:name=Replicas,type=string,JSONPath=.spec.replicas
+// +kubebuilder:printcolumn:name=State,type=string,JSONPath=.status.state
+// +kubebuilder:printcolumn:name=URL,type=string,JSONPath=.status.url
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=.metadata.creationTimestamp
+// +kubebuilder:validation:XValidation:optionalOldSelf=true,rule="oldSelf.hasValue() || self.metadata.name.matches('^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$')",message="metadata.name also names a Service: use at most 63 lower-case letters, digits and '-', and begin with a letter"
+type Plant struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec is the application that is wanted.
+	// +required
+	Spec PlantSpec `json:"spec"`
+	// Status is how far the application has got.
+	// +optional
+	Status PlantStatus `json:"status,omitzero"`
+}
+
+// PlantList is a list of Plants.
+//
+// +kubebuilder:object:root=true
+type PlantList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []Plant `json:"items"`
+}
+
+// PlantSpec describes an application.
+//
+// +kubebuilder:validation:XValidation:rule="!(has(self.tlsSecretName) && has(self.tlsCertIssuerRef))",message="set only one of tlsSecretName and tlsCertIssuerRef"
+type PlantSpec struct {
+	// Image is the container image. A node pulls it only if it lacks it, even with the tag latest.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:XValidation:rule="self == self.trim()",message="must not begin or end with white space"
+	Image string `json:"image"`
+
+	// Host is the DNS name at which the application is reached. It may begin with "*.".
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([*][.])?[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')",message="must be a DNS name in lower case, such as shop.example.com, with no scheme, port, path or spaces"
+	// +kubebuilder:validation:XValidation:rule="!self.matches('^[0-9]{1,3}([.][0-9]{1,3}){3}$')",message="must be a DNS name, not an IP address"
+	Host string `json:"host"`
+
+	// ContainerPort is the port on which the container serves HTTP.
+	// +kubebuilder:default=80
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	// +optional
+	ContainerPort int32 `json:"containerPort,omitempty"`
+
+	// Replicas is the number of pods. It is left to a HorizontalPodAutoscaler
+	// that targets the Deployment, while there is one.
+	// +kubebuilder:default=1
+	// +kubebuilder:validation:Minimum=1
+	// +optional
+	Replicas int32 `json:"replicas,omitempty"`
+
+	// IngressClassName chooses the ingress proxy. Without it, a new Ingress gets the cluster's default.
+	// +optional
+	IngressClassName ObjectName `json:"ingressClassName,omitempty"`
+
+	// IngressAnnotations are copied to the Ingress.
+	// +optional
+	IngressAnnotations map[string]string `json:"ingressAnnotations,omitempty"`
+
+	// TLSSecretName turns on TLS, with the certificate in this Secret.
+	// +optional
+	TLSSecretName ObjectName `json:"tlsSecretName,omitempty"`
+
+	// TLSCertIssuerRef turns on TLS, with a certificate that cert-manager gets
+	// from this issuer and keeps in the Secret "<name>-tls".
+	// +optional
+	TLSCertIssuerRef *IssuerReference `json:"tlsCertIssuerRef,omitempty"`
+
+	// Env is set in the container, in this order. Variables that others add to the Deployment are kept.
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Env []corev1.EnvVar `json:"env,omitempty"`
+
+	// EnvFrom is copied to the container.
+	// +listType=atomic
+	// +optional
+	EnvFrom []corev1.EnvFromSource `json:"envFrom,omitempty"`
+
+	// Command replaces the image's entry point.
+	// +listType=atomic
+	// +optional
+	Command []string `json:"command,omitempty"`
+
+	// Args replaces the image's arguments.
+	// +listType=atomic
+	// +optional
+	Args []string `json:"args,omitempty"`
+
+	// Resources is copied to the container.
+	// +optional
+	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`
+
+	// ReadinessProbe is copied to the container.
+	// +kubebuilder:validation:XValidation:rule="[has(self.exec), has(self.httpGet), has(self.tcpSocket), has(self.grpc)].exists_one(given, given)",message="needs exactly one of exec, httpGet, tcpSocket and grpc"
+	// +optional
+	ReadinessProbe *corev1.Probe `json:"readinessProbe,omitempty"`
+
+	// LivenessProbe is copied to the container.
+	// +kubebuilder:validation:XValidation:rule="[has(self.exec), has(self.httpGet), has(self.tcpSocket), has(self.grpc)].exists_one(given, given)",message="needs exactly one of exec, httpGet, tcpSocket and grpc"
+	// +optional
+	LivenessProbe *corev1.Probe `json:"livenessProbe,omitempty"`
+
+	// StartupProbe is copied to the container.
+	// +kubebuilder:validation:XValidation:rule="[has(self.exec), has(self.httpGet), has(self.tcpSocket), has(self.grpc)].exists_one(given, given)",message="needs exactly one of exec, httpGet, tcpSocket and grpc"
+	// +optional
+	StartupProbe *corev1.Probe `json:"startupProbe,omitempty"`
+
+	// SecurityContext is copied to the container.
+	// +optional
+	SecurityContext *corev1.SecurityContext `json:"securityContext,omitempty"`
+
+	// ImagePullSecrets is copied to the pods.
+	// +listType=atomic
+	// +optional
+	ImagePullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets,omitempty"`
+
+	// ServiceAccountName is the account that the pods run as.
+	// +optional
+	ServiceAccountName ObjectName `json:"serviceAccountName,omitempty"`
+
+	// unreadable says why the spec could not be decoded.
+	unreadable string `json:"-"`
+}
+
+// ObjectName is the name of another object.
+//
+// +kubebuilder:validation:MinLength=1
+// +kubebuilder:validation:MaxLength=253
+// +kubebuilder:validation:XValidation:rule="!format.dns1123Subdomain().validate(self).hasValue()",message="must be an object's name: lower-case letters, digits, '-' and '.'"
+type ObjectName string
+
+// IssuerReference names a cert-manager issuer.
+type IssuerReference struct {
+	// Name is the issuer's name.
+	// +kubebuilder:validation:MinLength=1
+	Name string `json:"name"`
+	// Kind is Issuer, which cert-manager assumes, ClusterIssuer, or an external issuer's kind.
+	// +optional
+	Kind string `json:"kind,omitempty"`
+	// Group is an external issuer's API group.
+	// +optional
+	Group string `json:"group,omitempty"`
+}

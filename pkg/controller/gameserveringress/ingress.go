@@ -1,0 +1,95 @@
+package gameserveringress
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
+	"github.com/reeve-k8s/reeve/pkg/internal/children"
+)
+
+const (
+	classAnnotation  = "kubernetes.io/ingress.class"
+	issuerAnnotation = "cert-manager.io/cluster-issuer"
+)
+
+// ingresses is the kind of route that is an Ingress.
+var ingresses = routeKind[*networkingv1.Ingress]{edit: editIngress, isAdmitted: ingressIsAdmitted, leadsTo: ingressLeadsTo}
+
+func editIngress(r routeRequest, service string, ingress *networkingv1.Ingress) {
+	ingress.Spec.Rules = nil
+	for _, domain := range r.domains {
+		rule := networkingv1.IngressRule{Host: r.host(domain)}
+		rule.HTTP = &networkingv1.HTTPIngressRuleValue{Paths: []networkingv1.HTTPIngressPath{children.IngressPath(r.path(), service, r.port)}}
+		ingress.Spec.Rules = append(ingress.Spec.Rules, rule)
+	}
+	withRecord(&ingress.ObjectMeta, r.annotations, func(record *applied) {
+		editClass(r, ingress, record)
+		editTLS(r, &ingress.Spec, record)
+	})
+}
+
+func editClass(r routeRequest, ingress *networkingv1.Ingress, record *applied) {
+	_, annotated := ingress.Annotations[classAnnotation]
+	switch field := &ingress.Spec.IngressClassName; {
+	case r.class == "":
+		if record.Class {
+			*field, record.Class = nil, false
+		}
+	case annotated && *field == nil:
+		ingress.Annotations[classAnnotation] = r.class // the form up to Octops v0.2.9
+	case ptr.Deref(*field, "") != r.class:
+		*field, record.Class = new(r.class), true
+	}
+}
+
+func editTLS(r routeRequest, spec *networkingv1.IngressSpec, record *applied) {
+	if !r.tls {
+		if record.TLS {
+			spec.TLS, record.TLS = nil, false
+		}
+		return
+	}
+	var wanted []networkingv1.IngressTLS
+	for _, domain := range r.domains {
+		wanted = append(wanted, networkingv1.IngressTLS{Hosts: []string{r.host(domain)}, SecretName: r.secretFor(domain)})
+	}
+	// Up to Octops v0.2.3 the Secret had this name, and a new one would mean a new certificate.
+	oldForm := !record.TLS && r.secret == "" && hostsOf(spec.TLS).Equal(hostsOf(wanted)) &&
+		!slices.ContainsFunc(spec.TLS, func(entry networkingv1.IngressTLS) bool { return entry.SecretName != r.gameServer+"-tls" })
+	if !oldForm && !equality.Semantic.DeepEqual(spec.TLS, wanted) {
+		spec.TLS, record.TLS = wanted, true
+	}
+}
+
+func hostsOf(entries []networkingv1.IngressTLS) sets.Set[string] {
+	hosts := sets.New[string]()
+	for _, entry := range entries {
+		hosts.Insert(entry.Hosts...)
+	}
+	return hosts
+}
+
+func ingressIsAdmitted(ingress *networkingv1.Ingress) bool {
+	return len(ingress.Status.LoadBalancer.Ingress) > 0
+}
+
+func ingressLeadsTo(ingress *networkingv1.Ingress, service *corev1.Service) bool {
+	reaches := func(backend *networkingv1.IngressBackend) bool {
+		if backend == nil || backend.Service == nil || backend.Service.Name != service.Name {
+			return false
+		}
+		if name := backend.Service.Port.Name; name != "" {
+			return hasPort(service, intstr.FromString(name))
+		}
+		return hasPort(service, intstr.FromInt32(backend.Service.Port.Number))
+	}
+	return reaches(ingress.Spec.DefaultBackend) || slices.ContainsFunc(ingress.Spec.Rules, func(rule networkingv1.IngressRule) bool {
+		return rule.HTTP != nil && slices.ContainsFunc(rule.HTTP.Paths, func(path networkingv1.HTTPIngressPath) bool { return reaches(&path.Backend) })
+	})
+}

@@ -1,0 +1,99 @@
+package plant
+
+import (
+	"context"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
+
+	plantv1 "github.com/reeve-k8s/reeve/pkg/apis/plant/v1"
+	"github.com/reeve-k8s/reeve/pkg/internal/children"
+	"github.com/reeve-k8s/reeve/staging/resource"
+)
+
+// keepChildren tries every child, whatever becomes of the others.
+func (p *pass) keepChildren(ctx context.Context) findings {
+	parent := children.Parent{Object: p.plant, Kind: plantKind, ChildLabels: p.blueprint.labels(), BeforeWrite: p.beforeChildWrite}
+	var f findings
+	f.deployment, f.replicas = p.keepDeployment(ctx, parent)
+	f.service = keep(ctx, p, p.services.Find(parent, p.plant.Name), p.blueprint.editService, nil)
+
+	// After a conflict, the Service may yet turn out to be a stranger's.
+	ingress := p.ingresses.Find(parent, p.plant.Name)
+	if ingress.Relation == children.Absent && (f.service.reason == plantv1.ReasonNotOwned || apierrors.IsConflict(f.service.err)) {
+		f.ingress.verdict = waiting("no Ingress is made while it would publish someone else's Service")
+	} else {
+		f.ingress = keep(ctx, p, ingress, p.blueprint.editIngress, nil)
+	}
+	f.certificate = p.keepCertificate(ctx, parent, f.ingress.err == nil)
+	return f
+}
+
+func (p *pass) keepDeployment(ctx context.Context, parent children.Parent) (r report, replicas int32) {
+	child := p.deployments.Find(parent, p.plant.Name)
+	autoscaled := false
+	if isOurs := child.Relation == children.Ours || child.Relation == children.Orphan; isOurs && ptr.Deref(child.Object.Spec.Replicas, 1) != p.plant.Spec.Replicas {
+		var err error
+		if autoscaled, err = p.isAutoscaled(ctx, cache.MetaObjectToName(child.Object)); err != nil {
+			return report{verdict: failed(plantv1.ReasonSyncFailed, err.Error()), err: err}, child.Object.Status.Replicas
+		}
+	}
+	r = keep(ctx, p, child, func(d *appsv1.Deployment) { p.blueprint.editDeployment(d, autoscaled) }, judgeDeployment)
+	if child.Relation == children.Ours {
+		replicas = child.Object.Status.Replicas
+	}
+	return r, replicas
+}
+
+func (p *pass) keepCertificate(ctx context.Context, parent children.Parent, ingressIsCurrent bool) report {
+	child := p.certificates.Find(parent, p.plant.Name)
+	switch wanted := p.plant.Spec.TLSCertIssuerRef != nil; {
+	case wanted && p.certificates == nil:
+		return report{verdict: noCertManager}
+	case wanted:
+		return keep(ctx, p, child, p.blueprint.editCertificate, judgeCertificate)
+	case child.Relation == children.Ours && !child.Terminating() && ingressIsCurrent:
+		// Not sooner, since an Ingress that was not updated still needs its renewals.
+		if err := child.Delete(ctx); err != nil {
+			return report{verdict: failed(plantv1.ReasonSyncFailed, err.Error()), uid: child.Object.GetUID(), err: err}
+		}
+	}
+	return report{verdict: noCertificate}
+}
+
+// keep brings one child into step. Without judge, a child that matches is ready.
+func keep[T resource.Object](ctx context.Context, p *pass, child *children.Child[T], edit func(T), judge func(T) verdict) report {
+	switch {
+	case child.Relation == children.Foreign || child.Relation == children.Inherited:
+		return report{verdict: failed(plantv1.ReasonNotOwned, notOwned(child.String(), child.Object))}
+	case child.Terminating():
+		return report{verdict: waiting(child.String() + " is being deleted, and will be made again"), uid: child.Object.GetUID()}
+	}
+	for _, recorded := range p.plant.Status.Objects {
+		if recorded.Name == child.Kind() {
+			child.Accepted = recorded.Accepted
+		}
+	}
+	_, err := child.Apply(ctx, edit)
+	r := report{verdict: ready, accepted: child.Accepted, matches: err == nil, err: err}
+	if child.Relation == children.Ours {
+		r.uid = child.Object.GetUID()
+	}
+	if err != nil {
+		r.verdict = failed(plantv1.ReasonSyncFailed, err.Error())
+	} else if judge != nil {
+		r.verdict = judge(child.Object)
+	}
+	return r
+}
+
+func notOwned(what string, obj metav1.Object) string {
+	if controller := metav1.GetControllerOfNoCopy(obj); controller != nil {
+		return fmt.Sprintf("%s is controlled by %s %q with UID %s, not by this Plant", what, controller.Kind, controller.Name, controller.UID)
+	}
+	return what + " exists and is not this Plant's: delete it, or give the Plant another name"
+}

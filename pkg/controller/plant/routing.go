@@ -1,0 +1,106 @@
+package plant
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	certmanagerv1 "github.com/reeve-k8s/reeve/pkg/apis/certmanager/v1"
+	"github.com/reeve-k8s/reeve/pkg/internal/children"
+)
+
+// editService changes the port in place, which keeps its nodePort.
+func (b blueprint) editService(service *corev1.Service) {
+	spec := &service.Spec
+	spec.Type, spec.ExternalName = corev1.ServiceTypeNodePort, ""
+	spec.Selector = labels.Merge(spec.Selector, b.labels())
+
+	isTCP := func(p corev1.ServicePort) bool { return p.Protocol == corev1.ProtocolTCP }
+	port := children.Item(&spec.Ports,
+		func(p corev1.ServicePort) bool { return isTCP(p) && p.Port == b.spec.ContainerPort },
+		func(p corev1.ServicePort) bool { return isTCP(p) && slices.Contains(b.applied.Ports, p.Port) },
+		func(p corev1.ServicePort) bool { return p.Name == "" })
+	port.Port, port.TargetPort, port.Protocol = b.spec.ContainerPort, intstr.FromInt32(b.spec.ContainerPort), corev1.ProtocolTCP
+	if len(spec.Ports) > 1 {
+		port.Name = cmp.Or(port.Name, "plant") // only a lone port may go unnamed
+	}
+}
+
+func (b blueprint) editIngress(ingress *networkingv1.Ingress) {
+	children.SetAnnotations(&ingress.ObjectMeta, b.spec.IngressAnnotations, b.applied.IngressAnnotations)
+	spec := &ingress.Spec
+	if b.spec.IngressClassName != "" {
+		spec.IngressClassName = new(string(b.spec.IngressClassName))
+	} else if spec.IngressClassName != nil && slices.Contains(b.applied.IngressClasses, *spec.IngressClassName) {
+		spec.IngressClassName = nil
+	}
+	spec.TLS = nil
+	if secret := b.secretName(); secret != "" {
+		spec.TLS = []networkingv1.IngressTLS{{Hosts: []string{b.spec.Host}, SecretName: secret}}
+	}
+
+	toService := func(p networkingv1.HTTPIngressPath) bool {
+		return p.Backend.Service != nil && p.Backend.Service.Name == b.name
+	}
+	rule := children.Item(&spec.Rules,
+		func(r networkingv1.IngressRule) bool { return r.Host == b.spec.Host },
+		func(r networkingv1.IngressRule) bool { return slices.Contains(b.applied.Hosts, r.Host) },
+		func(r networkingv1.IngressRule) bool {
+			return r.HTTP != nil && slices.ContainsFunc(r.HTTP.Paths, toService)
+		})
+	rule.Host, rule.HTTP = b.spec.Host, cmp.Or(rule.HTTP, &networkingv1.HTTPIngressRuleValue{})
+	path := children.Item(&rule.HTTP.Paths, func(p networkingv1.HTTPIngressPath) bool { return p.Path == "/" }, toService)
+	*path = children.IngressPath("/", b.name, b.spec.ContainerPort)
+
+	// If someone had added the new host already, the old host's rule is still there.
+	spec.Rules = slices.DeleteFunc(spec.Rules, func(r networkingv1.IngressRule) bool {
+		return r.Host != b.spec.Host && slices.Contains(b.applied.Hosts, r.Host)
+	})
+}
+
+func (b blueprint) editCertificate(certificate *certmanagerv1.Certificate) {
+	certificate.Spec = certmanagerv1.CertificateSpec{
+		SecretName: b.secretName(),
+		DNSNames:   []string{b.spec.Host},
+		IssuerRef:  certmanagerv1.IssuerReference(*b.spec.TLSCertIssuerRef),
+	}
+}
+
+// secretName is empty without TLS.
+func (b blueprint) secretName() string {
+	if b.spec.TLSCertIssuerRef != nil {
+		return b.name + "-tls"
+	}
+	return string(b.spec.TLSSecretName)
+}
+
+func (b blueprint) url() string {
+	switch {
+	case strings.HasPrefix(b.spec.Host, "*."):
+		return ""
+	case b.secretName() != "":
+		return "https://" + b.spec.Host
+	default:
+		return "http://" + b.spec.Host
+	}
+}
+
+func judgeCertificate(certificate *certmanagerv1.Certificate) verdict {
+	condition := meta.FindStatusCondition(certificate.Status.Conditions, "Ready")
+	switch {
+	case condition == nil || condition.ObservedGeneration != 0 && condition.ObservedGeneration < certificate.Generation:
+		return waiting("cert-manager has yet to see the Certificate's latest change")
+	case condition.Status != metav1.ConditionTrue:
+		return waiting(fmt.Sprintf("the Certificate is not ready: %s", cmp.Or(condition.Message, condition.Reason)))
+	default:
+		return ready
+	}
+}
