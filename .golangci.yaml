@@ -1,6 +1,7 @@
 version: "2"
 run:
   tests: true
+  build-tags: [system]
   timeout: 15m
 linters:
   default: standard

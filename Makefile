@@ -6,7 +6,7 @@ TESTS ?= ./...
 # $(call tool,NAME) is the path of a pinned tool, which Go builds on first use.
 tool = "$$(go -C hack/tools tool -n $(1))"
 
-.PHONY: help build demo sandbox test bench verify generate control-plane
+.PHONY: help build demo sandbox test test-system bench verify generate control-plane
 
 help: ## List these targets.
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -25,13 +25,16 @@ sandbox: control-plane ## Start that cluster, and leave it up until Ctrl-C.
 test: control-plane ## Run the unit and integration tests, with the race detector.
 	$(call tool,gotestsum) --format testname -- -race -count=1 -parallel 8 -timeout 20m $(TESTS) $(TEST_FLAGS)
 
+test-system: control-plane ## Run the tests that need Linux namespaces and more programs.
+	hack/test-system.sh $(TEST_FLAGS)
+
 bench: control-plane ## Measure Reeve beside kube-controller-manager.
 	go test ./test/benchmark -run '^$$' -bench . -benchtime 1x -timeout 60m $(TEST_FLAGS)
 
 verify: ## Check formatting, lint, and that generated files are current.
 	@test -z "$$(gofmt -l .)" || { echo "Run gofmt -w on:"; gofmt -l .; exit 1; }
 	go mod tidy -diff
-	go vet ./...
+	go vet -tags system ./...
 	$(call tool,golangci-lint) run ./...
 	shellcheck hack/*.sh .ci/run
 	hack/generate.sh --check

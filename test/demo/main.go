@@ -84,12 +84,19 @@ func populate(ctx context.Context, c *cluster.Cluster) (*cluster.Reeve, error) {
 	if err := c.InstallRoles(ctx, cluster.ServiceAccounts); err != nil {
 		return nil, err
 	}
+	crds, err := c.ReeveCRDs()
+	if err != nil {
+		return nil, err
+	}
+	if err := c.InstallCRDs(ctx, crds); err != nil {
+		return nil, err
+	}
 	reeve, err := c.StartReeve(ctx, program, c.URL(), "--use-service-account-credentials")
 	if err != nil {
 		return nil, err
 	}
 	return reeve, reeve.Await(ctx, "Reeve leads", func(ctx context.Context) error {
-		return reeve.CheckState(ctx, "disruption-controller", "running", "")
+		return errors.Join(reeve.CheckState(ctx, "disruption-controller", "running", ""), reeve.CheckState(ctx, "plant-controller", "running", ""))
 	})
 }
 
@@ -98,8 +105,8 @@ func host(ctx context.Context, c *cluster.Cluster, reeve *cluster.Reeve) error {
 The sandbox is up. Its pods report ready, but run no container. In another terminal:
 
   export KUBECONFIG=%q PATH=%q:"$PATH"
-  kubectl apply -f docs/examples/budget.yaml
-  kubectl get poddisruptionbudgets
+  kubectl apply -f docs/examples/budget.yaml -f docs/examples/plant.yaml
+  kubectl get poddisruptionbudgets,plants
   kubectl --server %s get --raw /controllers
   tail -f %q
 

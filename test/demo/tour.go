@@ -20,7 +20,7 @@ type tour struct {
 }
 
 func (t *tour) run(ctx context.Context) error {
-	for _, stop := range []func(context.Context){t.controllers, t.budgets} {
+	for _, stop := range []func(context.Context){t.controllers, t.budgets, t.plants, t.gameServers} {
 		stop(ctx)
 	}
 	if t.err == nil {

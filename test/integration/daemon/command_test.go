@@ -54,17 +54,24 @@ func TestBadConfigurationExitsWithOneLine(t *testing.T) {
 		{[]string{good, "--leader-elect-resource-name=Not A Name"}, "--leader-elect-resource-name"},
 		{[]string{good, "--logging-format=xml"}, "--logging-format"},
 		{[]string{good, "--secure-port=70000"}, "--secure-port"},
-		{[]string{good, "--bind-address=127.0.0.1", "--secure-port=" + taken}, "address already in use"},
+		{[]string{good, "--secure-port=" + taken}, "address already in use"},
 		{[]string{good, "--tls-cert-file=" + env.ServingCertFile()}, "must be given together"},
 		{[]string{good, "--authentication-kubeconfig=/no/such/file"}, "--authentication-kubeconfig"},
 		{[]string{good, "--client-ca-file=" + file("text")}, "--client-ca-file"},
 		{[]string{"--kubeconfig=/no/such/file"}, "/no/such/file"},
 		{[]string{"--kubeconfig=" + file("a: [\nb")}, "loading the kubeconfig"},
-		{[]string{"--kubeconfig=" + file("")}, "names no cluster"},
+		{[]string{"--kubeconfig=" + file("")}, "no kubeconfig names a cluster"},
+		{[]string{"--kubeconfig=" + file("{clusters: [{name: a, cluster: {server: x}}], contexts: [{name: c, context: {cluster: b}}], current-context: c}")}, `no server for cluster "b"`},
+		{[]string{good, "--master=htps://127.0.0.1:1"}, "is not a valid https URL"},
+		{[]string{good, "--master=https://127.0.0.1:99999"}, "from --master or the kubeconfig"},
+		{[]string{good, "--kube-api-qps=NaN"}, "must not be NaN"},
+		{[]string{good, "--tls-min-version=1.2"}, "use one of VersionTLS"},
+		{[]string{good, "--tls-cipher-suites=foo"}, "--tls-cipher-suites"},
+		{[]string{good, "--authorization-always-allow-paths=/a*b"}, "--authorization-always-allow-paths"},
 		{nil, "set --kubeconfig"},
 	} {
 		t.Run(test.want, func(t *testing.T) {
-			out, code := run(t, test.args...)
+			out, code := run(t, append([]string{"--bind-address=127.0.0.1"}, test.args...)...)
 			// The race detector's build announces itself.
 			lines := slices.DeleteFunc(slices.Collect(strings.Lines(out)), func(line string) bool { return strings.Contains(line, "Data race detection") })
 			if code != 1 || len(lines) != 1 || !strings.Contains(lines[0], test.want) {
@@ -78,8 +85,8 @@ func TestHelpAndVersion(t *testing.T) {
 	help, code := run(t, "--help")
 	for _, want := range []string{
 		"Generic flags:", "Debugging flags:", "Secure serving flags:", "Authentication flags:", "Authorization flags:",
-		"Disruption-controller flags:", "Logs flags:", "Global flags:",
-		"All controllers: disruption-controller (disruption)", "Disabled-by-default controllers:", "(default 10262)",
+		"Disruption-controller flags:", "Plant-controller flags:", "Logs flags:", "Global flags:",
+		"All controllers: disruption-controller (disruption), ", "Disabled-by-default controllers:", "(default 10262)",
 	} {
 		if code != 0 || !strings.Contains(help, want) {
 			t.Errorf("--help exits with %d, or lacks %q", code, want)

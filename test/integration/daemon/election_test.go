@@ -66,3 +66,10 @@ func TestReplicaWithOtherControllersWarns(t *testing.T) {
 		t.Errorf("The like replica warned %d times and the unlike one %d times", a, b)
 	}
 }
+
+func TestAReplicaThatCannotUseItsLeaseSaysSo(t *testing.T) {
+	daemon := env.Start(t, "--leader-elect-resource-name=not-in-the-roles")
+	daemon.MayBeRefused = true
+	daemon.AwaitState(t, controller, "failing", "cannot use Lease kube-system/not-in-the-roles")
+	awaitCode(t, daemon, "/readyz", http.StatusInternalServerError)
+}

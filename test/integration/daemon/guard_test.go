@@ -2,6 +2,8 @@ package daemon
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -97,6 +99,27 @@ func TestGuardWithOnlyALease(t *testing.T) {
 	probe, mark := newProbe(t), env.Mark(t)
 	daemon := env.Start(t, quickLease...)
 	daemon.AwaitState(t, controller, "waiting", "--controllers='*,disruption-controller'")
+	wantIdle(t, mark)
+	stock.Kill()
+	probe.await()
+}
+
+func TestGuardTakesNoNewsForNoProof(t *testing.T) {
+	stock, proxy := startStock(t), env.StartProxy(t)
+	probe, mark := newProbe(t), env.Mark(t)
+	daemon := env.StartAt(t, proxy.URL(), quickLease...)
+	daemon.AwaitState(t, controller, "waiting", "kube-controller-manager is running")
+
+	defer proxy.Hold("leases")()
+	harness.Eventually(t, func(context.Context) error {
+		checks := slices.DeleteFunc(harness.Try(env.RequestsSince(mark)).Must(t), func(request cluster.Request) bool {
+			return request.Verb != "get" || request.Name != "kube-controller-manager"
+		})
+		if len(checks) < 2 {
+			return fmt.Errorf("the Lease has seemed to expire %d times", len(checks))
+		}
+		return nil
+	})
 	wantIdle(t, mark)
 	stock.Kill()
 	probe.await()

@@ -40,7 +40,7 @@ func TestBudgets(t *testing.T) {
 	t.Run("a budget that cannot be computed is not the controller's failure", func(t *testing.T) {
 		s := newSpace(t)
 		s.addPods(web, s.addCustom(fixed, "rock", 1), "a")
-		s.addBudget(objects.MaxUnavailable(s.name, "web", web, "1"))
+		s.addBudget(objects.MaxUnavailable(s.Name, "web", web, "1"))
 		s.await("web", failed)
 		env.LetLeaderRun(t)
 		harness.Must(t, daemon.CheckState(t.Context(), controller, "running", ""))
@@ -51,7 +51,7 @@ func testEvictions(t *testing.T, s space) {
 	t.Helper()
 	owner := s.addStatefulSet("web", 3)
 	s.addPods(web, owner, "a", "b", "c")
-	s.addBudget(objects.MaxUnavailable(s.name, "web", web, "1"))
+	s.addBudget(objects.MaxUnavailable(s.Name, "web", web, "1"))
 	s.await("web", "expected 3, desired 2, healthy 3, allowed 1")
 
 	harness.Must(t, s.evict("a"))
@@ -68,12 +68,12 @@ func testEvictions(t *testing.T, s space) {
 
 func testRelabelling(_ *testing.T, s space) {
 	s.addPods(web, nil, "a", "b")
-	s.addBudget(objects.MinAvailable(s.name, "web", web, "1"))
-	s.addBudget(objects.MinAvailable(s.name, "db", objects.Labels{"app": "db"}, "0"))
+	s.addBudget(objects.MinAvailable(s.Name, "web", web, "1"))
+	s.addBudget(objects.MinAvailable(s.Name, "db", objects.Labels{"app": "db"}, "0"))
 	s.await("web", "expected 2, desired 1, healthy 2, allowed 1")
 	s.await("db", "expected 0, desired 0, healthy 0, allowed 0")
 
-	s.kubectl("label", "pod", "a", "app=db", "--overwrite")
+	s.Run("", "label", "pod", "a", "app=db", "--overwrite")
 	s.await("web", "expected 1, desired 1, healthy 1, allowed 0")
 	s.await("db", "expected 1, desired 0, healthy 1, allowed 1")
 }
@@ -81,8 +81,8 @@ func testRelabelling(_ *testing.T, s space) {
 func testOverlap(t *testing.T, s space) {
 	t.Helper()
 	s.addPods(web, nil, "a", "b")
-	s.addBudget(objects.MinAvailable(s.name, "web", web, "1"))
-	s.addBudget(objects.MinAvailable(s.name, "all", nil, "1"))
+	s.addBudget(objects.MinAvailable(s.Name, "web", web, "1"))
+	s.addBudget(objects.MinAvailable(s.Name, "all", nil, "1"))
 	for _, budget := range []string{"web", "all"} {
 		s.await(budget, "expected 2, desired 1, healthy 2, allowed 1")
 	}
@@ -90,41 +90,41 @@ func testOverlap(t *testing.T, s space) {
 	for _, budget := range []string{"web", "all"} {
 		s.await(budget, "expected 2, desired 1, healthy 1, allowed 0")
 	}
-	wantText(t, env.AwaitEvent(t, s.name, "a", corev1.EventTypeWarning, "MultiplePodDisruptionBudgets"), "all, web")
+	env.AwaitEvent(t, s.Name, "a", corev1.EventTypeWarning, "MultiplePodDisruptionBudgets", "all, web")
 }
 
 func testOwnerScaled(t *testing.T, s space) {
 	t.Helper()
 	apps := env.Client.AppsV1()
-	deployment := harness.Try(apps.Deployments(s.name).Create(t.Context(), objects.Deployment(s.name, "web", 2), metav1.CreateOptions{})).Must(t)
+	deployment := harness.Try(apps.Deployments(s.Name).Create(t.Context(), objects.Deployment(s.Name, "web", 2), metav1.CreateOptions{})).Must(t)
 	for _, name := range []string{"old", "new"} {
-		set := objects.ReplicaSet(s.name, name, 7, objects.ControllerRef("apps/v1", "Deployment", deployment))
-		set = harness.Try(apps.ReplicaSets(s.name).Create(t.Context(), set, metav1.CreateOptions{})).Must(t)
+		set := objects.ReplicaSet(s.Name, name, 7, objects.ControllerRef("apps/v1", "Deployment", deployment))
+		set = harness.Try(apps.ReplicaSets(s.Name).Create(t.Context(), set, metav1.CreateOptions{})).Must(t)
 		s.addPods(web, new(objects.ControllerRef("apps/v1", "ReplicaSet", set)), name)
 	}
-	s.addBudget(objects.MaxUnavailable(s.name, "web", web, "1"))
+	s.addBudget(objects.MaxUnavailable(s.Name, "web", web, "1"))
 	s.await("web", "expected 2, desired 1, healthy 2, allowed 1")
 
-	s.kubectl("scale", "deployment", "web", "--replicas=5")
+	s.Run("", "scale", "deployment", "web", "--replicas=5")
 	s.await("web", "expected 5, desired 4, healthy 2, allowed 0")
 
-	s.kubectl("delete", "deployment", "web")
+	s.Run("", "delete", "deployment", "web")
 	s.await("web", "expected 14, desired 13, healthy 2, allowed 0")
 }
 
 func testCustomOwner(_ *testing.T, s space) {
 	s.addPods(web, s.addCustom(scalable, "flock", 2), "a", "b")
-	s.addBudget(objects.MinAvailable(s.name, "web", web, "50%"))
+	s.addBudget(objects.MinAvailable(s.Name, "web", web, "50%"))
 	s.await("web", "expected 2, desired 1, healthy 2, allowed 1")
 
-	s.kubectl("scale", "herd", "flock", "--replicas=7")
+	s.Run("", "scale", "herd", "flock", "--replicas=7")
 	s.await("web", "expected 7, desired 4, healthy 2, allowed 0")
 }
 
 func testOwnerWithoutScale(t *testing.T, s space) {
 	t.Helper()
 	s.addPods(web, s.addStatefulSet("web", 2), "a", "b")
-	s.addBudget(objects.MaxUnavailable(s.name, "web", web, "1"))
+	s.addBudget(objects.MaxUnavailable(s.Name, "web", web, "1"))
 	s.await("web", "expected 2, desired 1, healthy 2, allowed 1")
 
 	s.addPods(web, s.addCustom(fixed, "rock", 1), "x", "y")
@@ -135,7 +135,7 @@ func testOwnerWithoutScale(t *testing.T, s space) {
 	if err := s.evict("a"); !apierrors.IsTooManyRequests(err) {
 		t.Fatalf("The eviction gave %v, not 429", err)
 	}
-	wantText(t, env.AwaitEvent(t, s.name, "web", corev1.EventTypeWarning, "CalculateExpectedPodCountFailed"),
+	env.AwaitEvent(t, s.Name, "web", corev1.EventTypeWarning, "CalculateExpectedPodCountFailed",
 		`pod "x" is controlled by Statue "rock": statues.test.reeve.dev has no scale subresource`)
 
 	s.removePod("x")
@@ -154,7 +154,7 @@ func testLateKind(t *testing.T, s space) {
 	late := objects.Custom{Kind: "Latecomer"}
 	harness.InstallCRDs(t, env.Cluster, late.CRD())
 	s.addPods(web, s.addCustom(late, "flock", 2), "a", "b")
-	s.addBudget(objects.MaxUnavailable(s.name, "web", web, "1"))
+	s.addBudget(objects.MaxUnavailable(s.Name, "web", web, "1"))
 	s.await("web", failed)
 
 	late.Scalable = true
@@ -165,25 +165,25 @@ func testLateKind(t *testing.T, s space) {
 func testEvictionTimeout(t *testing.T, s space) {
 	t.Helper()
 	s.addPods(web, nil, "a", "b", "c")
-	s.addBudget(objects.MinAvailable(s.name, "web", web, "1"))
+	s.addBudget(objects.MinAvailable(s.Name, "web", web, "1"))
 	s.await("web", "expected 3, desired 1, healthy 3, allowed 2")
 
 	now := time.Now().UTC()
-	harness.Must(t, patchBudgetStatus(t.Context(), env.Client, s.name, "web", fmt.Sprintf(`{"disruptedPods":{"a":%q,"b":%q,"gone":%[2]q}}`,
+	harness.Must(t, patchBudgetStatus(t.Context(), env.Client, s.Name, "web", fmt.Sprintf(`{"disruptedPods":{"a":%q,"b":%q,"gone":%[2]q}}`,
 		now.Add(-2*time.Minute+5*time.Second).Format(time.RFC3339), now.Format(time.RFC3339))))
 	s.await("web", "expected 3, desired 1, healthy 2, allowed 1, evicting [b]")
 	if took := time.Since(now); took < 4*time.Second {
 		t.Errorf("The eviction of a was dropped after %s, before its time", took)
 	}
-	wantText(t, env.AwaitEvent(t, s.name, "a", corev1.EventTypeWarning, "NotDeleted"), "Budget web")
+	env.AwaitEvent(t, s.Name, "a", corev1.EventTypeWarning, "NotDeleted", "Budget web")
 }
 
 func testNotices(t *testing.T, s space) {
 	t.Helper()
-	s.addBudget(objects.MaxUnavailable(s.name, "web", web, "1"))
-	env.AwaitEvent(t, s.name, "web", corev1.EventTypeNormal, "NoPods")
+	s.addBudget(objects.MaxUnavailable(s.Name, "web", web, "1"))
+	env.AwaitEvent(t, s.Name, "web", corev1.EventTypeNormal, "NoPods", "")
 	s.addPods(web, nil, "bare")
-	wantText(t, env.AwaitEvent(t, s.name, "web", corev1.EventTypeWarning, "UnmanagedPods"), "bare")
+	env.AwaitEvent(t, s.Name, "web", corev1.EventTypeWarning, "UnmanagedPods", "bare")
 	s.await("web", "expected 0, desired 0, healthy 1, allowed 0")
 }
 
@@ -193,7 +193,7 @@ func testStaleTarget(t *testing.T, s space) {
 		s.addPods(nil, nil, pod)
 		patch := fmt.Appendf(nil, `{"status":{"podIP":"10.0.0.1","conditions":[{"type":"DisruptionTarget","status":"True","reason":%q,"message":"soon","lastTransitionTime":%q}]}}`,
 			reason, time.Now().Add(-age).UTC().Format(time.RFC3339))
-		harness.Try(env.Client.CoreV1().Pods(s.name).Patch(t.Context(), pod, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status")).Must(t)
+		harness.Try(env.Client.CoreV1().Pods(s.Name).Patch(t.Context(), pod, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status")).Must(t)
 	}
 	conditions := func(pod string) map[corev1.PodConditionType]corev1.PodCondition {
 		byType := map[corev1.PodConditionType]corev1.PodCondition{}
@@ -231,7 +231,7 @@ func TestRefusedStatusFailsSafe(t *testing.T) {
 	s := newSpace(t)
 	daemon := start(t, env.URL(), "running")
 	s.addPods(web, nil, "a", "b", "c")
-	s.addBudget(objects.MinAvailable(s.name, "web", web, "1"))
+	s.addBudget(objects.MinAvailable(s.Name, "web", web, "1"))
 	s.await("web", "expected 3, desired 1, healthy 3, allowed 2")
 
 	t.Run("while refused", func(t *testing.T) {
@@ -242,7 +242,7 @@ metadata: {name: never-two}
 spec:
   matchConstraints:
     resourceRules: [{apiGroups: [policy], apiVersions: [v1], operations: [UPDATE], resources: [poddisruptionbudgets/status]}]
-  validations: [{expression: "request.namespace != '`+s.name+`' || object.status.currentHealthy != 2", message: two is not liked}]
+  validations: [{expression: "request.namespace != '`+s.Name+`' || object.status.currentHealthy != 2", message: two is not liked}]
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -250,7 +250,7 @@ metadata: {name: never-two}
 spec: {policyName: never-two, validationActions: [Deny]}
 `)
 		harness.Eventually(t, func(ctx context.Context) error {
-			if out, err := env.Kubectl(ctx, "", "-n", s.name, "patch", "pdb", "web", "--subresource=status", "--dry-run=server", "-p", `{"status":{"currentHealthy":2}}`); err == nil {
+			if out, err := env.Kubectl(ctx, "", "-n", s.Name, "patch", "pdb", "web", "--subresource=status", "--dry-run=server", "-p", `{"status":{"currentHealthy":2}}`); err == nil {
 				return fmt.Errorf("the policy does not hold yet: %s", out)
 			}
 			return nil
@@ -267,10 +267,10 @@ spec: {policyName: never-two, validationActions: [Deny]}
 func TestWritesAsItsOwnAccount(t *testing.T) {
 	s, mark := newSpace(t), env.Mark(t)
 	start(t, env.URL(), "running")
-	s.addBudget(objects.MinAvailable(s.name, "web", web, "1"))
-	env.AwaitEvent(t, s.name, "web", corev1.EventTypeNormal, "NoPods")
+	s.addBudget(objects.MinAvailable(s.Name, "web", web, "1"))
+	env.AwaitEvent(t, s.Name, "web", corev1.EventTypeNormal, "NoPods", "")
 
-	writes := env.WritesSince(t, mark, s.name)
+	writes := env.WritesSince(t, mark, s.Name)
 	if len(writes) == 0 {
 		t.Fatal("The audit log shows no write")
 	}
@@ -288,12 +288,5 @@ func TestWritesAsItsOwnAccount(t *testing.T) {
 		if harness.Try(env.Allowed(t.Context(), "reeve-controller-manager", action)).Must(t) {
 			t.Errorf("The daemon may %+v", action)
 		}
-	}
-}
-
-func wantText(t *testing.T, have, want string) {
-	t.Helper()
-	if !strings.Contains(have, want) {
-		t.Errorf("%q does not contain %q", have, want)
 	}
 }

@@ -23,6 +23,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/reeve-k8s/reeve/test/internal/differential"
+	"github.com/reeve-k8s/reeve/test/internal/harness"
 	"github.com/reeve-k8s/reeve/test/internal/objects"
 )
 
@@ -103,7 +104,7 @@ type generator struct {
 	*rand.Rand
 }
 
-func pick[T any](g generator, choices ...T) T { return choices[g.IntN(len(choices))] }
+func pick[T any](g generator, choices ...T) T { return harness.Pick(g.Rand, choices...) }
 
 func newHistory(random *rand.Rand) [][]differential.Step {
 	g := generator{random}

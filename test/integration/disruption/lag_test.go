@@ -29,7 +29,7 @@ import (
 func TestNewLeaderDoubtsItsPods(t *testing.T) {
 	s, proxy := newSpace(t), env.StartProxy(t)
 	s.addPods(web, nil, "a", "b", "c")
-	s.addBudget(objects.MinAvailable(s.name, "web", web, "2"))
+	s.addBudget(objects.MinAvailable(s.Name, "web", web, "2"))
 	first := start(t, env.URL(), "running")
 	s.await("web", "expected 3, desired 2, healthy 3, allowed 1")
 	second := start(t, proxy.URL(), "standby")
@@ -40,10 +40,10 @@ func TestNewLeaderDoubtsItsPods(t *testing.T) {
 	mark := env.Mark(t)
 	first.Stop(t)
 	second.AwaitState(t, controller, "running", "")
-	s.wantNoWrites(mark)
+	s.WantSilence(mark)
 
 	// A raise that is due is still made, from a live read.
-	s.kubectl("patch", "pdb", "web", "-p", `{"spec":{"minAvailable":1}}`)
+	s.Run("", "patch", "pdb", "web", "-p", `{"spec":{"minAvailable":1}}`)
 	s.await("web", "expected 3, desired 1, healthy 2, allowed 1")
 }
 
@@ -51,17 +51,17 @@ func TestNewLeaderDoubtsItsPods(t *testing.T) {
 func TestNewLeaderDoubtsItsOwners(t *testing.T) {
 	s, proxy := newSpace(t), env.StartProxy(t)
 	s.addPods(web, s.addStatefulSet("web", 3), "a", "b", "c")
-	s.addBudget(objects.MaxUnavailable(s.name, "web", web, "1"))
+	s.addBudget(objects.MaxUnavailable(s.Name, "web", web, "1"))
 	first := start(t, env.URL(), "running")
 	second := start(t, proxy.URL(), "standby")
 
 	defer proxy.Hold("statefulsets")()
-	s.kubectl("scale", "statefulset", "web", "--replicas=5")
+	s.Run("", "scale", "statefulset", "web", "--replicas=5")
 	s.await("web", "expected 5, desired 4, healthy 3, allowed 0")
 	mark := env.Mark(t)
 	first.Stop(t)
 	second.AwaitState(t, controller, "running", "")
-	s.wantNoWrites(mark)
+	s.WantSilence(mark)
 }
 
 // A pod is born and evicted before the cache has heard of it. When the cache
@@ -69,7 +69,7 @@ func TestNewLeaderDoubtsItsOwners(t *testing.T) {
 func TestEvictionOfAPodThatTheCacheHasNotSeen(t *testing.T) {
 	s, proxy := newSpace(t), env.StartProxy(t)
 	s.addPods(web, nil, "a", "b", "c")
-	s.addBudget(objects.MinAvailable(s.name, "web", web, "2"))
+	s.addBudget(objects.MinAvailable(s.Name, "web", web, "2"))
 	start(t, proxy.URL(), "running")
 	s.await("web", "expected 3, desired 2, healthy 3, allowed 1")
 
@@ -83,7 +83,22 @@ func TestEvictionOfAPodThatTheCacheHasNotSeen(t *testing.T) {
 
 	mark := env.Mark(t)
 	showBirth()
-	s.wantNoWrites(mark)
+	s.WantSilence(mark)
+}
+
+// The cache is so far behind that an eviction times out before its effect shows.
+func TestEvictionThatOutlastsTheLag(t *testing.T) {
+	s, proxy := newSpace(t), env.StartProxy(t)
+	s.addPods(web, nil, "a", "b", "c")
+	s.addBudget(objects.MinAvailable(s.Name, "web", web, "2"))
+	start(t, proxy.URL(), "running")
+	s.await("web", "expected 3, desired 2, healthy 3, allowed 1")
+
+	defer proxy.Hold("pods")()
+	harness.Must(t, s.evict("a"))
+	s.await("web", "expected 3, desired 2, healthy 2, allowed 0, evicting [a]")
+	harness.Must(t, patchBudgetStatus(t.Context(), env.Client, s.Name, "web", `{"disruptedPods":{"a":"2020-01-01T00:00:00Z"}}`))
+	s.await("web", "expected 3, desired 2, healthy 2, allowed 0")
 }
 
 // Evictors race each other, replacements arrive, watches lag and leaders come
@@ -100,7 +115,7 @@ func TestEvictionsNeverExceedTheBudget(t *testing.T) {
 	for i := range replicas {
 		s.addPods(web, owner, fmt.Sprintf("web-%d", i))
 	}
-	s.addBudget(objects.MaxUnavailable(s.name, "web", web, fmt.Sprint(replicas-minAvailable)))
+	s.addBudget(objects.MaxUnavailable(s.Name, "web", web, fmt.Sprint(replicas-minAvailable)))
 
 	// Each replica lags in its own way, so a new leader is often behind the old one.
 	startLagging := func(state string) *harness.Daemon {
@@ -116,7 +131,7 @@ func TestEvictionsNeverExceedTheBudget(t *testing.T) {
 	defer running.Wait()
 	defer stop()
 	churn := &churn{space: s, owner: *owner}
-	lowest := watchLowestHealthy(ctx, t, s.name, &running)
+	lowest := watchLowestHealthy(ctx, t, s.Name, &running)
 	for i := range evictors {
 		running.Go(func() { churn.run(ctx, rand.New(rand.NewPCG(2, uint64(i)))) })
 	}
@@ -149,7 +164,7 @@ type churn struct {
 }
 
 func (c *churn) run(ctx context.Context, random *rand.Rand) {
-	pods := env.Client.CoreV1().Pods(c.name)
+	pods := env.Client.CoreV1().Pods(c.Name)
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		list, err := pods.List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running"})
 		if err != nil || len(list.Items) == 0 {
@@ -162,11 +177,11 @@ func (c *churn) run(ctx context.Context, random *rand.Rand) {
 		if err := objects.Evict(ctx, env.Client, victim); err != nil {
 			c.claimed.Delete(victim.UID)
 			if !apierrors.IsTooManyRequests(err) && !apierrors.IsConflict(err) && ctx.Err() == nil {
-				c.t.Errorf("Evicting %s: %v", victim.Name, err)
+				c.T.Errorf("Evicting %s: %v", victim.Name, err)
 			}
 			return
 		}
-		replacement := objects.Pod(c.name, fmt.Sprintf("replacement-%d", c.granted.Add(1)), web, c.owner)
+		replacement := objects.Pod(c.Name, fmt.Sprintf("replacement-%d", c.granted.Add(1)), web, c.owner)
 		// A slow replacement leaves room for an eviction too many to show.
 		select {
 		case <-ctx.Done():
@@ -174,15 +189,15 @@ func (c *churn) run(ctx context.Context, random *rand.Rand) {
 		}
 		err = errors.Join(pods.Delete(ctx, victim.Name, *metav1.NewDeleteOptions(0)), objects.CreateReady(ctx, env.Client, replacement))
 		if err != nil && ctx.Err() == nil {
-			c.t.Errorf("Replacing %s: %v", victim.Name, err)
+			c.T.Errorf("Replacing %s: %v", victim.Name, err)
 		}
 	}, 10*time.Millisecond)
 }
 
 func (c *churn) awaitMore(evictions int32) {
-	c.t.Helper()
+	c.T.Helper()
 	want := c.granted.Load() + evictions
-	harness.Eventually(c.t, func(context.Context) error {
+	harness.Eventually(c.T, func(context.Context) error {
 		if have := c.granted.Load(); have < want {
 			return fmt.Errorf("only %d of %d evictions were granted", have, want)
 		}

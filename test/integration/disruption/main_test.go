@@ -67,77 +67,71 @@ const failed = "failed, allowed 0, False"
 
 // space is one test's namespace.
 type space struct {
-	t    *testing.T
-	name string
+	harness.Space
 }
 
 func newSpace(t *testing.T) space {
 	t.Helper()
-	return space{t: t, name: env.Namespace(t)}
+	return space{env.NewSpace(t)}
 }
 
 func (s space) addPods(labels objects.Labels, owner *metav1.OwnerReference, names ...string) {
-	s.t.Helper()
+	s.T.Helper()
 	for _, name := range names {
-		pod := objects.Pod(s.name, name, labels)
+		pod := objects.Pod(s.Name, name, labels)
 		if owner != nil {
 			pod.OwnerReferences = []metav1.OwnerReference{*owner}
 		}
-		harness.Must(s.t, objects.CreateReady(s.t.Context(), env.Client, pod))
+		harness.Must(s.T, objects.CreateReady(s.T.Context(), env.Client, pod))
 	}
 }
 
 func (s space) addBudget(budget *policyv1.PodDisruptionBudget) {
-	s.t.Helper()
-	harness.Try(env.Client.PolicyV1().PodDisruptionBudgets(s.name).Create(s.t.Context(), budget, metav1.CreateOptions{})).Must(s.t)
+	s.T.Helper()
+	harness.Try(env.Client.PolicyV1().PodDisruptionBudgets(s.Name).Create(s.T.Context(), budget, metav1.CreateOptions{})).Must(s.T)
 }
 
 func (s space) addStatefulSet(name string, replicas int32) *metav1.OwnerReference {
-	s.t.Helper()
-	set := harness.Try(env.Client.AppsV1().StatefulSets(s.name).Create(s.t.Context(), objects.StatefulSet(s.name, name, replicas), metav1.CreateOptions{})).Must(s.t)
+	s.T.Helper()
+	set := harness.Try(env.Client.AppsV1().StatefulSets(s.Name).Create(s.T.Context(), objects.StatefulSet(s.Name, name, replicas), metav1.CreateOptions{})).Must(s.T)
 	return new(objects.ControllerRef("apps/v1", "StatefulSet", set))
 }
 
 func (s space) addCustom(kind objects.Custom, name string, replicas int32) *metav1.OwnerReference {
-	s.t.Helper()
-	owner := harness.Try(env.Dynamic.Resource(kind.Resource()).Namespace(s.name).Create(s.t.Context(), kind.New(s.name, name, replicas), metav1.CreateOptions{})).Must(s.t)
+	s.T.Helper()
+	owner := harness.Try(env.Dynamic.Resource(kind.Resource()).Namespace(s.Name).Create(s.T.Context(), kind.New(s.Name, name, replicas), metav1.CreateOptions{})).Must(s.T)
 	return new(objects.ControllerRef(kind.APIVersion(), kind.Kind, owner))
 }
 
-func (s space) kubectl(args ...string) {
-	s.t.Helper()
-	harness.Try(env.Kubectl(s.t.Context(), "", append([]string{"--namespace", s.name}, args...)...)).Must(s.t)
-}
-
 func (s space) setReady(pod string, ready bool) {
-	s.t.Helper()
-	harness.Must(s.t, objects.SetReady(s.t.Context(), env.Client, s.name, pod, ready))
+	s.T.Helper()
+	harness.Must(s.T, objects.SetReady(s.T.Context(), env.Client, s.Name, pod, ready))
 }
 
 func (s space) removePod(name string) {
-	s.t.Helper()
-	harness.Must(s.t, env.Client.CoreV1().Pods(s.name).Delete(s.t.Context(), name, *metav1.NewDeleteOptions(0)))
+	s.T.Helper()
+	harness.Must(s.T, env.Client.CoreV1().Pods(s.Name).Delete(s.T.Context(), name, *metav1.NewDeleteOptions(0)))
 }
 
 func (s space) evict(pod string) error {
-	return objects.Evict(s.t.Context(), env.Client, objects.Pod(s.name, pod, nil))
+	return objects.Evict(s.T.Context(), env.Client, objects.Pod(s.Name, pod, nil))
 }
 
 func (s space) pod(name string) *corev1.Pod {
-	s.t.Helper()
-	return harness.Try(env.Client.CoreV1().Pods(s.name).Get(s.t.Context(), name, metav1.GetOptions{})).Must(s.t)
+	s.T.Helper()
+	return harness.Try(env.Client.CoreV1().Pods(s.Name).Get(s.T.Context(), name, metav1.GetOptions{})).Must(s.T)
 }
 
 func (s space) budget(name string) *policyv1.PodDisruptionBudget {
-	s.t.Helper()
-	return harness.Try(env.Client.PolicyV1().PodDisruptionBudgets(s.name).Get(s.t.Context(), name, metav1.GetOptions{})).Must(s.t)
+	s.T.Helper()
+	return harness.Try(env.Client.PolicyV1().PodDisruptionBudgets(s.Name).Get(s.T.Context(), name, metav1.GetOptions{})).Must(s.T)
 }
 
 // await waits until a budget's summary is want.
 func (s space) await(name, want string) {
-	s.t.Helper()
-	harness.Eventually(s.t, func(ctx context.Context) error {
-		budget, err := env.Client.PolicyV1().PodDisruptionBudgets(s.name).Get(ctx, name, metav1.GetOptions{})
+	s.T.Helper()
+	harness.Eventually(s.T, func(ctx context.Context) error {
+		budget, err := env.Client.PolicyV1().PodDisruptionBudgets(s.Name).Get(ctx, name, metav1.GetOptions{})
 		if err == nil && summary(budget) != want {
 			return fmt.Errorf("budget %s: want %q, have %q", name, want, summary(budget))
 		}

@@ -9,15 +9,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/reeve-k8s/reeve/test/internal/cluster"
 	"github.com/reeve-k8s/reeve/test/internal/harness"
 	"github.com/reeve-k8s/reeve/test/internal/objects"
 )
 
 // addEveryKindOfBudget fills a namespace, and returns a wait for the right statuses.
 func addEveryKindOfBudget(s space) (await func()) {
-	s.t.Helper()
-	harness.InstallCRDs(s.t, env.Cluster, scalable.CRD(), fixed.CRD())
+	s.T.Helper()
+	harness.InstallCRDs(s.T, env.Cluster, scalable.CRD(), fixed.CRD())
 	for name, owner := range map[string]*metav1.OwnerReference{
 		"builtin": s.addStatefulSet("builtin", 2),
 		"custom":  s.addCustom(scalable, "custom", 2),
@@ -25,11 +24,11 @@ func addEveryKindOfBudget(s space) (await func()) {
 		"bare":    nil,
 	} {
 		s.addPods(objects.Labels{"app": name}, owner, name+"-a", name+"-b")
-		s.addBudget(objects.MaxUnavailable(s.name, name, objects.Labels{"app": name}, "1"))
+		s.addBudget(objects.MaxUnavailable(s.Name, name, objects.Labels{"app": name}, "1"))
 	}
-	s.addBudget(objects.MinAvailable(s.name, "empty", objects.Labels{"app": "empty"}, "1"))
+	s.addBudget(objects.MinAvailable(s.Name, "empty", objects.Labels{"app": "empty"}, "1"))
 	return func() {
-		s.t.Helper()
+		s.T.Helper()
 		s.await("builtin", "expected 2, desired 1, healthy 2, allowed 1")
 		s.await("custom", "expected 2, desired 1, healthy 2, allowed 1")
 		s.await("failing", failed)
@@ -38,34 +37,26 @@ func addEveryKindOfBudget(s space) (await func()) {
 	}
 }
 
-func (s space) wantNoWrites(mark cluster.AuditMark) {
-	s.t.Helper()
-	env.LetLeaderRun(s.t)
-	if writes := env.WritesSince(s.t, mark, s.name); len(writes) > 0 {
-		s.t.Errorf("Reeve wrote: %v", writes)
-	}
-}
-
 func TestNoWritesAtRest(t *testing.T) {
 	s := newSpace(t)
 	await := addEveryKindOfBudget(s)
 	first := start(t, env.URL(), "running")
 	await()
-	env.AwaitEvent(t, s.name, "empty", corev1.EventTypeNormal, "NoPods")
-	env.AwaitEvent(t, s.name, "bare", corev1.EventTypeWarning, "UnmanagedPods")
-	env.AwaitEvent(t, s.name, "failing", corev1.EventTypeWarning, "CalculateExpectedPodCountFailed")
+	env.AwaitEvent(t, s.Name, "empty", corev1.EventTypeNormal, "NoPods", "")
+	env.AwaitEvent(t, s.Name, "bare", corev1.EventTypeWarning, "UnmanagedPods", "")
+	env.AwaitEvent(t, s.Name, "failing", corev1.EventTypeWarning, "CalculateExpectedPodCountFailed", "")
 	env.LetLeaderRun(t)
 
 	mark, logged := env.Mark(t), first.Log()
-	s.kubectl("annotate", "pods,pdb,statefulsets", "--all", "touched=yes")
-	s.wantNoWrites(mark)
+	s.Run("", "annotate", "pods,pdb,statefulsets", "--all", "touched=yes")
+	s.WantSilence(mark)
 	if news := strings.TrimPrefix(first.Log(), logged); news != "" {
 		t.Errorf("At rest the daemon logged:\n%s", news)
 	}
 
 	first.Stop(t)
 	start(t, env.URL(), "running")
-	s.wantNoWrites(mark)
+	s.WantSilence(mark)
 }
 
 // Stock words its failures differently, and here holds no Lease for the guard to see.
@@ -78,10 +69,10 @@ func TestTakeoverAndCoexistenceWithStockAreSilent(t *testing.T) {
 
 	mark := env.Mark(t)
 	start(t, env.URL(), "running")
-	s.wantNoWrites(mark)
+	s.WantSilence(mark)
 
 	// Now both have a reason to write: each may do so once, but not again and again.
-	harness.Must(t, patchBudgetStatus(t.Context(), env.Client, s.name, "failing", `{"conditions":null}`))
+	harness.Must(t, patchBudgetStatus(t.Context(), env.Client, s.Name, "failing", `{"conditions":null}`))
 	harness.Eventually(t, func(context.Context) error {
 		if conditions := s.budget("failing").Status.Conditions; len(conditions) == 0 || strings.Contains(conditions[0].Message, "cannot compute") {
 			return fmt.Errorf("stock has not had the last word: %v", conditions)
@@ -89,5 +80,5 @@ func TestTakeoverAndCoexistenceWithStockAreSilent(t *testing.T) {
 		return nil
 	})
 	env.LetLeaderRun(t)
-	s.wantNoWrites(env.Mark(t))
+	s.WantSilence(env.Mark(t))
 }

@@ -98,28 +98,28 @@ func TestPanicsAreContainedAndRetried(t *testing.T) {
 }
 
 func TestRefusedWatchStallsOnlyItsUsers(t *testing.T) {
-	needsServices := func(_ context.Context, cc manager.ControllerContext) (manager.Controller, error) {
-		cc.InformerFactory.Core().V1().Services().Informer()
+	needsVolumes := func(_ context.Context, cc manager.ControllerContext) (manager.Controller, error) {
+		cc.InformerFactory.Core().V1().PersistentVolumes().Informer()
 		return idle{}, nil
 	}
 	d := start(t, manager.Table{
-		{Name: "first", Start: needsServices},
-		{Name: "second", Start: needsServices},
+		{Name: "first", Start: needsVolumes},
+		{Name: "second", Start: needsVolumes},
 		{Name: "other", Start: func(_ context.Context, cc manager.ControllerContext) (manager.Controller, error) {
 			cc.InformerFactory.Pods()
 			return idle{}, nil
 		}},
 	})
 	d.await(t, "other", "running", "")
-	d.await(t, "first", "failing", "services is forbidden")
-	d.await(t, "second", "failing", "services is forbidden")
+	d.await(t, "first", "failing", "persistentvolumes is forbidden")
+	d.await(t, "second", "failing", "persistentvolumes is forbidden")
 	for path, want := range map[string]int{"/livez": http.StatusOK, "/readyz": http.StatusInternalServerError} {
 		if have, _, err := d.Get(t.Context(), path); err != nil || have != want {
 			t.Errorf("%s gave %d, %v", path, have, err)
 		}
 	}
 
-	grant(t, "", "services", "list, watch")
+	grant(t, "", "persistentvolumes", "list, watch")
 	d.await(t, "first", "running", "")
 	d.await(t, "second", "running", "")
 }

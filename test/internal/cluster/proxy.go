@@ -12,6 +12,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"path"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,14 +21,15 @@ import (
 	certutil "k8s.io/client-go/util/cert"
 )
 
-// Proxy stands between Reeve and the API server, and makes its caches lag.
-// All other traffic passes at once.
+// Proxy stands between Reeve and the API server, and makes its caches lag or
+// its writes stop. All other traffic passes at once.
 type Proxy struct {
 	server *httptest.Server
 
-	mu     sync.Mutex
-	delays map[string]time.Duration
-	held   map[string]chan struct{}
+	mu       sync.Mutex
+	delays   map[string]time.Duration
+	held     map[string]chan struct{}
+	mayWrite func(*http.Request) bool
 }
 
 // StartProxy returns a proxy that acts as ReeveUser, unless a request brings a
@@ -50,7 +52,7 @@ func (c *Cluster) StartProxy() (*Proxy, error) {
 		return nil, err
 	}
 
-	p := &Proxy{delays: map[string]time.Duration{}, held: map[string]chan struct{}{}}
+	p := &Proxy{delays: map[string]time.Duration{}, held: map[string]chan struct{}{}, mayWrite: func(*http.Request) bool { return true }}
 	p.server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		forward := &httputil.ReverseProxy{
 			Rewrite:        func(r *httputil.ProxyRequest) { r.SetURL(target) },
@@ -65,6 +67,13 @@ func (c *Cluster) StartProxy() (*Proxy, error) {
 				return
 			}
 			forward.Transport = asReeve
+		}
+		p.mu.Lock()
+		allowed := req.Method == http.MethodGet || p.mayWrite(req)
+		p.mu.Unlock()
+		if !allowed {
+			http.Error(w, "the test allows no more writes", http.StatusBadGateway)
+			return
 		}
 		forward.ServeHTTP(w, req)
 	}))
@@ -98,6 +107,24 @@ func (p *Proxy) Hold(resource string) (release func()) {
 	defer p.mu.Unlock()
 	p.held[resource] = released
 	return sync.OnceFunc(func() { close(released) })
+}
+
+// LimitWrites lets so many writes into a namespace pass, events aside, and no
+// more, as if the daemon had crashed then. It closes spent at the first refusal.
+func (p *Proxy) LimitWrites(namespace string, writes int) (spent <-chan struct{}) {
+	refused := make(chan struct{})
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.mayWrite = func(req *http.Request) bool {
+		if !strings.Contains(req.URL.Path, "/"+namespace+"/") || strings.Contains(req.URL.Path, "/events") {
+			return true
+		}
+		if writes--; writes == -1 {
+			close(refused)
+		}
+		return writes >= 0
+	}
+	return refused
 }
 
 // chunk is a piece of a watch's body, and what it must wait for.

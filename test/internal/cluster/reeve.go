@@ -134,6 +134,15 @@ func (e Endpoint) GetAs(ctx context.Context, client *http.Client, path string) (
 	return resp.StatusCode, string(content), err
 }
 
+// CheckReady returns an error unless /readyz passes.
+func (e Endpoint) CheckReady(ctx context.Context) error {
+	code, body, err := e.Get(ctx, "/readyz")
+	if err == nil && code != http.StatusOK {
+		return fmt.Errorf("/readyz answered %d: %s", code, body)
+	}
+	return err
+}
+
 // ControllerStatus is an entry of /controllers.
 type ControllerStatus struct {
 	Name   string `json:"name"`

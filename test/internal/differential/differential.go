@@ -6,8 +6,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -18,17 +16,6 @@ import (
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
 	"github.com/reeve-k8s/reeve/test/internal/harness"
 )
-
-// setting reads a number from the environment, which unlike a flag reaches
-// every package of a test run.
-func setting(t *testing.T, name string, fallback uint64) uint64 {
-	t.Helper()
-	text := os.Getenv(name)
-	if text == "" {
-		return fallback
-	}
-	return harness.Try(strconv.ParseUint(text, 10, 64)).Must(t)
-}
 
 // Side is one of the two clusters, and the namespace that a history has there.
 type Side struct {
@@ -57,7 +44,7 @@ type Scenario[S any] struct {
 // Run plays $HISTORIES histories side by side, with seeds from $SEED on.
 func (s Scenario[S]) Run(t *testing.T, reeve, stock *cluster.Cluster) {
 	t.Helper()
-	first, count := setting(t, "SEED", 1), setting(t, "HISTORIES", 8)
+	first, count := harness.Setting(t, "SEED", 1), harness.Setting(t, "HISTORIES", 8)
 	for seed := first; seed < first+count; seed++ {
 		replay := fmt.Sprintf("make test TESTS=./test/integration/... TEST_FLAGS='-run %s' SEED=%d HISTORIES=1", t.Name(), seed)
 		t.Run(fmt.Sprintf("seed=%d", seed), func(t *testing.T) {

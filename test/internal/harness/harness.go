@@ -108,10 +108,9 @@ func InstallCRDs(tb testing.TB, c *cluster.Cluster, manifests ...string) {
 	Must(tb, c.InstallCRDs(tb.Context(), strings.Join(manifests, "\n---\n")))
 }
 
-// AwaitEvent waits for an event about the named object, and returns its message.
-func (e *Env) AwaitEvent(tb testing.TB, namespace, object, eventType, reason string) string {
+// AwaitEvent waits for an event about the named object whose message contains text.
+func (e *Env) AwaitEvent(tb testing.TB, namespace, object, eventType, reason, text string) {
 	tb.Helper()
-	var message string
 	Eventually(tb, func(ctx context.Context) error {
 		events, err := e.Client.CoreV1().Events(namespace).List(ctx, metav1.ListOptions{FieldSelector: "involvedObject.name=" + object})
 		if err != nil {
@@ -119,13 +118,11 @@ func (e *Env) AwaitEvent(tb testing.TB, namespace, object, eventType, reason str
 		}
 		var seen []string
 		for _, event := range events.Items {
-			if event.Type == eventType && event.Reason == reason {
-				message = event.Message
+			if event.Type == eventType && event.Reason == reason && strings.Contains(event.Message, text) {
 				return nil
 			}
-			seen = append(seen, event.Type+" "+event.Reason)
+			seen = append(seen, event.Type+" "+event.Reason+": "+event.Message)
 		}
-		return fmt.Errorf("no %s %s event about %s among %q", eventType, reason, object, seen)
+		return fmt.Errorf("no %s %s event about %s with %q among %q", eventType, reason, object, text, seen)
 	})
-	return message
 }

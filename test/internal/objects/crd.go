@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -10,13 +11,19 @@ import (
 
 // Custom is a kind of custom resource that accepts any fields.
 type Custom struct {
-	Kind     string
-	Scalable bool
+	Kind string
+	// Group defaults to test.reeve.dev.
+	Group string
+	// Scalable and WithStatus choose at most one subresource.
+	Scalable, WithStatus bool
 }
+
+// GameServer stands in for Agones' CRD, which has no status subresource either.
+var GameServer = Custom{Kind: "GameServer", Group: "agones.dev"}
 
 // Resource is where the kind is served.
 func (c Custom) Resource() schema.GroupVersionResource {
-	return schema.GroupVersionResource{Group: "test.reeve.dev", Version: "v1", Resource: strings.ToLower(c.Kind) + "s"}
+	return schema.GroupVersionResource{Group: cmp.Or(c.Group, "test.reeve.dev"), Version: "v1", Resource: strings.ToLower(c.Kind) + "s"}
 }
 
 // APIVersion is the kind's group and version.
@@ -27,6 +34,8 @@ func (c Custom) CRD() string {
 	subresources := "{}"
 	if c.Scalable {
 		subresources = "{scale: {specReplicasPath: .spec.replicas, statusReplicasPath: .status.replicas}}"
+	} else if c.WithStatus {
+		subresources = "{status: {}}"
 	}
 	return fmt.Sprintf(`apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

@@ -1,0 +1,84 @@
+// Package plant tests the Plant controller in the real daemon, on a real API
+// server, under the shipped roles.
+package plant
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/reeve-k8s/reeve/test/internal/cluster"
+	"github.com/reeve-k8s/reeve/test/internal/harness"
+)
+
+const (
+	controller = "plant-controller"
+
+	plant       = "Plant/app"
+	deployment  = "Deployment/app"
+	service     = "Service/app"
+	ingress     = "Ingress/app"
+	certificate = "Certificate/app"
+
+	uid       = "{.metadata.uid}"
+	container = "{.spec.template.spec.containers[?(@.name=='app')]"
+	labelsL   = "{operator.fhivemind.io/managed-by: plant-operator, operator.fhivemind.io/owner-name: app}"
+)
+
+var (
+	env   harness.Env
+	flags = []string{"--use-service-account-credentials", "--controllers=" + controller, "--leader-elect-retry-period=1s"}
+)
+
+func TestMain(m *testing.M) { harness.Main(m, &env, cluster.ServiceAccounts) }
+
+func installCRDs(t *testing.T) {
+	t.Helper()
+	harness.InstallCRDs(t, env.Cluster, harness.Try(env.ReeveCRDs()).Must(t), harness.Try(env.CertificateCRD(t.Context())).Must(t))
+}
+
+func start(t *testing.T) *harness.Daemon {
+	t.Helper()
+	daemon := env.Start(t, flags...)
+	daemon.AwaitState(t, controller, "running", "")
+	return daemon
+}
+
+// create makes the Plant, with any further fields of its spec.
+func create(s harness.Space, more ...string) {
+	s.T.Helper()
+	s.Create(plant, fmt.Sprintf("spec: {%s}", strings.Join(append(more, "image: one", "host: a.example.com"), ", ")))
+}
+
+// edit patches the Plant's spec, and waits until the status describes the result.
+func edit(s harness.Space, fields string) {
+	s.T.Helper()
+	s.Patch(plant, "spec: {"+fields+"}")
+	awaitSync(s)
+}
+
+func awaitSync(s harness.Space) {
+	s.T.Helper()
+	s.Await(plant, "{.status.observedGeneration}", s.Read(plant, "{.metadata.generation}"))
+}
+
+// awaitCondition waits for "Status/Reason", with a message that contains text.
+func awaitCondition(s harness.Space, name, want, text string) {
+	s.T.Helper()
+	condition := "{.status.conditions[?(@.type=='" + name + "')]"
+	harness.Eventually(s.T, func(context.Context) error {
+		have := s.Read(plant, condition+".status}/"+condition+".reason}: "+condition+".message}")
+		if !strings.HasPrefix(have, want+":") || !strings.Contains(have, text) {
+			return fmt.Errorf("%s: want %s with %q, have %s", name, want, text, have)
+		}
+		return nil
+	})
+}
+
+// rollOut plays the Deployment controller's part.
+func rollOut(s harness.Space) {
+	s.T.Helper()
+	s.Patch(deployment, fmt.Sprintf("status: {observedGeneration: %s, replicas: %[2]s, updatedReplicas: %[2]s, readyReplicas: %[2]s, availableReplicas: %[2]s}",
+		s.Read(deployment, "{.metadata.generation}"), s.Read(deployment, "{.spec.replicas}")), "status")
+}
