@@ -310,8 +310,8 @@ spec:
                 minLength: 1
                 type: string
                 x-kubernetes-validations:
-                - message: must not begin or end with white space
-                  rule: self == self.trim()
+                - message: must not contain white space
+                  rule: '!self.matches(''[[:space:]]'')'
               imagePullSecrets:
                 description: ImagePullSecrets is copied to the pods.
                 items:
@@ -690,7 +690,8 @@ spec:
                 minimum: 1
                 type: integer
               resources:
-                description: Resources is copied to the container.
+                description: Resources is copied to the container. Write a fraction
+                  as 500m, or in quotes as "0.5".
                 properties:
                   claims:
                     description: |-
@@ -1127,8 +1128,13 @@ spec:
                     type: string
                   name:
                     description: Name is the issuer's name.
+                    maxLength: 253
                     minLength: 1
                     type: string
+                    x-kubernetes-validations:
+                    - message: 'must be an object''s name: lower-case letters, digits,
+                        ''-'' and ''.'''
+                      rule: '!format.dns1123Subdomain().validate(self).hasValue()'
                 required:
                 - name
                 type: object

@@ -55,5 +55,5 @@ func startGameServerIngressController(_ context.Context, cc manager.ControllerCo
 		Ingresses:   ingresses(cc),
 		HTTPRoutes:  httpRoutes,
 		Baseline:    cc.Baseline,
-	}), nil
+	})
 }

@@ -25,7 +25,7 @@ func isForeign(relation children.Relation) bool {
 // keep brings a child into step, unless it is foreign.
 func keep[T resource.Object](ctx context.Context, p *pass, child *children.Child[T], edit func(T), createOnly bool) error {
 	if child.Terminating() {
-		return errMakingWay
+		return worker.Reported(fmt.Errorf("%s is being deleted, and must go first: its finalizers are %q", child, child.Object.GetFinalizers()))
 	}
 	if child.Relation == children.Inherited {
 		p.doubted = true // with a stale cache, the earlier GameServer would be ours
@@ -96,7 +96,7 @@ func (r route[T]) admitted() bool {
 // keepRoute keeps the current route, and retires ours of the other kind once the current one carries traffic.
 func keepRoute[T, Other resource.Object](ctx context.Context, p *pass, wanted routeRequest, service *children.Child[*corev1.Service], current route[T], other route[Other]) error {
 	switch foreign := isForeign(current.Relation); {
-	case foreign && !current.Terminating() && !current.kind.leadsTo(current.Object, service.Object):
+	case foreign && !current.kind.leadsTo(current.Object, service.Object):
 		return worker.Reported(fmt.Errorf("%s does not belong to this GameServer, and leads to no port of %s", current, service))
 	case !foreign && isForeign(service.Relation) && !hasPort(service.Object, intstr.FromInt32(wanted.port)):
 		return worker.Reported(fmt.Errorf("%s does not belong to this GameServer, and has no TCP port %d", service, wanted.port))
@@ -113,7 +113,7 @@ func keepRoute[T, Other resource.Object](ctx context.Context, p *pass, wanted ro
 	if err := keep(ctx, p, current.Child, edit, p.config.CreateOnly); err != nil {
 		return err
 	}
-	p.admitted = current.admitted() || other.Relation == children.Ours && other.admitted()
+	p.admitted = current.admitted() || other.Relation == children.Ours && other.admitted() && other.kind.leadsTo(other.Object, service.Object)
 	if current.admitted() && other.Relation == children.Ours && !other.Terminating() && !p.config.CreateOnly {
 		if err := other.Delete(ctx); err != nil {
 			return err

@@ -4,10 +4,10 @@ package gameserveringress
 
 import (
 	"context"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/record"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -58,7 +58,10 @@ type Controller struct {
 }
 
 // New returns a controller that has started nothing and written nothing.
-func New(config Config) *Controller {
+func New(config Config) (*Controller, error) {
+	if err := config.GameServers.Informer.AddTypedIndexers(fallbackIndexers); err != nil {
+		return nil, fmt.Errorf("indexing GameServers: %w", err)
+	}
 	c := &Controller{
 		config:      config,
 		denied:      newDenyList(config.DeniedAnnotations),
@@ -73,7 +76,7 @@ func New(config Config) *Controller {
 		gameServer, found := index.Get(config.GameServers.Informer, key)
 		return found && !isMarkedReady(gameServer)
 	})
-	return c
+	return c, nil
 }
 
 // Run keeps routes until ctx ends.
@@ -98,25 +101,22 @@ func (c *Controller) gameServerChanged(change worker.Change[*agonesv1.GameServer
 	}
 }
 
-// onChild goes by name, since a stranger in a child's place matters too, and by
-// controller, since a Service can have another name.
+// onChild goes by name and not by owner, since a stranger in a child's place matters too.
 func onChild[T resource.Object](c *Controller, handle *resource.Handle[T]) worker.Handler {
+	gameServers := c.config.GameServers.Informer
 	return worker.On(handle.Informer, func(change worker.Change[T]) {
 		if change.Replayed {
 			return
 		}
-		for _, obj := range change.Versions() {
-			key := cache.MetaObjectToName(obj)
-			c.enqueueIfActive(key)
-			if owner := metav1.GetControllerOfNoCopy(obj); children.Is(owner, gameServerKind.GroupKind()) && owner.Name != key.Name {
-				c.enqueueIfActive(cache.NewObjectName(key.Namespace, owner.Name))
+		key := cache.MetaObjectToName(change.Versions()[0])
+		parents, _ := gameServers.GetTypedIndexer().ByTypedIndex(byFallbackName, key.String()) // New has added the index
+		if namesake, found := index.Get(gameServers, key); found {
+			parents = append(parents, namesake)
+		}
+		for _, parent := range parents {
+			if isActive(parent) {
+				c.queue.Add(cache.MetaObjectToName(parent))
 			}
 		}
 	})
-}
-
-func (c *Controller) enqueueIfActive(key cache.ObjectName) {
-	if gameServer, found := index.Get(c.config.GameServers.Informer, key); found && isActive(gameServer) {
-		c.queue.Add(key)
-	}
 }

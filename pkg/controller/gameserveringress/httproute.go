@@ -2,6 +2,7 @@ package gameserveringress
 
 import (
 	"cmp"
+	"path"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,9 +19,16 @@ import (
 // httpRoutes is the kind of route that is an HTTPRoute.
 var httpRoutes = routeKind[*gatewayv1.HTTPRoute]{edit: editHTTPRoute, isAdmitted: httpRouteIsAdmitted, leadsTo: httpRouteLeadsTo}
 
-// first returns the first item of a list, which is the controller's. Others may add more.
-func first[T any](list *[]T) *T {
-	return children.Item(list, func(T) bool { return true })
+// anyItem makes the first item ours, where none shows a better claim.
+func anyItem[T any](T) bool { return true }
+
+// parentName identifies a parent, also as a proxy reports it with its namespace filled in.
+func parentName(route *gatewayv1.HTTPRoute, parent gatewayv1.ParentReference) string {
+	namespace := string(ptr.Deref(parent.Namespace, ""))
+	if namespace == route.Namespace {
+		namespace = ""
+	}
+	return path.Join(namespace, string(parent.Name)) + "#" + string(ptr.Deref(parent.SectionName, ""))
 }
 
 // optional returns nil for an empty value.
@@ -33,25 +41,46 @@ func optional[T ~string](value string) *T {
 
 func editHTTPRoute(r routeRequest, service string, route *gatewayv1.HTTPRoute) {
 	spec := &route.Spec
-	parent := first(&spec.ParentRefs)
-	parent.Group, parent.Kind = new(gatewayv1.Group(gatewayv1.GroupName)), new(gatewayv1.Kind("Gateway"))
-	parent.Name = gatewayv1.ObjectName(r.gateway.name)
-	parent.Namespace, parent.SectionName = optional[gatewayv1.Namespace](r.gateway.namespace), optional[gatewayv1.SectionName](r.gateway.section)
-
 	spec.Hostnames = nil
 	for _, domain := range r.domains {
 		spec.Hostnames = append(spec.Hostnames, gatewayv1.Hostname(r.host(domain)))
 	}
 
-	rule := first(&spec.Rules)
-	first(&rule.Matches).Path = &gatewayv1.HTTPPathMatch{Type: new(gatewayv1.PathMatchPathPrefix), Value: new(r.path())}
-	backend := first(&rule.BackendRefs)
+	toService := func(backend gatewayv1.HTTPBackendRef) bool { return string(backend.Name) == service }
+	atOurPath := func(match gatewayv1.HTTPRouteMatch) bool {
+		return match.Path != nil && r.mayBePath(ptr.Deref(match.Path.Value, ""))
+	}
+	leads := func(rule gatewayv1.HTTPRouteRule) bool { return slices.ContainsFunc(rule.BackendRefs, toService) }
+	matches := func(rule gatewayv1.HTTPRouteRule) bool { return slices.ContainsFunc(rule.Matches, atOurPath) }
+	rule := children.Item(&spec.Rules, func(rule gatewayv1.HTTPRouteRule) bool { return leads(rule) && matches(rule) }, leads, matches)
+	children.Item(&rule.Matches, atOurPath, anyItem).Path = &gatewayv1.HTTPPathMatch{Type: new(gatewayv1.PathMatchPathPrefix), Value: new(r.path())}
+	backend := children.Item(&rule.BackendRefs, toService, anyItem)
 	backend.BackendObjectReference = gatewayv1.BackendObjectReference{
 		Group: new(gatewayv1.Group(corev1.GroupName)), Kind: new(gatewayv1.Kind("Service")), Name: gatewayv1.ObjectName(service), Port: new(r.port),
 	}
 	backend.Weight = cmp.Or(backend.Weight, new(int32(1))) // as the server would, so that its answer is no surprise
 
-	withRecord(&route.ObjectMeta, r.annotations, func(record *applied) { editRewrite(r.stripPrefix, rule, record) })
+	withRecord(&route.ObjectMeta, r.annotations, func(record *applied) {
+		editParent(*r.gateway, route, record)
+		editRewrite(r.stripPrefix, rule, record)
+	})
+}
+
+func editParent(gateway gatewayReference, route *gatewayv1.HTTPRoute, record *applied) {
+	wanted := gatewayv1.ParentReference{
+		Group: new(gatewayv1.Group(gatewayv1.GroupName)), Kind: new(gatewayv1.Kind("Gateway")), Name: gatewayv1.ObjectName(gateway.name),
+		Namespace: optional[gatewayv1.Namespace](gateway.namespace), SectionName: optional[gatewayv1.SectionName](gateway.section),
+	}
+	named := func(name string) func(gatewayv1.ParentReference) bool {
+		return func(parent gatewayv1.ParentReference) bool { return parentName(route, parent) == name }
+	}
+	name := parentName(route, wanted)
+	parent := children.Item(&route.Spec.ParentRefs, named(name), named(record.Parent), anyItem)
+	if record.Parent != "" || parentName(route, *parent) != name {
+		record.Parent = name
+	}
+	wanted.Port = parent.Port
+	*parent = wanted
 }
 
 func editRewrite(wanted bool, rule *gatewayv1.HTTPRouteRule, record *applied) {
@@ -70,25 +99,15 @@ func editRewrite(wanted bool, rule *gatewayv1.HTTPRouteRule, record *applied) {
 	}
 }
 
-// httpRouteIsAdmitted asks the route's first parent, at the current generation.
+// httpRouteIsAdmitted asks the parent on record, or else any, at the current generation.
 func httpRouteIsAdmitted(route *gatewayv1.HTTPRoute) bool {
-	if len(route.Spec.ParentRefs) == 0 {
-		return false
-	}
-	// A proxy may report the parent with its namespace filled in.
-	identify := func(parent gatewayv1.ParentReference) gatewayReference {
-		return gatewayReference{
-			name:      string(parent.Name),
-			namespace: cmp.Or(string(ptr.Deref(parent.Namespace, "")), route.Namespace),
-			section:   string(ptr.Deref(parent.SectionName, "")),
-		}
-	}
+	ours := recordOf(&route.ObjectMeta).Parent
 	return slices.ContainsFunc(route.Status.Parents, func(status gatewayv1.RouteParentStatus) bool {
 		holds := func(name gatewayv1.RouteConditionType) bool {
 			condition := meta.FindStatusCondition(status.Conditions, string(name))
 			return condition != nil && condition.Status == metav1.ConditionTrue && condition.ObservedGeneration == route.Generation
 		}
-		return identify(status.ParentRef) == identify(route.Spec.ParentRefs[0]) && holds(gatewayv1.RouteConditionAccepted) && holds(gatewayv1.RouteConditionResolvedRefs)
+		return (ours == "" || ours == parentName(route, status.ParentRef)) && holds(gatewayv1.RouteConditionAccepted) && holds(gatewayv1.RouteConditionResolvedRefs)
 	})
 }
 

@@ -22,16 +22,51 @@ const (
 var ingresses = routeKind[*networkingv1.Ingress]{edit: editIngress, isAdmitted: ingressIsAdmitted, leadsTo: ingressLeadsTo}
 
 func editIngress(r routeRequest, service string, ingress *networkingv1.Ingress) {
-	ingress.Spec.Rules = nil
-	for _, domain := range r.domains {
-		rule := networkingv1.IngressRule{Host: r.host(domain)}
-		rule.HTTP = &networkingv1.HTTPIngressRuleValue{Paths: []networkingv1.HTTPIngressPath{children.IngressPath(r.path(), service, r.port)}}
-		ingress.Spec.Rules = append(ingress.Spec.Rules, rule)
-	}
+	ingress.Spec.Rules = editRules(r, service, ingress.Spec.Rules)
 	withRecord(&ingress.ObjectMeta, r.annotations, func(record *applied) {
 		editClass(r, ingress, record)
 		editTLS(r, &ingress.Spec, record)
 	})
+}
+
+// editRules owns each path that leads to the Service from / or /<name>. Others
+// stay, such as the one with which cert-manager answers a challenge.
+func editRules(r routeRequest, service string, live []networkingv1.IngressRule) []networkingv1.IngressRule {
+	isOurs := func(p networkingv1.HTTPIngressPath) bool {
+		return r.mayBePath(p.Path) && p.Backend.Service != nil && p.Backend.Service.Name == service
+	}
+	var wanted []networkingv1.IngressRule
+	taken := map[int]bool{}
+	for _, domain := range r.domains {
+		rule := networkingv1.IngressRule{Host: r.host(domain), IngressRuleValue: networkingv1.IngressRuleValue{HTTP: &networkingv1.HTTPIngressRuleValue{}}}
+		if i := findRule(live, taken, rule.Host, isOurs); i >= 0 {
+			rule.HTTP, taken[i] = live[i].HTTP.DeepCopy(), true
+		}
+		path := children.Item(&rule.HTTP.Paths, func(p networkingv1.HTTPIngressPath) bool { return p.Path == r.path() }, isOurs)
+		*path = children.IngressPath(r.path(), service, r.port)
+		wanted = append(wanted, rule)
+	}
+	// What is left of ours in the other rules belongs to hosts that are no longer listed.
+	for i := range live {
+		taken[i] = taken[i] || len(children.DropPaths(slices.Clone(live[i:i+1]), func(_ string, p networkingv1.HTTPIngressPath) bool { return isOurs(p) })) == 0
+	}
+	return children.Merge(live, wanted, func(i int, _ networkingv1.IngressRule) bool { return taken[i] })
+}
+
+// findRule prefers, of the free rules for host, one that has our path.
+func findRule(rules []networkingv1.IngressRule, taken map[int]bool, host string, isOurs func(networkingv1.HTTPIngressPath) bool) int {
+	found := -1
+	for i, rule := range rules {
+		if taken[i] || rule.Host != host || rule.HTTP == nil {
+			continue
+		}
+		if slices.ContainsFunc(rule.HTTP.Paths, isOurs) {
+			return i
+		} else if found < 0 {
+			found = i
+		}
+	}
+	return found
 }
 
 func editClass(r routeRequest, ingress *networkingv1.Ingress, record *applied) {

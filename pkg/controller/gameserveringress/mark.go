@@ -44,7 +44,7 @@ func nextMarks(gameServer *agonesv1.GameServer, s standing) marks {
 	switch label, labelled := gameServer.Labels[readyKey]; {
 	case s.waits && ready && label != "true":
 		m.Labels = map[string]*string{readyKey: new("true")}
-	case s.waits && !s.admitted && labelled:
+	case !s.admitted && labelled: // also once it is no longer asked for, or it would go stale
 		m.Labels = map[string]*string{readyKey: nil}
 	}
 	return m

@@ -20,14 +20,21 @@ type applied struct {
 	Class       bool     `json:"class,omitempty"`
 	TLS         bool     `json:"tls,omitempty"`
 	Rewrite     bool     `json:"rewrite,omitempty"`
+	// Parent tells an HTTPRoute's parent from those that others add.
+	Parent string `json:"parent,omitempty"`
+}
+
+func recordOf(meta *metav1.ObjectMeta) applied {
+	var record applied
+	if json.Unmarshal([]byte(meta.Annotations[recordKey]), &record) != nil {
+		return applied{} // with no record, nothing is removed
+	}
+	return record
 }
 
 // withRecord sets a child's annotations, and lets edit read and change the rest of its record.
 func withRecord(meta *metav1.ObjectMeta, annotations map[string]string, edit func(*applied)) {
-	var record applied
-	if json.Unmarshal([]byte(meta.Annotations[recordKey]), &record) != nil {
-		record = applied{} // with no record, nothing is removed
-	}
+	record := recordOf(meta)
 	before := record.Annotations
 	record.Annotations = nil
 	for key, value := range annotations {

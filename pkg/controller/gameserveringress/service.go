@@ -10,7 +10,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/tools/cache"
 
+	agonesv1 "github.com/reeve-k8s/reeve/pkg/apis/agones/v1"
 	"github.com/reeve-k8s/reeve/pkg/internal/children"
 )
 
@@ -21,6 +24,15 @@ func fallbackName(gameServer string) string {
 	sum := sha256.Sum256([]byte(gameServer))
 	return fmt.Sprintf("gs-%.51s-%x", strings.ReplaceAll(gameServer, ".", "-"), sum[:4])
 }
+
+const byFallbackName = "reeve.dev/fallback-service"
+
+var fallbackIndexers = cache.TypedIndexers[*agonesv1.GameServer]{byFallbackName: func(gameServer *agonesv1.GameServer) ([]string, error) {
+	if len(validation.IsDNS1035Label(gameServer.Name)) == 0 {
+		return nil, nil // no server refuses this name
+	}
+	return []string{cache.NewObjectName(gameServer.Namespace, fallbackName(gameServer.Name)).String()}, nil
+}}
 
 func (r serviceRequest) edit(service *corev1.Service) {
 	withRecord(&service.ObjectMeta, r.annotations, func(*applied) {})

@@ -18,11 +18,7 @@ import (
 	"github.com/reeve-k8s/reeve/staging/worker"
 )
 
-var (
-	errNoGatewayAPI = errors.New("annotation " + backendKey + ": the HTTPRoute CRD of Gateway API is not installed")
-	// errMakingWay stops a sync until an object that is being deleted has gone.
-	errMakingWay = errors.New("waiting for a deletion")
-)
+var errNoGatewayAPI = errors.New("annotation " + backendKey + ": the HTTPRoute CRD of Gateway API is not installed")
 
 // pass is one sync of one GameServer.
 type pass struct {
@@ -62,14 +58,11 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 	// This stands if the sync stops before it knows which route is the right one.
 	p.admitted = ingresses.at(p.ingress).admitted() || httpRoutes.at(p.httpRoute).admitted()
 
+	p.reader.warnOfUnknownKeys()
 	waits, waitErr := p.reader.waitsForAdmission()
 	err := p.keepChildren(ctx, waitErr)
-	complete := err == nil
-	if errors.Is(err, errMakingWay) {
-		err = nil // the deletion's event brings the key back
-	}
 	if !apierrors.IsConflict(err) {
-		err = cmp.Or(p.mark(ctx, complete, waits), err)
+		err = cmp.Or(p.mark(ctx, err == nil, waits), err)
 	}
 	if !apierrors.IsConflict(err) {
 		p.report(err)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
@@ -18,35 +20,40 @@ import (
 // keepChildren tries every child, whatever becomes of the others.
 func (p *pass) keepChildren(ctx context.Context) findings {
 	parent := children.Parent{Object: p.plant, Kind: plantKind, ChildLabels: p.blueprint.labels(), BeforeWrite: p.beforeChildWrite}
+	deployment, service, ingress := p.deployments.Find(parent, p.plant.Name), p.services.Find(parent, p.plant.Name), p.ingresses.Find(parent, p.plant.Name)
 	var f findings
-	f.deployment, f.replicas = p.keepDeployment(ctx, parent)
-	f.service = keep(ctx, p, p.services.Find(parent, p.plant.Name), p.blueprint.editService, nil)
+	b := p.blueprint
 
+	f.deployment = p.keepDeployment(ctx, deployment)
+	if deployment.Relation == children.Ours {
+		f.replicas = deployment.Object.Status.Replicas
+		if f.deployment.err != nil {
+			b = b.behind(containerPorts(deployment.Object))
+		}
+	}
+	f.service = keep(ctx, p, service, b.editService, func(*corev1.Service) verdict { return b.judgePort() })
+	if service.Relation == children.Ours && f.service.err != nil {
+		b = b.behind(servicePorts(service.Object))
+	}
 	// After a conflict, the Service may yet turn out to be a stranger's.
-	ingress := p.ingresses.Find(parent, p.plant.Name)
 	if ingress.Relation == children.Absent && (f.service.reason == plantv1.ReasonNotOwned || apierrors.IsConflict(f.service.err)) {
 		f.ingress.verdict = waiting("no Ingress is made while it would publish someone else's Service")
 	} else {
-		f.ingress = keep(ctx, p, ingress, p.blueprint.editIngress, nil)
+		f.ingress = keep(ctx, p, ingress, b.editIngress, func(*networkingv1.Ingress) verdict { return b.judgePort() })
 	}
 	f.certificate = p.keepCertificate(ctx, parent, f.ingress.err == nil)
 	return f
 }
 
-func (p *pass) keepDeployment(ctx context.Context, parent children.Parent) (r report, replicas int32) {
-	child := p.deployments.Find(parent, p.plant.Name)
+func (p *pass) keepDeployment(ctx context.Context, child *children.Child[*appsv1.Deployment]) report {
 	autoscaled := false
 	if isOurs := child.Relation == children.Ours || child.Relation == children.Orphan; isOurs && ptr.Deref(child.Object.Spec.Replicas, 1) != p.plant.Spec.Replicas {
 		var err error
 		if autoscaled, err = p.isAutoscaled(ctx, cache.MetaObjectToName(child.Object)); err != nil {
-			return report{verdict: failed(plantv1.ReasonSyncFailed, err.Error()), err: err}, child.Object.Status.Replicas
+			return report{verdict: failed(plantv1.ReasonSyncFailed, err.Error()), err: err}
 		}
 	}
-	r = keep(ctx, p, child, func(d *appsv1.Deployment) { p.blueprint.editDeployment(d, autoscaled) }, judgeDeployment)
-	if child.Relation == children.Ours {
-		replicas = child.Object.Status.Replicas
-	}
-	return r, replicas
+	return keep(ctx, p, child, func(d *appsv1.Deployment) { p.blueprint.editDeployment(d, autoscaled) }, judgeDeployment)
 }
 
 func (p *pass) keepCertificate(ctx context.Context, parent children.Parent, ingressIsCurrent bool) report {
@@ -65,7 +72,7 @@ func (p *pass) keepCertificate(ctx context.Context, parent children.Parent, ingr
 	return report{verdict: noCertificate}
 }
 
-// keep brings one child into step. Without judge, a child that matches is ready.
+// keep brings one child into step, and then asks judge how it stands.
 func keep[T resource.Object](ctx context.Context, p *pass, child *children.Child[T], edit func(T), judge func(T) verdict) report {
 	switch {
 	case child.Relation == children.Foreign || child.Relation == children.Inherited:
@@ -79,13 +86,13 @@ func keep[T resource.Object](ctx context.Context, p *pass, child *children.Child
 		}
 	}
 	_, err := child.Apply(ctx, edit)
-	r := report{verdict: ready, accepted: child.Accepted, matches: err == nil, err: err}
+	r := report{accepted: child.Accepted, matches: err == nil, err: err}
 	if child.Relation == children.Ours {
 		r.uid = child.Object.GetUID()
 	}
 	if err != nil {
 		r.verdict = failed(plantv1.ReasonSyncFailed, err.Error())
-	} else if judge != nil {
+	} else {
 		r.verdict = judge(child.Object)
 	}
 	return r

@@ -14,19 +14,6 @@ import (
 	"github.com/reeve-k8s/reeve/pkg/internal/children"
 )
 
-// blueprint is what a Plant wants of its children. Its edit methods are pure.
-type blueprint struct {
-	name string
-	spec *plantv1.PlantSpec
-	// applied is all that the Plant has given them, or is about to.
-	applied plantv1.Applied
-}
-
-// labels never change: they are in each Deployment's immutable selector.
-func (b blueprint) labels() labels.Set {
-	return labels.Set{"operator.fhivemind.io/managed-by": "plant-operator", "operator.fhivemind.io/owner-name": b.name}
-}
-
 // optionalField is a field of the container or the pod that is the Plant's, whole, while it is set.
 type optionalField struct {
 	name  string
@@ -74,7 +61,10 @@ func (b blueprint) editDeployment(deployment *appsv1.Deployment, autoscaled bool
 	pod := &spec.Template.Spec
 	container := children.Item(&pod.Containers, func(c corev1.Container) bool { return c.Name == b.name })
 	container.Name, container.Image, container.ImagePullPolicy = b.name, b.spec.Image, corev1.PullIfNotPresent
-	container.Env = mergeEnv(container.Env, b.spec.Env, b.applied.Env)
+	container.Env = children.Merge(container.Env, b.spec.Env, func(_ int, variable corev1.EnvVar) bool {
+		_, ours := slices.BinarySearch(b.applied.Env, variable.Name)
+		return ours
+	})
 	for _, field := range optionalFields {
 		if slices.Contains(b.applied.Fields, field.name) {
 			field.copy(b.spec, pod, container)
@@ -83,26 +73,23 @@ func (b blueprint) editDeployment(deployment *appsv1.Deployment, autoscaled bool
 
 	isTCP := func(p corev1.ContainerPort) bool { return p.Protocol == corev1.ProtocolTCP }
 	port := children.Item(&container.Ports,
-		func(p corev1.ContainerPort) bool { return isTCP(p) && p.ContainerPort == b.spec.ContainerPort },
+		func(p corev1.ContainerPort) bool { return isTCP(p) && p.ContainerPort == b.port },
 		func(p corev1.ContainerPort) bool {
 			return isTCP(p) && slices.Contains(b.applied.Ports, p.ContainerPort)
 		},
 		func(p corev1.ContainerPort) bool { return p.Name == "" })
-	port.ContainerPort, port.Protocol = b.spec.ContainerPort, corev1.ProtocolTCP
+	port.ContainerPort, port.Protocol = b.port, corev1.ProtocolTCP
+	container.Ports = slices.DeleteFunc(container.Ports, func(p corev1.ContainerPort) bool { return isTCP(p) && b.isFormerPort(p.ContainerPort) })
 }
 
-// mergeEnv puts the wanted variables, in their order, into the places that the
-// Plant's variables hold in live. Others' variables keep their places.
-func mergeEnv(live, wanted []corev1.EnvVar, ours []string) []corev1.EnvVar {
-	var merged []corev1.EnvVar
-	for _, variable := range live {
-		if _, isOurs := slices.BinarySearch(ours, variable.Name); !isOurs {
-			merged = append(merged, variable)
-		} else if len(wanted) > 0 {
-			merged, wanted = append(merged, wanted[0]), wanted[1:]
+func containerPorts(deployment *appsv1.Deployment) []int32 {
+	var ports []int32
+	for _, container := range deployment.Spec.Template.Spec.Containers {
+		for _, port := range container.Ports {
+			ports = append(ports, port.ContainerPort)
 		}
 	}
-	return append(merged, wanted...)
+	return ports
 }
 
 // judgeDeployment is ready only when every pod is of the current template, so

@@ -1,8 +1,6 @@
 package plant
 
 import (
-	"slices"
-	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -11,31 +9,6 @@ import (
 
 	plantv1 "github.com/reeve-k8s/reeve/pkg/apis/plant/v1"
 )
-
-func TestMergeEnv(t *testing.T) {
-	// A variable is a letter. Capitals are, or were, the Plant's.
-	variables := func(letters string) []corev1.EnvVar {
-		var list []corev1.EnvVar
-		for _, letter := range letters {
-			list = append(list, corev1.EnvVar{Name: string(letter)})
-		}
-		return list
-	}
-	for _, test := range []struct{ live, wanted, want string }{
-		{"", "BA", "BA"},
-		{"x", "A", "xA"},
-		{"AxB", "AB", "AxB"},
-		{"AxB", "BA", "BxA"},
-		{"AxBy", "B", "Bxy"},
-		{"AxA", "A", "Ax"},
-		{"Ax", "CAB", "CxAB"},
-		{"AxB", "", "x"},
-	} {
-		if have := mergeEnv(variables(test.live), variables(test.wanted), strings.Split("ABC", "")); !slices.Equal(have, variables(test.want)) {
-			t.Errorf("%+v: have %v", test, have)
-		}
-	}
-}
 
 func TestJudgeDeployment(t *testing.T) {
 	complete := appsv1.DeploymentStatus{ObservedGeneration: 2, Replicas: 3, UpdatedReplicas: 3, AvailableReplicas: 3}

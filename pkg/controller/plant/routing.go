@@ -25,13 +25,14 @@ func (b blueprint) editService(service *corev1.Service) {
 
 	isTCP := func(p corev1.ServicePort) bool { return p.Protocol == corev1.ProtocolTCP }
 	port := children.Item(&spec.Ports,
-		func(p corev1.ServicePort) bool { return isTCP(p) && p.Port == b.spec.ContainerPort },
+		func(p corev1.ServicePort) bool { return isTCP(p) && p.Port == b.port },
 		func(p corev1.ServicePort) bool { return isTCP(p) && slices.Contains(b.applied.Ports, p.Port) },
 		func(p corev1.ServicePort) bool { return p.Name == "" })
-	port.Port, port.TargetPort, port.Protocol = b.spec.ContainerPort, intstr.FromInt32(b.spec.ContainerPort), corev1.ProtocolTCP
+	port.Port, port.TargetPort, port.Protocol = b.port, intstr.FromInt32(b.port), corev1.ProtocolTCP
 	if len(spec.Ports) > 1 {
 		port.Name = cmp.Or(port.Name, "plant") // only a lone port may go unnamed
 	}
+	spec.Ports = slices.DeleteFunc(spec.Ports, func(p corev1.ServicePort) bool { return isTCP(p) && b.isFormerPort(p.Port) })
 }
 
 func (b blueprint) editIngress(ingress *networkingv1.Ingress) {
@@ -58,19 +59,20 @@ func (b blueprint) editIngress(ingress *networkingv1.Ingress) {
 		})
 	rule.Host, rule.HTTP = b.spec.Host, cmp.Or(rule.HTTP, &networkingv1.HTTPIngressRuleValue{})
 	path := children.Item(&rule.HTTP.Paths, func(p networkingv1.HTTPIngressPath) bool { return p.Path == "/" }, toService)
-	*path = children.IngressPath("/", b.name, b.spec.ContainerPort)
+	*path = children.IngressPath("/", b.name, b.port)
 
 	// If someone had added the new host already, the old host's rule is still there.
-	spec.Rules = slices.DeleteFunc(spec.Rules, func(r networkingv1.IngressRule) bool {
-		return r.Host != b.spec.Host && slices.Contains(b.applied.Hosts, r.Host)
+	spec.Rules = children.DropPaths(spec.Rules, func(host string, p networkingv1.HTTPIngressPath) bool {
+		return host != b.spec.Host && slices.Contains(b.applied.Hosts, host) && p.Path == "/" && toService(p)
 	})
 }
 
 func (b blueprint) editCertificate(certificate *certmanagerv1.Certificate) {
+	issuer := b.spec.TLSCertIssuerRef
 	certificate.Spec = certmanagerv1.CertificateSpec{
 		SecretName: b.secretName(),
 		DNSNames:   []string{b.spec.Host},
-		IssuerRef:  certmanagerv1.IssuerReference(*b.spec.TLSCertIssuerRef),
+		IssuerRef:  certmanagerv1.IssuerReference{Name: string(issuer.Name), Kind: issuer.Kind, Group: issuer.Group},
 	}
 }
 
@@ -91,6 +93,22 @@ func (b blueprint) url() string {
 	default:
 		return "http://" + b.spec.Host
 	}
+}
+
+func servicePorts(service *corev1.Service) []int32 {
+	var ports []int32
+	for _, port := range service.Spec.Ports {
+		ports = append(ports, port.Port)
+	}
+	return ports
+}
+
+// judgePort judges a Service or an Ingress that matches the blueprint.
+func (b blueprint) judgePort() verdict {
+	if b.port != b.spec.ContainerPort {
+		return waiting(fmt.Sprintf("it stays on port %d until the child behind it has moved to %d", b.port, b.spec.ContainerPort))
+	}
+	return ready
 }
 
 func judgeCertificate(certificate *certmanagerv1.Certificate) verdict {

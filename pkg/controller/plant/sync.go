@@ -46,7 +46,7 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 		return p.writeOverall(ctx, failed(plantv1.ReasonSyncFailed, err.Error()))
 	}
 
-	p.blueprint = blueprint{name: plant.Name, spec: &plant.Spec, applied: either(plant.Status.Applied, appliedBy(&plant.Spec))}
+	p.blueprint = newBlueprint(plant)
 	found := p.keepChildren(ctx)
 	var errs []error
 	for _, child := range found.reports() {

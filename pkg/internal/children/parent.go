@@ -48,16 +48,11 @@ func (p Parent) relation(obj metav1.Object) Relation {
 		return Foreign
 	case controller.UID == p.GetUID():
 		return Ours
-	case controller.Name == p.GetName() && Is(controller, p.Kind.GroupKind()):
+	case controller.Name == p.GetName() && schema.FromAPIVersionAndKind(controller.APIVersion, controller.Kind).GroupKind() == p.Kind.GroupKind():
 		return Inherited
 	default:
 		return Foreign
 	}
-}
-
-// Is reports whether a reference names this kind, at any version.
-func Is(reference *metav1.OwnerReference, kind schema.GroupKind) bool {
-	return reference != nil && schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).GroupKind() == kind
 }
 
 // claim gives obj the parent's labels and controller reference, beside any others.

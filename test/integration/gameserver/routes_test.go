@@ -72,6 +72,11 @@ func testHTTPRoute(s harness.Space) {
 	s.AwaitYAML(httpRoute, "{.spec.rules[0].filters}", "[{type: URLRewrite, urlRewrite: {path: {type: ReplacePrefixMatch, replacePrefixMatch: /}}}]")
 	annotate(s, "reeve.dev/strip-prefix: null")
 	s.Await(httpRoute, "{.spec.rules[0].filters}{.spec.rules[0].timeouts.request}", "1h")
+
+	s.Patch(httpRoute, `[{op: add, path: /spec/parentRefs/0, value: {name: theirs}},
+		{op: add, path: /spec/rules/0, value: {matches: [{path: {value: /metrics}}], backendRefs: [{name: theirs, port: 9}]}}]`)
+	annotate(s, "octops.io/gateway-name: next", "reeve.dev/port-name: chat")
+	s.Await(httpRoute, "{.spec.parentRefs[*].name} {.spec.rules[*].backendRefs[*].port}", "theirs next 9 7102")
 }
 
 func testStates(s harness.Space) {
@@ -100,12 +105,20 @@ func testStates(s harness.Space) {
 
 func testEdits(s harness.Space) {
 	route(s, byDomain, contour, withTLS, "octops-ours: one")
-	s.Patch(ingress, "{metadata: {labels: {theirs: x}, annotations: {theirs: x, ours: tampered}}, spec: {rules: [{host: other.com}]}}")
+	s.Patch(ingress, "{metadata: {labels: {theirs: x}, annotations: {theirs: x, ours: tampered}}, spec: {rules: ["+rule("other.com", "/")+"]}}")
 	s.Await(ingress, "{.spec.rules[*].host} {.metadata.annotations.ours}", "g1.a.com one")
 	s.AwaitEvent(gameServer, "Normal", "Updated", "Repaired Ingress g1")
 
 	annotate(s, "octops-ours: null", "octops.io/terminate-tls: 'false'", "octops.io/gameserver-ingress-domain: b.com")
 	s.Await(ingress, "{.spec.rules[*].host} {.metadata.annotations.ours}{.spec.tls}{.metadata.annotations.theirs}{.metadata.labels.theirs}", "g1.b.com xx")
+
+	const challenge = "{path: /.well-known/x, pathType: Exact, backend: {service: {name: solver, port: {number: 1}}}}"
+	s.Patch(ingress, "[{op: add, path: /spec/rules/0/http/paths/0, value: "+challenge+"}, {op: add, path: /spec/rules/0, value: {host: theirs.com, http: {paths: ["+challenge+"]}}}]")
+	annotate(s, "reeve.dev/port-name: chat")
+	s.Await(ingress, "{.spec.rules[*].host} {.spec.rules[*].http.paths[*].backend.service.port.number}", "theirs.com g1.b.com 1 1 7102")
+	annotate(s, "octops.io/gameserver-ingress-domain: c.com")
+	s.Await(ingress, "{.spec.rules[*].host} {.spec.rules[*].http.paths[*].backend.service.name}", "theirs.com g1.b.com g1.c.com solver solver g1")
+
 	for _, child := range []string{service, ingress} {
 		s.Delete(child)
 		s.Await(child, "{.metadata.name}", "g1")
@@ -142,8 +155,11 @@ func testAdmission(s harness.Space) {
 	s.Patch(ingress, "status: {loadBalancer: null}", "status")
 	s.Await(gameServer, readyMark+"/"+readyLabel, "true/")
 
-	annotate(s, viaGateway)
-	s.Await(httpRoute, "{.metadata.name}", "g1")
+	// The old route counts only while it leads somewhere.
+	admit(s, ingress)
+	s.Await(gameServer, readyLabel, "true")
+	annotate(s, viaGateway, "reeve.dev/port-name: chat")
+	s.Await(gameServer, readyLabel, "")
 	admit(s, httpRoute)
 	s.Await(gameServer, readyLabel, "true")
 	annotate(s, "octops.io/gameserver-ingress-domain: b.com")
@@ -184,6 +200,7 @@ func testEarlierServer(s harness.Space) {
 	s.Create(gameServer, fields("Ready", byDomain, contour))
 	s.AwaitYAML(service, "{.metadata.ownerReferences}", s.OwnedBy(gameServer))
 	s.Await(ingress, "{.metadata.deletionGracePeriodSeconds}", "0")
+	s.AwaitEvent(gameServer, "Warning", "Failed", "example.com/proxy")
 	s.Want(gameServer, readyMark, "")
 
 	s.Patch(ingress, "metadata: {finalizers: null}")

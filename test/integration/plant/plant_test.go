@@ -21,6 +21,7 @@ func TestPlants(t *testing.T) {
 		"a stranger's Service is neither changed nor shown":  testStranger,
 		"an orphan is adopted, but never deleted":            testOrphans,
 		"a refused write is shown and retried":               testRefusal,
+		"a refused edit does not cut the pods off":           testRefusedPortChange,
 		"a field that cannot be decoded stops one Plant":     testUnreadable,
 	})
 }
@@ -211,10 +212,30 @@ func testRefusal(s harness.Space) {
 	awaitCondition(s, "ServiceAvailable", "True/InReadyState", "")
 }
 
+func testRefusedPortChange(s harness.Space) {
+	const ports = "{..port.number}"
+	create(s)
+	awaitSync(s)
+	edit(s, "containerPort: 8080, host: b.example.com, resources: {requests: {cpu: 2}, limits: {cpu: 1}}")
+	awaitCondition(s, "Ready", "False/SyncFailed", "resources.requests")
+	awaitCondition(s, "ServiceAvailable", "False/WaitingReadyState", "stays on port 80")
+	s.Want(service, "{.spec.ports[*].targetPort}", "80")
+	s.Want(ingress, "{.spec.rules[*].host} "+ports, "b.example.com 80")
+
+	edit(s, "resources: null")
+	s.Want(service, "{.spec.ports[*].targetPort}", "8080")
+	s.Want(ingress, ports, "8080")
+}
+
 func testUnreadable(s harness.Space) {
 	create(s)
 	awaitSync(s)
-	for field, name := range map[string]string{"resources: {limits: {cpu: '1e1.5'}}": "resources", "livenessProbe: {httpGet: {port: 99999999999}}": "livenessProbe"} {
+	for field, name := range map[string]string{
+		"resources: {limits: {cpu: '1e1.5'}}":                                                              "resources",
+		"resources: {requests: {cpu: '1e-999999999'}}":                                                     "resources",
+		"livenessProbe: {httpGet: {port: 99999999999}}":                                                    "livenessProbe",
+		"env: [{name: A, valueFrom: {resourceFieldRef: {resource: limits.cpu, divisor: '1e-999999999'}}}]": "env",
+	} {
 		edit(s, "image: two, "+field)
 		awaitCondition(s, "Ready", "False/SyncFailed", "spec."+name+": ")
 		s.Want(deployment, container+".image}", "one")

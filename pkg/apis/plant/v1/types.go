@@ -50,7 +50,7 @@ type PlantList struct {
 type PlantSpec struct {
 	// Image is the container image. A node pulls it only if it lacks it, even with the tag latest.
 	// +kubebuilder:validation:MinLength=1
-	// +kubebuilder:validation:XValidation:rule="self == self.trim()",message="must not begin or end with white space"
+	// +kubebuilder:validation:XValidation:rule="!self.matches('[[:space:]]')",message="must not contain white space"
 	Image string `json:"image"`
 
 	// Host is the DNS name at which the application is reached. It may begin with "*.".
@@ -112,7 +112,7 @@ type PlantSpec struct {
 	// +optional
 	Args []string `json:"args,omitempty"`
 
-	// Resources is copied to the container.
+	// Resources is copied to the container. Write a fraction as 500m, or in quotes as "0.5".
 	// +optional
 	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`
 
@@ -158,8 +158,7 @@ type ObjectName string
 // IssuerReference names a cert-manager issuer.
 type IssuerReference struct {
 	// Name is the issuer's name.
-	// +kubebuilder:validation:MinLength=1
-	Name string `json:"name"`
+	Name ObjectName `json:"name"`
 	// Kind is Issuer, which cert-manager assumes, ClusterIssuer, or an external issuer's kind.
 	// +optional
 	Kind string `json:"kind,omitempty"`

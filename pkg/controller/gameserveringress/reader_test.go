@@ -114,7 +114,8 @@ func TestNextMarks(t *testing.T) {
 		{standing{}, "", "", "- -"},
 		{standing{complete: true}, "", "", "set -"},
 		{standing{complete: true}, "false", "", "set -"},
-		{standing{complete: true}, "1", "true", "- -"},
+		{standing{complete: true}, "1", "", "- -"},
+		{standing{complete: true}, "1", "true", "- remove"},
 		{standing{complete: true, waits: true}, "", "", "- -"},
 		{standing{complete: true, waits: true, admitted: true}, "", "", "set set"},
 		{standing{complete: true, waits: true}, "true", "true", "- remove"},
@@ -129,5 +130,30 @@ func TestNextMarks(t *testing.T) {
 		if have := describe(m.Annotations) + " " + describe(m.Labels); have != test.want {
 			t.Errorf("%+v: have %s", test, have)
 		}
+	}
+}
+
+func TestWhatIsIgnoredGetsAWarning(t *testing.T) {
+	for key, more := range map[string]annotations{
+		"reeve.dev/ready_when": {"reeve.dev/ready_when": "admitted"},
+		backendKey:             {backendKey: "Gateway"},
+		secretKey:              {secretKey: "shared"},
+		issuerKey:              {terminateTLSKey: "true", issuerKey: "Lets Encrypt"},
+	} {
+		r := newReader(more)
+		r.warnOfUnknownKeys()
+		if _, err := r.route(7101); err != nil || len(r.warnings) != 1 || !strings.Contains(r.warnings[0], key) {
+			t.Errorf("%v: %q, %v", more, r.warnings, err)
+		}
+	}
+}
+
+func TestTrimKeepsWhatASyncReads(t *testing.T) {
+	full := newReader(annotations{"kubectl.kubernetes.io/last-applied-configuration": "{}", "octops-a": "x", "octops.service-b": "x", portNameKey: "x"}).gameServer
+	full.Labels = annotations{"agones.dev/fleet": "f", readyKey: "true"}
+	trimmed := full.DeepCopy()
+	Trim(trimmed)
+	if !sameInputs(full, trimmed) || len(trimmed.Labels) != 1 || len(trimmed.Annotations) != len(full.Annotations)-1 {
+		t.Errorf("%v, %v", trimmed.Labels, trimmed.Annotations)
 	}
 }
