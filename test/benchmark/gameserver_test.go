@@ -28,9 +28,9 @@ import (
 )
 
 const (
-	fleetSize, fleetWorkers = 1000, 10
-	gameServerController    = "gameserver-ingress-controller"
-	gameServerFields        = `{metadata: {annotations: {octops.io/gameserver-ingress-mode: domain, octops.io/gameserver-ingress-domain: a.com, octops.io/ingress-class-name: c}},
+	fleetSize, fleetWorkers, fleetRounds = 1000, 10, 3
+	gameServerController                 = "gameserver-ingress-controller"
+	gameServerFields                     = `{metadata: {annotations: {octops.io/gameserver-ingress-mode: domain, octops.io/gameserver-ingress-domain: a.com, octops.io/ingress-class-name: c}},
 		spec: {ports: [{containerPort: 8088}]}, status: {state: Scheduled, ports: [{port: 7101}]}}`
 )
 
@@ -40,37 +40,51 @@ func BenchmarkGameServers(b *testing.B) {
 	harness.Must(b, env.InstallRoles(b.Context(), cluster.SingleIdentity))
 	harness.InstallCRDs(b, env.Cluster, objects.GameServer.CRD())
 
-	// Another replica keeps the Lease while the fleet is made, so the clock starts with warm caches.
-	holder := env.Start(b, "--controllers=")
-	env.LetLeaderRun(b)
-	fleet := newFleet(b, env)
-	daemon := env.Start(b, "--controllers="+gameServerController)
-	daemon.AwaitState(b, gameServerController, "standby", "")
-	mark := env.Mark(b)
-	reeve := timeMarks(fleet, fleetSize, func() { harness.Must(b, holder.Signal(syscall.SIGTERM)) })
-	env.LetLeaderRun(b)
-	writes := len(fleet.Writes(mark))
-
-	single := env.NewSpace(b)
-	awaitQuiet(b, env)
-	var latencies []time.Duration
-	for i := range 50 {
-		latencies = append(latencies, timeMarks(single, 1, func() { single.Create(fmt.Sprint("GameServer/g", i), gameServerFields) }))
+	// The two take turns, since the server's speed drifts as it warms up and fills.
+	var reeveTimes, bareTimes, latencies []time.Duration
+	writes := 0
+	for range fleetRounds {
+		fleet, mark := newFleet(b, env), env.Mark(b)
+		daemon, took := timeReeve(b, env, fleet)
+		awaitQuiet(b, env)
+		reeveTimes, writes = append(reeveTimes, took), writes+len(fleet.Writes(mark))
+		single := env.NewSpace(b)
+		for i := range 50 {
+			latencies = append(latencies, timeMarks(single, 1, func() { single.Create(fmt.Sprint("GameServer/g", i), gameServerFields) }))
+		}
+		daemon.Stop(b)
+		bareTimes = append(bareTimes, timeBareClient(b, env, fleet))
+		// The next daemon would take the bare client's children for strangers.
+		harness.Try(env.Kubectl(b.Context(), "", "delete", "crd", "gameservers.agones.dev")).Must(b)
+		harness.InstallCRDs(b, env.Cluster, objects.GameServer.CRD())
 	}
-	slices.Sort(latencies)
-	daemon.Stop(b)
-	bare := timeBareClient(b, env, fleet)
+	b.Logf("A fleet took Reeve %v, and the bare client %v", reeveTimes, bareTimes)
 
+	reeve, bare, p95 := percentile(reeveTimes, 50), percentile(bareTimes, 50), percentile(latencies, 95)
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(latencies[len(latencies)/2].Seconds()*1000, "median-ms")
-	b.ReportMetric(latencies[len(latencies)*95/100].Seconds()*1000, "p95-ms")
-	b.ReportMetric(float64(writes)/fleetSize, "writes/server")
+	b.ReportMetric(percentile(latencies, 50).Seconds()*1000, "median-ms")
+	b.ReportMetric(p95.Seconds()*1000, "p95-ms")
+	b.ReportMetric(float64(writes)/fleetSize/fleetRounds, "writes/server")
 	b.ReportMetric(reeve.Seconds(), "reeve-s/fleet")
 	b.ReportMetric(bare.Seconds(), "bare-s/fleet")
 	b.ReportMetric(reeve.Seconds()/bare.Seconds(), "reeve/bare")
-	if p95 := latencies[len(latencies)*95/100]; p95 > 100*time.Millisecond || writes != 3*fleetSize || reeve > bare*3/2 {
+	if p95 > 100*time.Millisecond || writes != 3*fleetSize*fleetRounds || reeve > bare*3/2 {
 		b.Errorf("A target is missed: 95%% within %s, %d writes, %s against %s", p95, writes, reeve, bare)
 	}
+}
+
+func percentile(samples []time.Duration, percent int) time.Duration {
+	return slices.Sorted(slices.Values(samples))[len(samples)*percent/100]
+}
+
+// timeReeve lets another replica keep the Lease at first, so that the clock starts with warm caches.
+func timeReeve(b *testing.B, env *harness.Env, fleet harness.Space) (*harness.Daemon, time.Duration) {
+	b.Helper()
+	holder := env.Start(b, "--controllers=")
+	env.LetLeaderRun(b)
+	daemon := env.Start(b, "--controllers="+gameServerController)
+	daemon.AwaitState(b, gameServerController, "standby", "")
+	return daemon, timeMarks(fleet, fleetSize, func() { harness.Must(b, holder.Signal(syscall.SIGTERM)) })
 }
 
 func newFleet(b *testing.B, env *harness.Env) harness.Space {
