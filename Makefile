@@ -28,7 +28,7 @@ test: control-plane ## Run the unit and integration tests, with the race detecto
 test-system: control-plane ## Run the tests that need Linux namespaces and more programs.
 	hack/test-system.sh $(TEST_FLAGS)
 
-bench: control-plane ## Measure Reeve beside kube-controller-manager.
+bench: control-plane ## Measure Reeve beside its peers.
 	go test ./test/benchmark -run '^$$' -bench . -benchtime 1x -timeout 60m $(TEST_FLAGS)
 
 verify: ## Check formatting, lint, and that generated files are current.

@@ -1,4 +1,4 @@
-// Package benchmark measures Reeve and the real kube-controller-manager in
+// Package benchmark measures Reeve and a peer, such as the real stock manager, in
 // turn, on one cluster, from outside their processes. It needs Linux.
 package benchmark
 
