@@ -45,10 +45,10 @@ from_source() {
     echo "Building Kubernetes $release into $bin. This takes about 11 minutes on two cores, once." >&2
     local major minor version=k8s.io/component-base/version
     IFS=. read -r major minor _ <<<"$release"
-    CGO_ENABLED=0 go -C "$module" build -o "$bin/" \
+    CGO_ENABLED=0 go -C "$module" build -race=false -o "$bin/" \
       -ldflags "-s -w -X $version.gitVersion=v$release -X $version.gitMajor=$major -X $version.gitMinor=$minor" \
       k8s.io/kubernetes/cmd/{kube-apiserver,kube-controller-manager,kubectl}
-    CGO_ENABLED=0 go -C "$module" build -o "$bin/etcd" -ldflags "-s -w" go.etcd.io/etcd/server/v3
+    CGO_ENABLED=0 go -C "$module" build -race=false -o "$bin/etcd" -ldflags "-s -w" go.etcd.io/etcd/server/v3
   fi
   echo "$bin"
 }
