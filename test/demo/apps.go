@@ -1,10 +1,6 @@
 package main
 
-import (
-	"context"
-
-	"github.com/reeve-k8s/reeve/test/internal/objects"
-)
+import "context"
 
 func (t *tour) plants(ctx context.Context) {
 	t.say("A Plant becomes a web application.")
@@ -17,8 +13,7 @@ func (t *tour) plants(ctx context.Context) {
 }
 
 func (t *tour) gameServers(ctx context.Context) {
-	t.say("When a GameServer CRD arrives, its controller starts. The tour plays Agones' part.")
-	t.step("kubectl apply -f <a stand-in for Agones' CRD>", func() (string, error) { return "", t.cluster.InstallCRDs(ctx, objects.GameServer.CRD()) })
+	t.say("A game server gets a route. Its CRD is a stand-in, and the tour plays Agones' part.")
 	t.kubectl(ctx, "apply -f docs/examples/gameserver-ingress.yaml")
 	t.kubectl(ctx, `patch gameserver/match-1 --type=merge -p {"status":{"state":"Scheduled","ports":[{"name":"default","port":7101}]}}`)
 	t.kubectl(ctx, `wait gameserver/match-1 --for=jsonpath={.metadata.annotations.octops\.io/ingress-ready}=true`)

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
+	"github.com/reeve-k8s/reeve/test/internal/objects"
 )
 
 // stockControllers leaves to Reeve what Reeve does.
@@ -88,7 +89,8 @@ func populate(ctx context.Context, c *cluster.Cluster) (*cluster.Reeve, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.InstallCRDs(ctx, crds); err != nil {
+	// All now: the API server's check of owner references can take 30 s to learn a later kind.
+	if err := c.InstallCRDs(ctx, crds+"\n---\n"+objects.GameServer.CRD()); err != nil {
 		return nil, err
 	}
 	reeve, err := c.StartReeve(ctx, program, c.URL(), "--use-service-account-credentials")
@@ -96,7 +98,11 @@ func populate(ctx context.Context, c *cluster.Cluster) (*cluster.Reeve, error) {
 		return nil, err
 	}
 	return reeve, reeve.Await(ctx, "Reeve leads", func(ctx context.Context) error {
-		return errors.Join(reeve.CheckState(ctx, "disruption-controller", "running", ""), reeve.CheckState(ctx, "plant-controller", "running", ""))
+		var errs []error
+		for _, controller := range []string{"disruption-controller", "plant-controller", "gameserver-ingress-controller"} {
+			errs = append(errs, reeve.CheckState(ctx, controller, "running", ""))
+		}
+		return errors.Join(errs...)
 	})
 }
 
