@@ -19,6 +19,8 @@ const (
 	calculationFailedReason = "CalculateExpectedPodCountFailed"
 )
 
+var podKind = corev1.SchemeGroupVersion.WithKind("Pod")
+
 func about(budget *policyv1.PodDisruptionBudget) *corev1.ObjectReference {
 	return notice.About(policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget"), budget)
 }
@@ -46,7 +48,7 @@ func (c *Controller) warnOfOverlap(_ context.Context, key cache.ObjectName) erro
 		names = append(names, budget.Name)
 	}
 	if slices.Sort(names); len(names) > 1 {
-		c.config.Recorder.Eventf(pod.Reference(), corev1.EventTypeWarning, "MultiplePodDisruptionBudgets",
+		c.config.Recorder.Eventf(notice.About(podKind, pod), corev1.EventTypeWarning, "MultiplePodDisruptionBudgets",
 			"The API server refuses to evict a pod that several budgets cover: %s", someOf(names))
 	}
 	return nil

@@ -52,7 +52,7 @@ func (c *Controller) syncBudget(ctx context.Context, key cache.ObjectName) error
 			return c.fail(ctx, budget, "", err)
 		}
 		for _, pod := range d.notDeleted {
-			c.config.Recorder.Eventf(pod.Reference(), corev1.EventTypeWarning, "NotDeleted",
+			c.config.Recorder.Eventf(notice.About(podKind, pod), corev1.EventTypeWarning, "NotDeleted",
 				"Budget %s granted this pod's eviction more than %s ago, but the pod was not deleted", budget.Name, evictionTimeout)
 		}
 	}
