@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -75,6 +76,7 @@ func forUser(config *rest.Config, part string) *rest.Config {
 type ClientBuilder struct {
 	config         *rest.Config
 	client         kubernetes.Interface
+	writes         *gate.Gate
 	newBroadcaster func() record.EventBroadcaster
 }
 
@@ -96,7 +98,7 @@ func newClientBuilder(ctx context.Context, daemon *daemonClients, controller, se
 	if err != nil {
 		return nil, fmt.Errorf("building a client: %w", err)
 	}
-	return &ClientBuilder{config: config, client: client, newBroadcaster: func() record.EventBroadcaster {
+	return &ClientBuilder{config: config, client: client, writes: writes, newBroadcaster: func() record.EventBroadcaster {
 		return record.NewBroadcaster(record.WithContext(ctx))
 	}}, nil
 }
@@ -106,6 +108,18 @@ func (b *ClientBuilder) Client() kubernetes.Interface { return b.client }
 
 // Config returns a configuration from which to build any other client.
 func (b *ClientBuilder) Config() *rest.Config { return rest.CopyConfig(b.config) }
+
+// AdmitWrite is the gate, for a client of a system outside Kubernetes. Call it
+// just before each attempt at the write that action describes, and send nothing
+// if it fails.
+func (b *ClientBuilder) AdmitWrite(ctx context.Context, action string) error {
+	return b.writes.Admit(ctx, action)
+}
+
+// GateWrites is the gate as a transport, for a server whose only reads are GET and HEAD.
+func (b *ClientBuilder) GateWrites(next http.RoundTripper) http.RoundTripper {
+	return b.writes.Wrap(next)
+}
 
 // EventRecorder returns a recorder whose events name component as their source.
 // Each recorder has its own queue, and drops events while 1,000 are waiting.

@@ -21,6 +21,11 @@ type Process struct {
 
 // StartProcess starts a program that ends with the cluster at the latest.
 func (c *Cluster) StartProcess(program string, args ...string) (*Process, error) {
+	return c.StartProcessWith(nil, program, args...)
+}
+
+// StartProcessWith is StartProcess with environment variables, as NAME=value.
+func (c *Cluster) StartProcessWith(variables []string, program string, args ...string) (*Process, error) {
 	log, err := os.CreateTemp(c.Dir, filepath.Base(program)+"-*.log")
 	if err != nil {
 		return nil, err
@@ -29,7 +34,7 @@ func (c *Cluster) StartProcess(program string, args ...string) (*Process, error)
 	p := &Process{LogFile: log.Name(), cmd: exec.CommandContext(context.Background(), program, args...), exited: make(chan struct{})}
 	p.cmd.Stdout, p.cmd.Stderr = log, log
 	// With no more than this, it cannot find the user's kubeconfig, proxy or cloud credentials.
-	p.cmd.Env = []string{"HOME=" + c.Dir, "GORACE=atexit_sleep_ms=0"}
+	p.cmd.Env = append([]string{"HOME=" + c.Dir, "GORACE=atexit_sleep_ms=0", "AWS_EC2_METADATA_DISABLED=true"}, variables...)
 	p.cmd.SysProcAttr = childAttributes()
 	if err := p.cmd.Start(); err != nil {
 		return nil, err

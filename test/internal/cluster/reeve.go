@@ -106,11 +106,16 @@ type Reeve struct {
 
 // StartReeve starts program against server, which is URL or a proxy's. It does not wait.
 func (c *Cluster) StartReeve(ctx context.Context, program, server string, flags ...string) (*Reeve, error) {
+	return c.StartReeveWith(ctx, nil, program, server, flags...)
+}
+
+// StartReeveWith is StartReeve with environment variables, as NAME=value.
+func (c *Cluster) StartReeveWith(ctx context.Context, variables []string, program, server string, flags ...string) (*Reeve, error) {
 	common, endpoint, err := c.DaemonFlags(ctx, server)
 	if err != nil {
 		return nil, err
 	}
-	process, err := c.StartProcess(program, append(common, flags...)...)
+	process, err := c.StartProcessWith(variables, program, append(common, flags...)...)
 	return &Reeve{Process: process, Endpoint: endpoint}, err
 }
 

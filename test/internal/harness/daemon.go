@@ -30,8 +30,19 @@ func (e *Env) Start(tb testing.TB, flags ...string) *Daemon {
 // StartAt is Start with another address for the API server.
 func (e *Env) StartAt(tb testing.TB, server string, flags ...string) *Daemon {
 	tb.Helper()
+	return e.start(tb, nil, server, flags)
+}
+
+// StartWith is Start with environment variables, as NAME=value.
+func (e *Env) StartWith(tb testing.TB, variables []string, flags ...string) *Daemon {
+	tb.Helper()
+	return e.start(tb, variables, e.URL(), flags)
+}
+
+func (e *Env) start(tb testing.TB, variables []string, server string, flags []string) *Daemon {
+	tb.Helper()
 	mark := e.Mark(tb)
-	d := &Daemon{Reeve: Try(e.StartReeve(tb.Context(), e.Program, server, flags...)).Must(tb)}
+	d := &Daemon{Reeve: Try(e.StartReeveWith(tb.Context(), variables, e.Program, server, flags...)).Must(tb)}
 	tb.Cleanup(func() {
 		defer func() {
 			if tb.Failed() {

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/util/jsonpath"
 	"sigs.k8s.io/yaml"
@@ -27,7 +28,14 @@ var apiVersions = map[string]string{
 	"Service": "v1", "ResourceQuota": "v1", "Deployment": "apps/v1", "Ingress": "networking.k8s.io/v1", "HorizontalPodAutoscaler": "autoscaling/v2",
 	"Plant": "operator.fhivemind.io/v1", "Certificate": "cert-manager.io/v1",
 	"GameServer": "agones.dev/v1", "HTTPRoute": "gateway.networking.k8s.io/v1",
+	"Pod": "v1", "Node": "v1", "Endpoints": "v1", "EndpointSlice": "discovery.k8s.io/v1", "PodDisruptionBudget": "policy/v1",
+	"Translation": "midonet.org/v1", "NodeRepair": "reeve.dev/v1alpha1", "NodeRepairPolicy": "reeve.dev/v1alpha1",
+	"Cluster": "cluster.x-k8s.io/v1beta2", "Machine": "cluster.x-k8s.io/v1beta2", "MachineSet": "cluster.x-k8s.io/v1beta2",
+	"MachineHealthCheck": "cluster.x-k8s.io/v1beta2",
 }
+
+// clusterScoped are the kinds that a Space reaches outside its namespace.
+var clusterScoped = sets.New("Node", "NodeRepair", "NodeRepairPolicy")
 
 // Space is one test's namespace. Its objects are named "Kind/name", and written as YAML.
 type Space struct {
@@ -45,6 +53,9 @@ func (e *Env) NewSpace(tb testing.TB) Space {
 // Resource returns the client for a kind.
 func (s Space) Resource(kind string) dynamic.ResourceInterface {
 	resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(apiVersions[kind], kind))
+	if clusterScoped.Has(kind) {
+		return s.Dynamic.Resource(resource)
+	}
 	return s.Dynamic.Resource(resource).Namespace(s.Name)
 }
 
@@ -157,8 +168,12 @@ func (s Space) OwnedBy(owner string) string {
 // AwaitEvent waits for an event about an object whose message contains text.
 func (s Space) AwaitEvent(object, eventType, reason, text string) {
 	s.T.Helper()
-	_, name, _ := strings.Cut(object, "/")
-	s.Env.AwaitEvent(s.T, s.Name, name, eventType, reason, text)
+	kind, name, _ := strings.Cut(object, "/")
+	namespace := s.Name
+	if clusterScoped.Has(kind) {
+		namespace = metav1.NamespaceDefault
+	}
+	s.Env.AwaitEvent(s.T, namespace, name, eventType, reason, text)
 }
 
 // Writes lists what Reeve has tried to write here since mark, as "verb resource". Events are left out.
