@@ -7,3 +7,4 @@ resources:
   - disruption-controller.yaml
   - plant-controller.yaml
   - gameserver-ingress-controller.yaml
+  - node-repair-controller.yaml

@@ -39,3 +39,17 @@ metadata:
 roleRef: {kind: ClusterRole, name: "reeve:gameserver-ingress-controller:write", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: ServiceAccount, name: gameserver-ingress-controller, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: node-repair-controller
+  namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:node-repair-controller:write
+roleRef: {kind: ClusterRole, name: "reeve:node-repair-controller:write", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: ServiceAccount, name: node-repair-controller, namespace: kube-system}

@@ -10,6 +10,7 @@ rules:
       - disruption-controller
       - plant-controller
       - gameserver-ingress-controller
+      - node-repair-controller
     verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

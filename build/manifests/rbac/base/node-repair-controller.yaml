@@ -1,0 +1,61 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: reeve:node-repair-controller:read
+rules:
+  - apiGroups: [reeve.dev]
+    resources: [noderepairpolicies, noderepairs]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:node-repair-controller:read
+roleRef: {kind: ClusterRole, name: "reeve:node-repair-controller:read", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: reeve:node-repair-controller:write
+rules:
+  - apiGroups: [reeve.dev]
+    resources: [noderepairs]
+    verbs: [list, create, patch, delete]
+  - apiGroups: [reeve.dev]
+    resources: [noderepairpolicies]
+    verbs: [list]
+  - apiGroups: [reeve.dev]
+    resources: [noderepairs/status, noderepairpolicies/status]
+    verbs: [patch]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, patch, delete]
+  # Pods are evicted, and never deleted.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [pods/eviction]
+    verbs: [create]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
+  - apiGroups: [storage.k8s.io]
+    resources: [volumeattachments]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+  # For a cluster that holds its own Machines. A management cluster needs these rules too.
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [machines]
+    verbs: [get, list, patch, delete]
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [clusters, machinesets, machinehealthchecks]
+    verbs: [get, list]
