@@ -3,6 +3,7 @@ package manager
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -26,7 +27,10 @@ type ControllerContext struct {
 	RESTMapper RESTMapper
 	// Baseline says, from Run on, which caches may trail the previous writer.
 	Baseline *consistency.Baseline
-	Clock    clock.PassiveClock
+	// LastOutage returns when one of the controller's watches was last failing:
+	// now if one still is, and zero if none has.
+	LastOutage func() time.Time
+	Clock      clock.PassiveClock
 }
 
 // RESTMapper maps kinds to resources, and resources to their scale subresource.

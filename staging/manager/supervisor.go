@@ -169,6 +169,7 @@ func (s *supervisor) start(ctx context.Context, inst *instance) error {
 			AvailableResources: AvailableResources{view: inst.resources},
 			RESTMapper:         s.catalog.Mapper(),
 			Baseline:           &inst.baseline,
+			LastOutage:         caches.LastOutage,
 			Clock:              clock.RealClock{},
 		})
 		return err

@@ -4,7 +4,10 @@ package resource
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -35,4 +38,41 @@ type Handle[T Object] struct {
 // NewHandle pairs an informer with a generated client, such as CoreV1().Services.
 func NewHandle[T Object, C Client[T]](informer cache.TypedSharedIndexInformer[T], client func(namespace string) C) *Handle[T] {
 	return &Handle[T]{Informer: informer, Client: func(namespace string) Client[T] { return client(namespace) }}
+}
+
+// GetLive asks the API server.
+func (h *Handle[T]) GetLive(ctx context.Context, key cache.ObjectName) (T, error) {
+	return h.Client(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+}
+
+// Update changes old into edited, and fails with a conflict unless old is still
+// current. It sends only the difference, so that fields which T lacks are kept.
+func (h *Handle[T]) Update(ctx context.Context, old, edited T, subresource ...string) (T, error) {
+	patch, err := difference(old, edited)
+	if err != nil {
+		var none T
+		return none, fmt.Errorf("making a patch: %w", err)
+	}
+	return h.Client(old.GetNamespace()).Patch(ctx, old.GetName(), types.MergePatchType, patch, metav1.PatchOptions{}, subresource...)
+}
+
+func difference[T Object](old, edited T) ([]byte, error) {
+	// Without its version in the old object, the patch carries it as a precondition.
+	unversioned := old.DeepCopyObject().(T)
+	unversioned.SetResourceVersion("")
+	before, err := json.Marshal(unversioned)
+	if err != nil {
+		return nil, err
+	}
+	after, err := json.Marshal(edited)
+	if err != nil {
+		return nil, err
+	}
+	return jsonpatch.CreateMergePatch(before, after)
+}
+
+// Delete deletes exactly this version of obj.
+func (h *Handle[T]) Delete(ctx context.Context, obj T) error {
+	uid, version := obj.GetUID(), obj.GetResourceVersion()
+	return h.Client(obj.GetNamespace()).Delete(ctx, obj.GetName(), metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &uid, ResourceVersion: &version}})
 }

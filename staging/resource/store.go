@@ -2,11 +2,8 @@ package resource
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"sync"
 
-	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
@@ -65,40 +62,14 @@ func (s *Store[T]) Forget(key cache.ObjectName) {
 	delete(s.deleted, key)
 }
 
-// GetLive asks the API server.
-func (s *Store[T]) GetLive(ctx context.Context, key cache.ObjectName) (T, error) {
-	return s.Client(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
-}
-
 // Create creates obj.
 func (s *Store[T]) Create(ctx context.Context, obj T) (T, error) {
 	return s.remember(s.Client(obj.GetNamespace()).Create(ctx, obj, metav1.CreateOptions{}))
 }
 
-// Update changes old into edited, and fails with a conflict unless old is still
-// current. It sends only the difference, so that fields which T lacks are kept.
+// Update is the handle's, and remembers the result.
 func (s *Store[T]) Update(ctx context.Context, old, edited T, subresource ...string) (T, error) {
-	patch, err := difference(old, edited)
-	if err != nil {
-		var none T
-		return none, fmt.Errorf("making a patch: %w", err)
-	}
-	return s.Patch(ctx, cache.MetaObjectToName(old), patch, subresource...)
-}
-
-func difference[T Object](old, edited T) ([]byte, error) {
-	// Without its version in the old object, the patch carries it as a precondition.
-	unversioned := old.DeepCopyObject().(T)
-	unversioned.SetResourceVersion("")
-	before, err := json.Marshal(unversioned)
-	if err != nil {
-		return nil, err
-	}
-	after, err := json.Marshal(edited)
-	if err != nil {
-		return nil, err
-	}
-	return jsonpatch.CreateMergePatch(before, after)
+	return s.remember(s.Handle.Update(ctx, old, edited, subresource...))
 }
 
 // Patch sends a JSON merge patch.
@@ -106,16 +77,14 @@ func (s *Store[T]) Patch(ctx context.Context, key cache.ObjectName, patch []byte
 	return s.remember(s.Client(key.Namespace).Patch(ctx, key.Name, types.MergePatchType, patch, metav1.PatchOptions{}, subresource...))
 }
 
-// Delete deletes exactly this version of obj.
+// Delete is the handle's, and remembers the result.
 func (s *Store[T]) Delete(ctx context.Context, obj T) error {
-	uid, version := obj.GetUID(), obj.GetResourceVersion()
-	err := s.Client(obj.GetNamespace()).Delete(ctx, obj.GetName(), metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &uid, ResourceVersion: &version}})
-	if err != nil {
+	if err := s.Handle.Delete(ctx, obj); err != nil {
 		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.deleted[cache.MetaObjectToName(obj)] = uid
+	s.deleted[cache.MetaObjectToName(obj)] = obj.GetUID()
 	return nil
 }
 

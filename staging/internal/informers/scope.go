@@ -92,6 +92,23 @@ func (s *Scope) Err() error {
 	return nil
 }
 
+// LastOutage returns when a watch of the scope was last failing: now if one
+// still is, and zero if none has.
+func (s *Scope) LastOutage() time.Time {
+	s.set.mu.Lock()
+	defer s.set.mu.Unlock()
+	var last time.Time
+	for _, informer := range s.used {
+		if informer.err != nil {
+			return time.Now()
+		}
+		if informer.recovered.After(last) {
+			last = informer.recovered
+		}
+	}
+	return last
+}
+
 // ReadBaseline records the version that each cache must reach to hold all that
 // was written before lastWrite. Informers list consistently, so one that
 // started later holds it already.

@@ -54,6 +54,8 @@ type shared struct {
 	started time.Time
 	stop    context.CancelFunc
 	err     error
+	// recovered is when err last became nil.
+	recovered time.Time
 }
 
 // AddIndexers skips the names that exist, so that a start function can run twice.
@@ -106,7 +108,9 @@ func (s *shared) report(err error) {
 	}
 	s.set.mu.Lock()
 	changed := err != nil || s.err != nil
-	s.err = err
+	if s.err = err; changed && err == nil {
+		s.recovered = time.Now()
+	}
 	s.set.mu.Unlock()
 	if changed {
 		s.set.changes.Broadcast()
