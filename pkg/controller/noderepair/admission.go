@@ -1,0 +1,120 @@
+package noderepair
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
+)
+
+// admissionKey is the only key of its queue: one worker admits for all policies.
+var admissionKey = cache.ObjectName{Name: "admission"}
+
+const (
+	// mostRecordWrites keeps the thousands of records of an outage from delaying the next plan.
+	mostRecordWrites = 50
+	cacheRetry       = time.Second
+)
+
+func (e *engine) syncAdmission(ctx context.Context, key cache.ObjectName) error {
+	if !e.cluster.cachesShowOwnWrites() {
+		e.admissions.AddAfter(key, cacheRetry)
+		return nil
+	}
+	plan := e.planFrom(e.cluster.cachedPolicies(), e.cluster.cachedRepairs(), e.census)
+	var confirmErr error
+	if len(plan.admissions) > 0 {
+		confirmErr = e.confirmAdmissions(ctx, plan)
+	}
+	e.latest.Store(&plan.report)
+	if next := plan.clock.next; !next.IsZero() {
+		e.admissions.AddAfter(key, next.Sub(e.clock.Now()))
+	}
+	for _, policy := range slices.Compact(plan.surveys) {
+		e.surveys.AddAfter(cache.ObjectName{Name: policy}, e.inventories.ageLeft(policy, surveySpacing, plan.clock.now))
+	}
+	return errors.Join(confirmErr, e.carryOut(ctx, plan))
+}
+
+func (e *engine) planFrom(sources []*v1alpha1.NodeRepairPolicy, repairs []*v1alpha1.NodeRepair, nodes *census) *agenda {
+	o := &overview{now: e.clock.Now(), quietSince: e.quietSince(), policies: e.compiler.compile(sources), repairs: repairs, nodes: nodes}
+	o.inventories = e.inventories.of(o.policies)
+	nodes.Lock()
+	defer nodes.Unlock()
+	nodes.follow(o.policies, o.now)
+	return planAdmission(o)
+}
+
+// confirmAdmissions plans again from the API server. So no limit rests on a
+// cache, on the last leader's writes being visible, or on a reply having arrived.
+func (e *engine) confirmAdmissions(ctx context.Context, plan *agenda) error {
+	cached := *plan
+	plan.admissions, plan.statuses = nil, nil
+	nodes, err := e.cluster.listNodes(ctx)
+	if err != nil {
+		return err
+	}
+	sources, err := e.cluster.listPolicies(ctx)
+	if err != nil {
+		return err
+	}
+	repairs, err := e.cluster.listRepairs(ctx)
+	if err != nil {
+		return err
+	}
+	*plan = *e.planFrom(sources, repairs, newCensus(nodes))
+	// Only the census that has watched the Nodes knows when their stretches began.
+	plan.creations = cached.creations
+	if !cached.clock.next.IsZero() && !plan.clock.before(cached.clock.next) {
+		e.admissions.Add(admissionKey)
+	}
+	return nil
+}
+
+// carryOut writes policies first, since a record may go only once its policy's status has counted it.
+func (e *engine) carryOut(ctx context.Context, plan *agenda) error {
+	var errs []error
+	behind := sets.New[string]()
+	for _, status := range plan.statuses {
+		if err := e.cluster.updatePolicyStatus(ctx, status.old, status.new); err != nil {
+			behind.Insert(status.old.Name)
+			errs = append(errs, fmt.Errorf("updating the status of policy %s: %w", status.old.Name, err))
+			continue
+		}
+		e.announcePolicy(status.old, status.new)
+	}
+
+	writes := 0
+	write := func(repair *v1alpha1.NodeRepair, do func() error) {
+		if behind.Has(repair.Spec.Policy) {
+			return
+		}
+		if writes++; writes > mostRecordWrites {
+			return
+		}
+		if err := do(); err != nil && !apierrors.IsAlreadyExists(err) && !apierrors.IsNotFound(err) {
+			errs = append(errs, fmt.Errorf("writing record %s: %w", repair.Name, err))
+		}
+	}
+	update := func(edits []edit[v1alpha1.NodeRepair]) {
+		for _, change := range edits {
+			write(change.old, func() error { _, err := e.saveStatus(ctx, change.old, &change.new.Status); return err })
+		}
+	}
+	update(plan.admissions)
+	for _, repair := range plan.creations {
+		write(repair, func() error { return e.cluster.createRepair(ctx, repair) })
+	}
+	for _, repair := range plan.deletions {
+		write(repair, func() error { return e.cluster.deleteRepair(ctx, repair) })
+	}
+	update(plan.updates)
+	return errors.Join(errs...)
+}

@@ -1,0 +1,242 @@
+package noderepair
+
+import (
+	"context"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/pager"
+
+	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
+	"github.com/reeve-k8s/reeve/staging/consistency"
+	"github.com/reeve-k8s/reeve/staging/resource"
+)
+
+const (
+	underWayIndex = "reeve.dev/under-way"
+	// evictionsAtOnce keeps one slow webhook from holding up every pod.
+	evictionsAtOnce = 8
+)
+
+// apiServer is the real cluster. Pods, budgets and attachments are read live and
+// not cached: few Nodes drain at once, and a stale pod list could end a protected pod.
+type apiServer struct {
+	Config
+	policyWrites, repairWrites *consistency.Tracker
+}
+
+func newAPIServer(config Config) (*apiServer, error) {
+	err := config.Repairs.Informer.AddTypedIndexers(cache.TypedIndexers[*v1alpha1.NodeRepair]{
+		underWayIndex: func(repair *v1alpha1.NodeRepair) ([]string, error) {
+			if underWay(repair) {
+				return []string{underWayIndex}, nil
+			}
+			return nil, nil
+		},
+	})
+	if err != nil {
+		return nil, fmt.Errorf("indexing repairs: %w", err)
+	}
+	return &apiServer{
+		Config:       config,
+		policyWrites: consistency.NewTracker(config.Policies.Informer.GetStore()),
+		repairWrites: consistency.NewTracker(config.Repairs.Informer.GetStore()),
+	}, nil
+}
+
+func cached[T resource.Object](handle *resource.Handle[T]) []T {
+	items := handle.Informer.GetStore().List()
+	objects := make([]T, len(items))
+	for i, item := range items {
+		objects[i] = item.(T)
+	}
+	return objects
+}
+
+func (a *apiServer) cachedPolicies() []*v1alpha1.NodeRepairPolicy { return cached(a.Policies) }
+
+func (a *apiServer) cachedRepairs() []*v1alpha1.NodeRepair { return cached(a.Repairs) }
+
+func (a *apiServer) cachedRepairsUnderWay() []*v1alpha1.NodeRepair {
+	repairs, _ := a.Repairs.Informer.GetTypedIndexer().ByTypedIndex(underWayIndex, underWayIndex) // the index exists
+	return repairs
+}
+
+func (a *apiServer) cachesShowOwnWrites() bool {
+	return a.policyWrites.Visible(admissionKey) && a.repairWrites.Visible(admissionKey)
+}
+
+func get[T resource.Object](ctx context.Context, handle *resource.Handle[T], name string) (T, error) {
+	var none T
+	obj, err := handle.GetLive(ctx, cache.ObjectName{Name: name})
+	if apierrors.IsNotFound(err) {
+		return none, nil
+	} else if err != nil {
+		return none, err
+	}
+	return obj, nil
+}
+
+func listCustom[T any](ctx context.Context, client dynamic.ResourceInterface) ([]*T, error) {
+	list, err := client.List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	objects := make([]*T, len(list.Items))
+	for i := range list.Items {
+		objects[i] = new(T)
+		list.Items[i].SetManagedFields(nil)
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(list.Items[i].Object, objects[i]); err != nil {
+			return nil, fmt.Errorf("reading %s %s: %w", list.Items[i].GetKind(), list.Items[i].GetName(), err)
+		}
+	}
+	return objects, nil
+}
+
+// each visits a list in pages. It must not keep the objects, which share their page's memory.
+func each[T runtime.Object, L runtime.Object](ctx context.Context, list func(context.Context, metav1.ListOptions) (L, error), visit func(T)) error {
+	pages := pager.New(func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) { return list(ctx, opts) })
+	pages.PageBufferSize = 0
+	return pages.EachListItem(ctx, metav1.ListOptions{}, func(obj runtime.Object) error { visit(obj.(T)); return nil })
+}
+
+func (a *apiServer) listPolicies(ctx context.Context) ([]*v1alpha1.NodeRepairPolicy, error) {
+	return listCustom[v1alpha1.NodeRepairPolicy](ctx, a.Dynamic.Resource(v1alpha1.NodeRepairPolicies))
+}
+
+func (a *apiServer) updatePolicyStatus(ctx context.Context, old, edited *v1alpha1.NodeRepairPolicy) error {
+	saved, err := a.Policies.Update(ctx, old, edited, "status")
+	if err == nil {
+		a.policyWrites.Expect(admissionKey, saved.ResourceVersion)
+	}
+	return err
+}
+
+func (a *apiServer) getRepair(ctx context.Context, name string) (*v1alpha1.NodeRepair, error) {
+	return get(ctx, a.Repairs, name)
+}
+
+func (a *apiServer) listRepairs(ctx context.Context) ([]*v1alpha1.NodeRepair, error) {
+	return listCustom[v1alpha1.NodeRepair](ctx, a.Dynamic.Resource(v1alpha1.NodeRepairs))
+}
+
+func (a *apiServer) createRepair(ctx context.Context, repair *v1alpha1.NodeRepair) error {
+	_, err := a.track(a.Repairs.Client("").Create(ctx, repair, metav1.CreateOptions{}))
+	return err
+}
+
+func (a *apiServer) updateRepair(ctx context.Context, old, edited *v1alpha1.NodeRepair) (*v1alpha1.NodeRepair, error) {
+	return a.Repairs.Update(ctx, old, edited)
+}
+
+func (a *apiServer) updateRepairStatus(ctx context.Context, old, edited *v1alpha1.NodeRepair) (*v1alpha1.NodeRepair, error) {
+	return a.track(a.Repairs.Update(ctx, old, edited, "status"))
+}
+
+func (a *apiServer) track(saved *v1alpha1.NodeRepair, err error) (*v1alpha1.NodeRepair, error) {
+	if err == nil {
+		a.repairWrites.Expect(admissionKey, saved.ResourceVersion)
+	}
+	return saved, err
+}
+
+func (a *apiServer) deleteRepair(ctx context.Context, repair *v1alpha1.NodeRepair) error {
+	return a.Repairs.Delete(ctx, repair)
+}
+
+func (a *apiServer) getNode(ctx context.Context, name string) (*corev1.Node, error) {
+	return get(ctx, a.Nodes, name)
+}
+
+func (a *apiServer) listNodes(ctx context.Context) ([]*corev1.Node, error) {
+	var nodes []*corev1.Node
+	err := each(ctx, a.Client.CoreV1().Nodes().List, func(node *corev1.Node) {
+		trimmed := &corev1.Node{ObjectMeta: node.ObjectMeta, Spec: node.Spec, Status: corev1.NodeStatus{Conditions: node.Status.Conditions, Addresses: node.Status.Addresses}}
+		trimmed.ManagedFields = nil
+		nodes = append(nodes, trimmed)
+	})
+	return nodes, err
+}
+
+func (a *apiServer) updateNode(ctx context.Context, old, edited *corev1.Node) error {
+	_, err := a.Nodes.Update(ctx, old, edited)
+	return err
+}
+
+func (a *apiServer) deleteNode(ctx context.Context, node *corev1.Node) error {
+	return a.Nodes.Delete(ctx, node)
+}
+
+func pointers[T any](items []T) []*T {
+	all := make([]*T, len(items))
+	for i := range items {
+		all[i] = &items[i]
+	}
+	return all
+}
+
+func (a *apiServer) listPods(ctx context.Context, node string) ([]*corev1.Pod, error) {
+	list, err := a.Client.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()})
+	if err != nil {
+		return nil, err
+	}
+	return pointers(list.Items), nil
+}
+
+func (a *apiServer) listBudgets(ctx context.Context, pods []*corev1.Pod) ([]*policyv1.PodDisruptionBudget, error) {
+	namespaces := sets.New[string]()
+	for _, pod := range pods {
+		if mustLeave(pod) {
+			namespaces.Insert(pod.Namespace)
+		}
+	}
+	var budgets []*policyv1.PodDisruptionBudget
+	for _, namespace := range sets.List(namespaces) {
+		list, err := a.Client.PolicyV1().PodDisruptionBudgets(namespace).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return nil, err
+		}
+		budgets = append(budgets, pointers(list.Items)...)
+	}
+	return budgets, nil
+}
+
+func (a *apiServer) countAttachments(ctx context.Context, node string) (int, error) {
+	count := 0
+	err := each(ctx, a.Client.StorageV1().VolumeAttachments().List, func(attachment *storagev1.VolumeAttachment) {
+		if attachment.Spec.NodeName == node {
+			count++
+		}
+	})
+	return count, err
+}
+
+func (a *apiServer) evict(ctx context.Context, pods []*corev1.Pod) []error {
+	answers := make([]error, len(pods))
+	var group errgroup.Group
+	group.SetLimit(evictionsAtOnce)
+	for i, pod := range pods {
+		group.Go(func() error {
+			eviction := &policyv1.Eviction{
+				ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+				DeleteOptions: &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID))},
+			}
+			// The typed client would sleep and retry on a budget's Retry-After.
+			answers[i] = a.Client.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
+				MaxRetries(0).Body(eviction).Do(ctx).Error()
+			return nil
+		})
+	}
+	_ = group.Wait() // each error is in answers
+	return answers
+}

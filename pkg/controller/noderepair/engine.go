@@ -1,0 +1,134 @@
+package noderepair
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/utils/clock"
+
+	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
+	"github.com/reeve-k8s/reeve/staging/worker"
+)
+
+// engine is the controller's handlers and syncs. It reaches the world only through
+// interfaces, so that a simulation can run it on a fake clock.
+type engine struct {
+	cluster  cluster
+	provider Connect
+	recorder record.EventRecorder
+	clock    clock.PassiveClock
+	jitter   func(time.Duration) time.Duration
+	// quietSince is when this leader began, or last regained the API server.
+	quietSince func() time.Time
+
+	// admissions has one key, surveys has policies, and repairs has records.
+	admissions, surveys, repairs queue
+
+	compiler    compiler
+	census      *census
+	inventories inventories
+	latest      atomic.Pointer[report]
+}
+
+type queue interface {
+	Add(key cache.ObjectName)
+	AddAfter(key cache.ObjectName, delay time.Duration)
+}
+
+// cluster is the API server. Only the methods named cached read a cache. A get
+// returns nil for an object that does not exist, and each write is bound to the
+// version that was read.
+type cluster interface {
+	cachedPolicies() []*v1alpha1.NodeRepairPolicy
+	cachedRepairs() []*v1alpha1.NodeRepair
+	cachedRepairsUnderWay() []*v1alpha1.NodeRepair
+	cachesShowOwnWrites() bool
+
+	listPolicies(ctx context.Context) ([]*v1alpha1.NodeRepairPolicy, error)
+	updatePolicyStatus(ctx context.Context, old, edited *v1alpha1.NodeRepairPolicy) error
+
+	getRepair(ctx context.Context, name string) (*v1alpha1.NodeRepair, error)
+	listRepairs(ctx context.Context) ([]*v1alpha1.NodeRepair, error)
+	createRepair(ctx context.Context, repair *v1alpha1.NodeRepair) error
+	updateRepair(ctx context.Context, old, edited *v1alpha1.NodeRepair) (*v1alpha1.NodeRepair, error)
+	updateRepairStatus(ctx context.Context, old, edited *v1alpha1.NodeRepair) (*v1alpha1.NodeRepair, error)
+	deleteRepair(ctx context.Context, repair *v1alpha1.NodeRepair) error
+
+	getNode(ctx context.Context, name string) (*corev1.Node, error)
+	listNodes(ctx context.Context) ([]*corev1.Node, error)
+	updateNode(ctx context.Context, old, edited *corev1.Node) error
+	deleteNode(ctx context.Context, node *corev1.Node) error
+
+	listPods(ctx context.Context, node string) ([]*corev1.Pod, error)
+	// listBudgets returns those of the pods' namespaces.
+	listBudgets(ctx context.Context, pods []*corev1.Pod) ([]*policyv1.PodDisruptionBudget, error)
+	countAttachments(ctx context.Context, node string) (int, error)
+	// evict returns one answer for each pod.
+	evict(ctx context.Context, pods []*corev1.Pod) []error
+}
+
+// wakeDelay merges the events of a large scale-up into one read of the provider.
+const wakeDelay = time.Second
+
+func (e *engine) nodeChanged(change worker.Change[*corev1.Node]) {
+	node := change.Versions()[0]
+	e.census.Lock()
+	e.census.update(node.Name, change.New, e.clock.Now())
+	idle := len(e.census.pools) == 0
+	e.census.Unlock()
+	if change.Replayed || change.Old != nil && change.New != nil && sameForRepair(change.Old, change.New) {
+		return
+	}
+	if !idle {
+		e.admissions.Add(admissionKey)
+	}
+	for _, repair := range e.cluster.cachedRepairsUnderWay() {
+		key, claim := cache.ObjectName{Name: repair.Name}, &repair.Status.Replacement
+		if node.Name == subjectOf(repair).Name || node.Name == claim.NodeName {
+			e.repairs.Add(key)
+		} else if change.Old == nil && claim.Deadline != nil && claim.NodeName == "" {
+			e.repairs.AddAfter(key, wakeDelay)
+		}
+	}
+}
+
+func (e *engine) policyChanged(change worker.Change[*v1alpha1.NodeRepairPolicy]) {
+	e.admissions.Add(admissionKey)
+	old, policy, name := change.Old, change.New, change.Versions()[0].Name
+	newSpec := old == nil || policy == nil || old.UID != policy.UID || old.Generation != policy.Generation
+	if newSpec {
+		e.surveys.Add(cache.ObjectName{Name: name})
+	}
+	if newSpec || meta.IsStatusConditionTrue(old.Status.Conditions, v1alpha1.PolicyStorm) != meta.IsStatusConditionTrue(policy.Status.Conditions, v1alpha1.PolicyStorm) {
+		for _, repair := range e.cluster.cachedRepairsUnderWay() {
+			if repair.Spec.Policy == name {
+				e.repairs.Add(cache.ObjectName{Name: repair.Name})
+			}
+		}
+	}
+}
+
+// repairChanged leaves a repair's other writes to its own timer, or each would cost a read of the provider.
+func (e *engine) repairChanged(change worker.Change[*v1alpha1.NodeRepair]) {
+	old, repair := change.Old, change.New
+	if old == nil || repair == nil || !sameForAdmission(old, repair) {
+		e.admissions.Add(admissionKey)
+	}
+	if repair != nil && (underWay(repair) || hasFinalizer(repair)) &&
+		(old == nil || old.UID != repair.UID || old.Status.Phase != repair.Status.Phase || !old.DeletionTimestamp.Equal(repair.DeletionTimestamp)) {
+		e.repairs.Add(cache.ObjectName{Name: repair.Name})
+	}
+}
+
+// sameForAdmission is true of most writes to a repair under way.
+func sameForAdmission(old, repair *v1alpha1.NodeRepair) bool {
+	a, b := &old.Status, &repair.Status
+	return underWay(old) && old.UID == repair.UID && a.Phase == b.Phase && a.Reason == b.Reason && subjectOf(old) == subjectOf(repair) &&
+		a.Replacement.Machine == b.Replacement.Machine && (a.Replacement.Failure == nil) == (b.Replacement.Failure == nil)
+}

@@ -1,0 +1,143 @@
+package noderepair
+
+import (
+	"context"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/component-base/metrics"
+	"k8s.io/component-base/metrics/legacyregistry"
+
+	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
+)
+
+func gauge(name, help string, labels ...string) *metrics.Desc {
+	return metrics.NewDesc("reeve_node_repair_"+name, help, append([]string{"policy"}, labels...), nil, metrics.ALPHA, "")
+}
+
+var (
+	observedNodes  = gauge("observed_nodes", "Nodes that the policy selects.")
+	unhealthyNodes = gauge("unhealthy_nodes", "The storm guard's count of unhealthy machines.")
+	conditions     = gauge("policy_condition", "1 while the policy's condition is true, and otherwise 0.", "condition")
+	openRepairs    = gauge("open", "Unfinished repairs, by phase and by what they wait for.", "phase", "reason")
+
+	finishedRepairs = metrics.NewCounterVec(&metrics.CounterOpts{
+		Name: "reeve_node_repair_finished_total", Help: "Repairs that have ended, by their last phase.",
+	}, []string{"policy", "result"})
+	repairDuration = metrics.NewHistogramVec(&metrics.HistogramOpts{
+		Name: "reeve_node_repair_duration_seconds", Help: "Time from admission to the end of a repair.", Buckets: metrics.ExponentialBuckets(30, 2, 10),
+	}, []string{"policy", "result"})
+	providerCalls = metrics.NewCounterVec(&metrics.CounterOpts{
+		Name: "reeve_node_repair_provider_calls_total", Help: "Surveys, inspections and writes. Each is one or a few requests.",
+	}, []string{"operation", "result"})
+
+	// published is the report of the controller that runs, so a standby has no gauges.
+	published atomic.Pointer[atomic.Pointer[report]]
+)
+
+func init() {
+	legacyregistry.MustRegister(finishedRepairs, repairDuration, providerCalls)
+	legacyregistry.CustomMustRegister(&collector{})
+}
+
+// report is the figures of admission's latest plan.
+type report []policyFigures
+
+type policyFigures struct {
+	name    string
+	status  *v1alpha1.NodeRepairPolicyStatus
+	repairs []*v1alpha1.NodeRepair
+}
+
+func (d *desk) figures() policyFigures { return policyFigures{d.policy.Name, &d.status, d.repairs} }
+
+type collector struct {
+	metrics.BaseStableCollector
+}
+
+func (*collector) DescribeWithStability(descs chan<- *metrics.Desc) {
+	for _, desc := range []*metrics.Desc{observedNodes, unhealthyNodes, conditions, openRepairs} {
+		descs <- desc
+	}
+}
+
+func (*collector) CollectWithStability(samples chan<- metrics.Metric) {
+	latest := published.Load()
+	if latest == nil || latest.Load() == nil {
+		return
+	}
+	for _, policy := range *latest.Load() {
+		send := func(desc *metrics.Desc, value int32, labels ...string) {
+			samples <- metrics.NewLazyConstMetric(desc, metrics.GaugeValue, float64(value), append([]string{policy.name}, labels...)...)
+		}
+		send(observedNodes, *policy.status.ObservedNodes)
+		send(unhealthyNodes, *policy.status.UnhealthyNodes)
+		for _, condition := range policy.status.Conditions {
+			if meta.IsStatusConditionTrue(policy.status.Conditions, condition.Type) {
+				send(conditions, 1, condition.Type)
+			} else {
+				send(conditions, 0, condition.Type)
+			}
+		}
+		open := map[[2]string]int32{}
+		for _, repair := range policy.repairs {
+			if !finished(repair) && repair.Status.Phase != "" {
+				open[[2]string{string(repair.Status.Phase), repair.Status.Reason}]++
+			}
+		}
+		for labels, count := range open {
+			send(openRepairs, count, labels[:]...)
+		}
+	}
+}
+
+func countFinished(repair *v1alpha1.NodeRepair) {
+	status := &repair.Status
+	finishedRepairs.WithLabelValues(repair.Spec.Policy, string(status.Phase)).Inc()
+	if status.AdmittedAt != nil {
+		repairDuration.WithLabelValues(repair.Spec.Policy, string(status.Phase)).Observe(status.FinishedAt.Sub(status.AdmittedAt.Time).Seconds())
+	}
+}
+
+// counted counts the calls to each provider that connect returns.
+func counted(connect Connect) Connect {
+	return func(ctx context.Context, scope v1alpha1.Provider) (Provider, error) {
+		provider, err := connect(ctx, scope)
+		if err != nil {
+			countCall("Connect", err)
+			return nil, err
+		}
+		return countedProvider{provider}, nil
+	}
+}
+
+type countedProvider struct {
+	Provider
+}
+
+func (p countedProvider) Survey(ctx context.Context) (Survey, error) {
+	survey, err := p.Provider.Survey(ctx)
+	countCall("Survey", err)
+	return survey, err
+}
+
+func (p countedProvider) Inspect(ctx context.Context, target Target) (Inspection, error) {
+	inspection, err := p.Provider.Inspect(ctx, target)
+	countCall("Inspect", err)
+	return inspection, err
+}
+
+func (p countedProvider) Do(ctx context.Context, operation v1alpha1.Operation, machine Machine, repair types.UID) ([]string, error) {
+	requestIDs, err := p.Provider.Do(ctx, operation, machine, repair)
+	countCall(string(operation), err)
+	return requestIDs, err
+}
+
+func countCall(operation string, err error) {
+	result := "success"
+	if err != nil {
+		result = "error"
+	}
+	providerCalls.WithLabelValues(operation, result).Inc()
+}

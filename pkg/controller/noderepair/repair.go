@@ -1,0 +1,138 @@
+package noderepair
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
+	"github.com/reeve-k8s/reeve/pkg/internal/notice"
+)
+
+// syncRepair takes one step of a repair that is under way.
+func (e *engine) syncRepair(ctx context.Context, key cache.ObjectName) error {
+	repair, err := e.cluster.getRepair(ctx, key.Name)
+	if err != nil || repair == nil {
+		return err
+	}
+	if underWay(repair) && !knownPhase(repair) {
+		e.announce(repair, corev1.EventTypeWarning, holdf(reasonUnknownPhase, "this release of Reeve cannot carry on from phase %q, and leaves the repair as it is", repair.Status.Phase))
+		return nil
+	}
+	if repair, err = e.syncFinalizer(ctx, repair); err != nil || !underWay(repair) {
+		return err
+	}
+
+	var s *step
+	for _, confirm := range []bool{false, true} {
+		o, err := e.observe(ctx, repair, confirm)
+		if err != nil {
+			return err
+		}
+		if s = planStep(o); !s.needsConfirmation {
+			break
+		}
+	}
+	delay := s.clock.next.Sub(s.now)
+	if s.cloudErr != nil {
+		delay = e.jitter(delay)
+	}
+	e.repairs.AddAfter(key, delay)
+	return e.take(ctx, s)
+}
+
+func (e *engine) syncFinalizer(ctx context.Context, repair *v1alpha1.NodeRepair) (*v1alpha1.NodeRepair, error) {
+	wanted := underWay(repair)
+	if wanted == hasFinalizer(repair) || wanted && repair.DeletionTimestamp != nil {
+		return repair, nil
+	}
+	edited := new(*repair)
+	edited.Finalizers = slices.DeleteFunc(slices.Clone(repair.Finalizers), func(name string) bool { return name == finalizer })
+	if wanted {
+		edited.Finalizers = append(edited.Finalizers, finalizer)
+	}
+	return e.cluster.updateRepair(ctx, repair, edited)
+}
+
+// take carries a step out. The status is written under its resource version before
+// anything that cannot be undone, so a deposed leader stops there.
+func (e *engine) take(ctx context.Context, s *step) error {
+	if err := e.mark(ctx, s, s.node, s.nodeMarks); err != nil {
+		return err
+	}
+	if err := e.mark(ctx, s, s.spare, s.spareMarks); err != nil {
+		return err
+	}
+	repair, err := e.saveStatus(ctx, s.repair, &s.status)
+	if err != nil {
+		return err
+	}
+	switch {
+	case s.deleteNode:
+		if err := e.cluster.deleteNode(ctx, s.node); err != nil && !apierrors.IsNotFound(err) {
+			return fmt.Errorf("deleting Node %s: %w", s.node.Name, err)
+		}
+	case s.call:
+		_, err = e.saveStatus(ctx, repair, e.send(ctx, s, repair))
+	case len(s.evictions) > 0:
+		_, err = e.saveStatus(ctx, repair, e.evict(ctx, s, repair))
+	}
+	return err
+}
+
+func (e *engine) mark(ctx context.Context, s *step, node *corev1.Node, m marks) error {
+	if marked := m.on(node, s.repair.Name, s.now); marked != nil {
+		if err := e.cluster.updateNode(ctx, node, marked); err != nil {
+			return fmt.Errorf("marking Node %s: %w", node.Name, err)
+		}
+	}
+	return nil
+}
+
+// saveStatus writes a status that differs, and tells of what has changed.
+func (e *engine) saveStatus(ctx context.Context, repair *v1alpha1.NodeRepair, status *v1alpha1.NodeRepairStatus) (*v1alpha1.NodeRepair, error) {
+	if equality.Semantic.DeepEqual(&repair.Status, status) {
+		return repair, nil
+	}
+	edited := new(*repair)
+	edited.Status = *status
+	saved, err := e.cluster.updateRepairStatus(ctx, repair, edited)
+	if err != nil {
+		return nil, fmt.Errorf("updating the record's status: %w", err)
+	}
+	e.announceProgress(&repair.Status, saved)
+	return saved, nil
+}
+
+// send makes the stored call once, and returns the status with its answer. Only
+// a later read says whether it took effect.
+func (e *engine) send(ctx context.Context, s *step, repair *v1alpha1.NodeRepair) *v1alpha1.NodeRepairStatus {
+	ctx, cancel := context.WithTimeout(ctx, providerTimeout)
+	defer cancel()
+	status := repair.Status.DeepCopy()
+	call := &status.Calls[len(status.Calls)-1]
+	provider, err := e.provider(ctx, repair.Spec.Settings.Provider)
+	if err == nil {
+		call.RequestIDs, err = provider.Do(ctx, call.Operation, s.cloud.Machine, repair.UID)
+	}
+	if err != nil {
+		call.Error = notice.Shorten(err.Error())
+	}
+	return status
+}
+
+// evict asks once for each pod, and returns the status with the refusals.
+func (e *engine) evict(ctx context.Context, s *step, repair *v1alpha1.NodeRepair) *v1alpha1.NodeRepairStatus {
+	status := repair.Status.DeepCopy()
+	for i, err := range e.cluster.evict(ctx, s.evictions) {
+		if entry := drainedPod(&status.Drain, s.evictions[i].UID); entry != nil {
+			entry.Refusal = refusal(err, budgetsOver(s.evictions[i], s.budgets))
+		}
+	}
+	return status
+}

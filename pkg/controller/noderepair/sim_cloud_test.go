@@ -1,0 +1,206 @@
+package noderepair
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
+)
+
+const (
+	mainGroup = "main"
+	// foreignGroup is outside the policy's scope, although its Nodes are selected.
+	foreignGroup = "foreign"
+	// mostStale is past the settle time, so that calls are repeated too.
+	mostStale = 100
+)
+
+// fate is what becomes of a group's next machines.
+type fate int
+
+const (
+	joins fate = iota
+	neverLaunches
+	neverRegisters
+	neverReady
+	diesYoung
+)
+
+// simCloud is a model of a group that keeps its size, behind a slow and stale API.
+type simCloud struct {
+	w *world
+	cloudState
+	past []cloudState
+	fate fate
+	// refusesDetach stands for a missing right, or a group at its minimum.
+	refusesDetach bool
+}
+
+type cloudState struct {
+	since    time.Time
+	desired  int
+	machines []Machine
+}
+
+func (c *simCloud) machine(id string) *Machine {
+	return &c.machines[slices.IndexFunc(c.machines, func(m Machine) bool { return m.ID == id })]
+}
+
+func (c *simCloud) change(do func()) {
+	c.past = append(c.past, c.cloudState)
+	c.since, c.machines = c.w.now, slices.Clone(c.machines)
+	do()
+	c.w.after(c.w.seconds(2, 30), c.keepSize)
+}
+
+func (s *cloudState) members() []Machine {
+	return slices.DeleteFunc(slices.Clone(s.machines), func(m Machine) bool { return m.Group != mainGroup || !m.State.alive() })
+}
+
+func (c *simCloud) keepSize() {
+	switch members := c.members(); {
+	case len(members) > c.desired:
+		c.end(pick(c.w, members...).ID)
+	case len(members) < c.desired && c.fate != neverLaunches:
+		c.launch()
+	}
+}
+
+func (c *simCloud) add(group string, state State) string {
+	id := fmt.Sprint("m", len(c.machines))
+	c.change(func() {
+		c.machines = append(c.machines, Machine{ID: id, ProviderID: id, Group: group, State: state, Aliases: []string{id}})
+	})
+	c.w.oracle.launched(id, group)
+	return id
+}
+
+func (c *simCloud) launch() {
+	w, fate, id := c.w, c.fate, c.add(mainGroup, Starting)
+	w.tell("%s is launched, with fate %d", id, fate)
+	// then goes on after a while, unless the machine has ended.
+	then := func(least, most int, do func()) {
+		w.after(w.seconds(least, most), func() {
+			if c.machine(id).State.alive() {
+				do()
+			}
+		})
+	}
+	then(5, 15, func() {
+		if c.change(func() { c.machine(id).State = Running }); fate == neverRegisters {
+			return
+		}
+		then(5, 30, func() {
+			if w.register(id, corev1.ConditionFalse); fate != neverReady {
+				then(2, 15, func() { w.setReady(id, corev1.ConditionTrue) })
+			}
+			if fate == diesYoung {
+				then(20, 240, func() { w.setReady(id, corev1.ConditionUnknown) })
+			}
+		})
+	})
+}
+
+// end takes a machine through its last states. A cloud controller may delete its Node.
+func (c *simCloud) end(id string) {
+	w := c.w
+	if !c.machine(id).State.alive() {
+		return
+	}
+	w.tell("%s is ending", id)
+	c.change(func() { c.machine(id).State = Ending })
+	w.oracle.endingSince[id] = w.now
+	w.after(w.seconds(5, 90), func() {
+		last := pick(w, Gone, Gone, Gone, NotFound)
+		c.change(func() { c.machine(id).State, c.machine(id).Group = last, "" })
+		w.after(w.seconds(5, 40), func() { w.setReady(id, corev1.ConditionUnknown) })
+		if w.chance(500) {
+			w.after(w.seconds(5, 120), func() { w.removeNode(id) })
+		}
+	})
+}
+
+func (c *simCloud) view() (*cloudState, error) {
+	w, state := c.w, &c.cloudState
+	if w.chance(w.faults.throttle) {
+		return nil, errors.New("throttled")
+	}
+	if w.chance(w.faults.staleRead) {
+		asOf := w.now.Add(-w.seconds(1, mostStale))
+		for i := len(c.past) - 1; i >= 0 && state.since.After(asOf); i-- {
+			state = &c.past[i]
+		}
+	}
+	return state, nil
+}
+
+func (s *cloudState) group() Group {
+	members := slices.DeleteFunc(slices.Clone(s.machines), func(m Machine) bool { return m.Group != mainGroup })
+	return Group{Name: mainGroup, Template: "one", Members: members, Short: len(s.members()) < s.desired}
+}
+
+func (*simCloud) Identify(providerID string) (string, error) { return identifyInTests(providerID) }
+
+func (c *simCloud) Survey(context.Context) (Survey, error) {
+	state, err := c.view()
+	if err != nil {
+		return Survey{}, err
+	}
+	return Survey{Groups: []Group{state.group()}}, nil
+}
+
+func (c *simCloud) Inspect(_ context.Context, target Target) (Inspection, error) {
+	state, err := c.view()
+	if err != nil {
+		return Inspection{}, err
+	}
+	inspection := Inspection{Machine: Machine{ID: target.Machine, State: NotFound}, Group: state.group(), Location: "here"}
+	if i := slices.IndexFunc(state.machines, func(m Machine) bool { return m.ID == target.Machine }); i >= 0 && !c.w.chance(c.w.faults.notFound) {
+		inspection.Machine = state.machines[i]
+	}
+	return inspection, nil
+}
+
+func (c *simCloud) Do(_ context.Context, operation v1alpha1.Operation, seen Machine, repair types.UID) ([]string, error) {
+	w := c.w
+	w.crashPoint()
+	w.tell("%s %s", operation, seen.ID)
+	w.oracle.called(operation, seen.ID, repair)
+	if w.chance(w.faults.throttle) {
+		return nil, errors.New("throttled")
+	}
+	if w.chance(w.faults.slowEffect) {
+		w.after(w.seconds(1, int(providerTimeout.Seconds())), func() { _ = c.apply(operation, seen, repair) })
+		return nil, context.DeadlineExceeded
+	}
+	err := c.apply(operation, seen, repair)
+	w.crashPoint()
+	if w.chance(w.faults.lostReply) {
+		return nil, errUnavailable
+	}
+	return []string{"request"}, err
+}
+
+func (c *simCloud) apply(operation v1alpha1.Operation, seen Machine, repair types.UID) error {
+	id := seen.ID
+	if operation == v1alpha1.OperationDetach {
+		c.change(func() { c.machine(id).DetachedBy = repair })
+	}
+	switch {
+	case seen.Group != "" && (c.machine(id).Group != seen.Group || !c.machine(id).State.alive()):
+		return errors.New("it is not in service in the group")
+	case operation != v1alpha1.OperationDetach:
+		c.end(id)
+	case c.refusesDetach:
+		return errors.New("refused")
+	default:
+		c.change(func() { c.machine(id).Group = "" })
+	}
+	return nil
+}

@@ -1,0 +1,254 @@
+package noderepair
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
+)
+
+// unseenRecovery is how long past healthyFor a controller that is down or lags can miss a recovery.
+const unseenRecovery = 3 * time.Minute
+
+// oracle judges each write by what is true in the world. It uses none of the controller's rules.
+type oracle struct {
+	w *world
+	// spec is the policy's, without its switches.
+	spec *v1alpha1.NodeRepairPolicySpec
+
+	group       map[string]string
+	lives       map[string]*life
+	endingSince map[string]time.Time
+	admitted    map[types.UID]time.Time
+	// seen counts what the histories have reached, so that a check cannot pass for want of a case.
+	seen map[string]int
+}
+
+// life is what has happened to one machine.
+type life struct {
+	noNodeSince, sickSince, healthySince, cordonedSince time.Time
+	// earned is whether it has been unhealthy for long enough, and has not recovered since.
+	earned bool
+	calls  map[v1alpha1.Operation]time.Time
+	// owner is the record that has asked for its end.
+	owner types.UID
+}
+
+func (o *oracle) launched(id, group string) {
+	o.group[id], o.lives[id] = group, &life{noNodeSince: o.w.now, calls: map[v1alpha1.Operation]time.Time{}}
+}
+
+func (o *oracle) tolerance() time.Duration { return o.spec.UnhealthyConditions[0].For.Value() }
+
+func (o *oracle) healthChanged(id string, healthy bool) {
+	l, now := o.lives[id], o.w.now
+	switch {
+	case healthy && !l.sickSince.IsZero():
+		l.earned, l.sickSince, l.healthySince = l.earned || now.Sub(l.sickSince) >= o.tolerance()-time.Second, time.Time{}, now
+	case !healthy && l.sickSince.IsZero():
+		l.earned, l.sickSince = l.earned && now.Sub(l.healthySince) < o.spec.HealthyFor.Value()+unseenRecovery, now
+	}
+}
+
+func (o *oracle) policy() *v1alpha1.NodeRepairPolicy { return find(o.w.policies.live, "workers") }
+
+func (o *oracle) requireUnhalted(what string) {
+	policy := o.policy()
+	o.w.require(policy == nil || !policy.Spec.Paused && !policy.Spec.DryRun, "%s while paused or in a dry run", what)
+	o.w.require(o.w.Since(o.w.since) >= o.spec.StartupGrace.Value(), "%s within startupGrace", what)
+}
+
+func (o *oracle) requireCalm(what string) {
+	all, down := map[string]int{}, map[string]int{}
+	count := func(zone string, unhealthy bool) {
+		for _, key := range []string{"cluster", "zone " + zone} {
+			if all[key]++; unhealthy {
+				down[key]++
+			}
+		}
+	}
+	for _, node := range o.w.nodes.live {
+		if node.Labels["pool"] == "workers" {
+			count(node.Labels[corev1.LabelTopologyZone], readyStatus(node) != corev1.ConditionTrue)
+		}
+	}
+	for _, repair := range o.w.repairs.live {
+		if underWay(repair) && find(o.w.nodes.live, repair.Spec.Machine) == nil {
+			count(repair.Spec.Zone, true)
+		}
+	}
+	// A pending record without a Node adds one to each side of the sum, so it cannot calm a storm.
+	limit := max(2, (all["cluster"]+4)/5)
+	if explicit := o.spec.StormGuard.MaxUnhealthy; explicit != nil {
+		limit = explicit.IntValue()
+	}
+	o.w.require(down["cluster"] <= limit, "%s while %d of %d are unhealthy", what, down["cluster"], all["cluster"])
+	for _, zone := range []string{"zone a", "zone b"} {
+		o.w.require(all[zone] < 3 || down[zone]*100 <= all[zone]*55, "%s while %d of %d in %s are unhealthy", what, down[zone], all[zone], zone)
+	}
+}
+
+func (o *oracle) statusWritten(old, repair *v1alpha1.NodeRepair) {
+	o.seen[string(repair.Status.Phase)+"/"+repair.Status.Reason]++
+	if len(repair.Status.Drain.OverriddenBudgets) > 0 {
+		o.seen["an overridden budget"]++
+	}
+	if pending(repair) {
+		delete(o.admitted, repair.UID)
+	}
+	if !pending(old) || !underWay(repair) {
+		return
+	}
+	w, policy := o.w, o.policy()
+	if w.require(policy != nil, "an admission without a policy"); policy == nil {
+		return
+	}
+	o.requireUnhalted("an admission")
+	o.requireCalm("an admission")
+	o.admitted[repair.UID] = w.now
+	recent := 0
+	for _, when := range o.admitted {
+		if w.Since(when) < time.Hour-time.Second {
+			recent++
+		}
+	}
+	w.require(recent <= int(o.spec.MaxPerHour), "%d admissions in an hour", recent)
+	for _, group := range policy.Status.Groups {
+		w.require(!group.Stopped && (group.RetryAfter == nil || !group.RetryAfter.After(w.now)), "an admission in a group that backs off")
+	}
+	node := find(w.nodes.live, repair.Spec.Machine)
+	w.require(len(o.spec.Windows) == 0 || w.now.Minute() >= 10 || w.now.Hour() != epoch.Hour() || node != nil && node.Annotations[v1alpha1.RepairNowAnnotation] != "",
+		"an admission before the window")
+	o.requireConcurrency(repair)
+}
+
+// requireConcurrency lets only a waiting repair's own failed replacement go beyond maxConcurrent.
+func (o *oracle) requireConcurrency(admitted *v1alpha1.NodeRepair) {
+	places := 0
+	for _, repair := range replaced(o.w.repairs.live, admitted.Name, admitted) {
+		waiter := find(o.w.repairs.live, repair.Status.InPlaceOf)
+		if underWay(repair) && (waiter == nil || !underWay(waiter)) {
+			places++
+		} else if repair == admitted {
+			o.seen["a shared place"]++
+			o.w.require(waiter.Status.Replacement.Machine == repair.Spec.Machine, "%s shares the place of a repair that does not wait for it", repair.Name)
+		}
+	}
+	o.w.require(places <= int(o.spec.MaxConcurrent), "%d repairs at once", places)
+}
+
+func (o *oracle) called(operation v1alpha1.Operation, id string, uid types.UID) {
+	w, l, node, what := o.w, o.lives[id], find(o.w.nodes.live, id), string(operation)+" of "+id
+	o.seen[string(operation)]++
+	i := slices.IndexFunc(w.repairs.live, func(repair *v1alpha1.NodeRepair) bool { return repair.UID == uid })
+	if w.require(i >= 0, "%s has no record", what); i < 0 {
+		return
+	}
+	repair := w.repairs.live[i]
+	calls := repair.Status.Calls
+	if w.require(len(calls) > 0 && calls[len(calls)-1].Operation == operation && w.Since(calls[len(calls)-1].Time.Time) < time.Second, "%s has no stored intent", what); w.violation != nil {
+		return
+	}
+	w.require(hasFinalizer(repair), "%s by a record that can vanish", what)
+	w.require(o.group[id] == mainGroup, "%s, which is out of scope", what)
+	w.require(node == nil || node.Annotations[v1alpha1.SkipRepairAnnotation] == "", "%s, which is skipped", what)
+	w.require(node == nil || !isControlPlane(node) || operation == v1alpha1.OperationDelegate, "%s, of the control plane", what)
+	o.requireUnhalted(what)
+	o.requireCalm(what)
+
+	if last, repeated := l.calls[operation]; repeated {
+		o.seen["a repeated call"]++
+		w.require(w.Since(last) >= time.Minute-time.Second, "%s again after %s", what, w.Since(last))
+	}
+	l.calls[operation] = w.now
+	if len(calls) == 1 {
+		o.requireCause(what, id, repair)
+	}
+	if operation == v1alpha1.OperationDetach {
+		return
+	}
+	ending, isEnding := o.endingSince[id]
+	w.require((l.owner == "" || l.owner == uid) && (!isEnding || w.Since(ending) <= mostStale*time.Second), "%s, which has ended already", what)
+	l.owner = uid
+	w.require(!slices.ContainsFunc(w.pods[id], o.protected), "%s, under a protected pod", what)
+	if first := !slices.ContainsFunc(calls[:len(calls)-1], func(call v1alpha1.Call) bool { return call.Operation == operation }); first && node != nil && operation == v1alpha1.OperationTerminate {
+		o.requireReplacement(what, node, repair)
+		o.requireDrain(what, node)
+	}
+}
+
+func (o *oracle) requireCause(what, id string, repair *v1alpha1.NodeRepair) {
+	w, l, node := o.w, o.lives[id], find(o.w.nodes.live, id)
+	w.require(o.policy() != nil && repair.DeletionTimestamp == nil, "%s, for a policy or a record that is deleted", what)
+	if node == nil {
+		o.seen["a machine that never registered"]++
+		w.require(w.Since(l.noNodeSince) >= o.spec.RegistrationTimeout.Value(), "%s, which still had time to register", what)
+		return
+	}
+	w.require(node.Labels["pool"] == "workers", "%s, which is not selected", what)
+	sick := !l.sickSince.IsZero() && (l.earned || w.Since(l.sickSince) >= o.tolerance()-time.Second)
+	w.require(sick || node.Annotations[v1alpha1.RepairNowAnnotation] != "", "%s, which has not been unhealthy for long enough", what)
+}
+
+func (o *oracle) requireReplacement(what string, node *corev1.Node, repair *v1alpha1.NodeRepair) {
+	w, claim := o.w, repair.Status.Replacement.Machine
+	spare := find(w.nodes.live, claim)
+	covered := spare != nil && readyStatus(spare) == corev1.ConditionTrue && w.Since(o.lives[claim].healthySince) >= o.spec.HealthyFor.Value()-time.Second
+	if covered {
+		w.require(!slices.ContainsFunc(w.repairs.live, func(other *v1alpha1.NodeRepair) bool {
+			return other != repair && other.Status.Replacement.Machine == claim && other.Status.Replacement.HealthyAt != nil
+		}), "%s, for a replacement that is another's", what)
+	}
+	if readyStatus(node) == corev1.ConditionTrue && node.Annotations[v1alpha1.RepairNowAnnotation] == "" {
+		o.seen["the end of a recovered machine"]++
+		w.require(covered, "%s, which is healthy and has no healthy replacement", what)
+	}
+	if repair.Spec.Strategy == v1alpha1.SurgeFirst && o.spec.OnSurgeFailure == v1alpha1.SurgeFailureHold {
+		w.require(covered || repair.Status.Replacement.NotNeeded, "%s, before its replacement is healthy", what)
+	}
+}
+
+func (o *oracle) requireDrain(what string, node *corev1.Node) {
+	w, drain := o.w, &o.spec.Drain
+	w.require(node.Spec.Unschedulable, "%s, which is not cordoned", what)
+	timeout := drain.Timeout.Value()
+	if readyStatus(node) == corev1.ConditionUnknown {
+		timeout = drain.UnreachableTimeout.Value()
+	}
+	if slices.ContainsFunc(w.pods[node.Name], func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil && !vanishesAtOnce(pod) }) {
+		w.require(drain.OnTimeout == v1alpha1.DrainTimeoutTerminate && w.Since(o.lives[node.Name].cordonedSince) >= timeout-time.Second, "%s, before its pods had their time", what)
+	}
+}
+
+func (o *oracle) protected(pod *corev1.Pod) bool {
+	node, policy := find(o.w.nodes.live, pod.Spec.NodeName), o.policy()
+	return (pod.Labels["app"] == "match" || pod.Annotations[safeToEvictAnnotation] == "false") && pod.DeletionTimestamp == nil &&
+		node != nil && readyStatus(node) != corev1.ConditionUnknown && (policy == nil || policy.Spec.ProtectedPods != v1alpha1.ProtectedPodsOverride)
+}
+
+func (o *oracle) evicted(pod *corev1.Pod) {
+	node := find(o.w.nodes.live, pod.Spec.NodeName)
+	o.requireUnhalted("an eviction")
+	o.w.require(!o.protected(pod), "the eviction of %s, which is protected", pod.Name)
+	o.w.require(node.Annotations[v1alpha1.SkipRepairAnnotation] == "", "an eviction from %s, which is skipped", node.Name)
+	o.w.require(!vanishesAtOnce(pod) || readyStatus(node) != corev1.ConditionUnknown, "the eviction of %s, which removes it while it may be running", pod.Name)
+}
+
+func (o *oracle) nodeWritten(old, node *corev1.Node) {
+	if findTaint(old, corev1.TaintNodeOutOfService) == nil && findTaint(node, corev1.TaintNodeOutOfService) != nil {
+		o.fenced(node)
+	}
+	if !old.Spec.Unschedulable && node.Spec.Unschedulable {
+		o.requireUnhalted("a cordon")
+		o.lives[node.Name].cordonedSince = o.w.now
+	}
+	o.w.require(node.Spec.Unschedulable || node.Labels["cordoned"] == "", "%s lost a person's cordon", node.Name)
+}
+
+func (o *oracle) fenced(node *corev1.Node) {
+	state := o.w.cloud.machine(node.Name).State
+	o.w.require(state == Gone || state == NotFound, "the pods of %s are force-deleted while its machine is %s", node.Name, state)
+}

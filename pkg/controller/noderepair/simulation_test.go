@@ -1,0 +1,116 @@
+package noderepair
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
+)
+
+func setting(t *testing.T, name string, usual uint64) uint64 {
+	t.Helper()
+	value, err := strconv.ParseUint(cmp.Or(os.Getenv(name), fmt.Sprint(usual)), 10, 64)
+	if err != nil {
+		t.Fatalf("%s: %v", name, err)
+	}
+	return value
+}
+
+// play runs a history, and after a violation runs it again to tell its story.
+func play(t *testing.T, name string, seed uint64, history func(*world)) *world {
+	t.Helper()
+	w := newWorld(seed)
+	if history(w); w.violation != nil {
+		replay := newWorld(seed)
+		replay.story = &[]string{}
+		history(replay)
+		t.Fatalf("%s: %v\n%s", name, w.violation, strings.Join(*replay.story, "\n"))
+	}
+	return w
+}
+
+// SEED and HISTORIES choose other histories.
+func TestRandomHistories(t *testing.T) {
+	t.Parallel()
+	const usual = 2000
+	first, count := setting(t, "SEED", 1), setting(t, "HISTORIES", usual)
+	var mu sync.Mutex
+	reached := map[string]int{}
+	t.Run("shards", func(t *testing.T) {
+		const shards = 4
+		for shard := range uint64(shards) {
+			t.Run(fmt.Sprint(shard), func(t *testing.T) {
+				t.Parallel()
+				for seed := first + shard; seed < first+count; seed += shards {
+					w := play(t, fmt.Sprint("SEED=", seed), seed, func(w *world) { w.playTrouble(); w.settle() })
+					mu.Lock()
+					for what := range w.oracle.seen {
+						reached[what]++
+					}
+					mu.Unlock()
+				}
+			})
+		}
+	})
+	if count < usual || t.Failed() {
+		return
+	}
+	for _, what := range []string{
+		"Succeeded/Replaced", "Succeeded/Removed", "Failed/ReplacementFailed", "Cancelled/Recovered", "Cancelled/Skipped", "Cancelled/Deleted",
+		"Pending/Storm", "Pending/HourlyLimit", "Pending/ConcurrencyLimit", "Pending/Backoff", "Pending/GroupStopped", "Pending/OutsideWindow",
+		"Pending/ControlPlane", "Pending/Unmapped", "Pending/DryRun", "Surging/ProviderRefused", "AwaitingReplacement/SurgeFailed",
+		"Draining/Storm", "Draining/Paused", "Draining/Skipped", "Draining/ProtectedPod", "Draining/DrainTimedOut", "Terminating/MachineNotFound", "Delegate",
+		"a repeated call", "a shared place", "an overridden budget", "a machine that never registered", "the end of a recovered machine",
+	} {
+		if reached[what] == 0 {
+			t.Errorf("No history reached %s, so its checks prove nothing. They reached: %v", what, reached)
+		}
+	}
+}
+
+func TestKilledBeforeAndAfterEveryWrite(t *testing.T) {
+	t.Parallel()
+	for name, begin := range map[string]func(*world){
+		"a surge":             func(w *world) { w.setReady("m0", corev1.ConditionFalse) },
+		"an unreachable Node": func(w *world) { w.tight = true; w.setReady("m0", corev1.ConditionUnknown) },
+		"a recovery": func(w *world) {
+			w.fail("m0")
+			w.after(70*time.Second, func() { w.setReady("m0", corev1.ConditionTrue) })
+		},
+		"a replacement that fails": func(w *world) { w.cloud.fate = neverRegisters; w.fail("m0") },
+	} {
+		for _, strategy := range []v1alpha1.Strategy{v1alpha1.SurgeFirst, v1alpha1.TerminateFirst} {
+			history := func(killAt int) func(*world) {
+				return func(w *world) {
+					spec := w.oracle.spec
+					spec.Provider, spec.ControlPlane, spec.Strategy, spec.Windows, spec.MaxPerHour = defaultPolicy().Spec.Provider, v1alpha1.ControlPlaneNever, strategy, nil, 6
+					w.editPolicy(func(live *v1alpha1.NodeRepairPolicySpec) { *live = *spec })
+					w.pods["m0"] = []*corev1.Pod{newPod("web", "web"), newPod("free", "free")}
+					w.pods["m0"][0].Spec.NodeName, w.pods["m0"][1].Spec.NodeName = "m0", "m0"
+					w.killAt = killAt
+					begin(w)
+					w.run(4 * time.Minute)
+					w.settle()
+				}
+			}
+			undisturbed := play(t, name, 1, history(0))
+			if len(undisturbed.repairs.live) == 0 {
+				t.Fatalf("%s with %s made no record", name, strategy)
+			}
+			for killAt := 1; killAt <= undisturbed.writes; killAt++ {
+				title := fmt.Sprintf("%s with %s, killed at point %d", name, strategy, killAt)
+				if w := play(t, title, 1, history(killAt)); w.writes < killAt {
+					t.Fatalf("%s: the history never got there", title)
+				}
+			}
+		}
+	}
+}
