@@ -13,6 +13,7 @@ func controllers(o *options) manager.Table {
 		{Name: "disruption-controller", Aliases: []string{"disruption"}, InStock: true, Start: with(&o.disruption, startDisruptionController)},
 		{Name: "plant-controller", Start: with(&o.plant, startPlantController)},
 		{Name: "gameserver-ingress-controller", Start: with(&o.gameServerIngress, startGameServerIngressController)},
+		{Name: "node-repair-controller", Start: with(&o.nodeRepair, startNodeRepairController)},
 	}
 }
 

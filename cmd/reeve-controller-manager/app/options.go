@@ -15,6 +15,7 @@ type options struct {
 	disruption        disruptionOptions
 	plant             plantOptions
 	gameServerIngress gameServerIngressOptions
+	nodeRepair        nodeRepairOptions
 	logs              *logsapi.LoggingConfiguration
 	version           string
 }
@@ -37,6 +38,7 @@ func (o *options) flags() cliflag.NamedFlagSets {
 	o.disruption.addFlags(sections.FlagSet("disruption-controller"))
 	o.plant.addFlags(sections.FlagSet("plant-controller"))
 	o.gameServerIngress.addFlags(sections.FlagSet("gameserver-ingress-controller"))
+	o.nodeRepair.addFlags(sections.FlagSet("node-repair-controller"))
 	logsapi.AddFlags(o.logs, sections.FlagSet("logs"))
 
 	global := sections.FlagSet("global")

@@ -26,7 +26,7 @@ metadata:
 rules:
   - apiGroups: [reeve.dev]
     resources: [noderepairs]
-    verbs: [list, create, patch, delete]
+    verbs: [get, list, create, patch, delete]
   - apiGroups: [reeve.dev]
     resources: [noderepairpolicies]
     verbs: [list]

@@ -1,0 +1,108 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/pflag"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/dynamic"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
+	"github.com/reeve-k8s/reeve/pkg/controller/noderepair"
+	"github.com/reeve-k8s/reeve/plugin/aws"
+	"github.com/reeve-k8s/reeve/plugin/clusterapi"
+	"github.com/reeve-k8s/reeve/staging/manager"
+	"github.com/reeve-k8s/reeve/staging/resource"
+)
+
+var (
+	repairPolicyResource = manager.CustomResource[*v1alpha1.NodeRepairPolicy]{Resource: v1alpha1.NodeRepairPolicies, AddToScheme: v1alpha1.AddToScheme}
+	repairResource       = manager.CustomResource[*v1alpha1.NodeRepair]{Resource: v1alpha1.NodeRepairs, AddToScheme: v1alpha1.AddToScheme}
+)
+
+type nodeRepairOptions struct {
+	workers              int
+	managementKubeconfig string
+}
+
+func (o *nodeRepairOptions) addFlags(flags *pflag.FlagSet) {
+	flags.Var(newWorkerCount(&o.workers, 5), "concurrent-node-repair-syncs", "How many repairs take a step at once. A policy's maxConcurrent says how many are under way.")
+	flags.StringVar(&o.managementKubeconfig, "node-repair-management-kubeconfig", "",
+		"The kubeconfig of the cluster that holds Cluster API's Machines. By default they are in this cluster.")
+}
+
+func startNodeRepairController(_ context.Context, cc manager.ControllerContext, o nodeRepairOptions) (manager.Controller, error) {
+	policies, err := repairPolicyResource.Handle(cc)
+	if err != nil {
+		return nil, err
+	}
+	repairs, err := repairResource.Handle(cc)
+	if err != nil {
+		return nil, err
+	}
+	dynamicClient, err := dynamic.NewForConfig(cc.ClientBuilder.Config())
+	if err != nil {
+		return nil, err
+	}
+	connect, err := repairProviders(cc.ClientBuilder, strings.TrimSpace(o.managementKubeconfig))
+	if err != nil {
+		return nil, fmt.Errorf("--node-repair-management-kubeconfig: %w", err)
+	}
+	client := cc.ClientBuilder.Client()
+	return noderepair.New(noderepair.Config{
+		Client:     client,
+		Dynamic:    dynamicClient,
+		Recorder:   cc.ClientBuilder.EventRecorder("node-repair-controller"),
+		Clock:      cc.Clock,
+		LastOutage: cc.LastOutage,
+		Workers:    o.workers,
+
+		Policies: policies,
+		Repairs:  repairs,
+		Nodes: resource.NewHandle[*corev1.Node](cc.InformerFactory.Core().V1().Nodes().TypedInformer(),
+			func(string) corev1client.NodeInterface { return client.CoreV1().Nodes() }),
+
+		Connect: connect,
+	})
+}
+
+func repairProviders(clients *manager.ClientBuilder, managementKubeconfig string) (noderepair.Connect, error) {
+	management, err := managementConfig(clients, managementKubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	machines, err := clusterapi.NewConnector(management)
+	if err != nil {
+		return nil, err
+	}
+	instances := aws.NewConnector(clients.AdmitWrite)
+	return func(ctx context.Context, scope v1alpha1.Provider) (noderepair.Provider, error) {
+		switch {
+		case scope.AWS != nil:
+			return instances.Connect(ctx, scope.AWS)
+		case scope.ClusterAPI != nil:
+			return machines.Connect(ctx, scope.ClusterAPI)
+		}
+		return nil, errors.New("this release of Reeve does not have the provider")
+	}, nil
+}
+
+func managementConfig(clients *manager.ClientBuilder, kubeconfig string) (*rest.Config, error) {
+	own := clients.Config()
+	if kubeconfig == "" {
+		return own, nil
+	}
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	config.UserAgent, config.QPS, config.Burst, config.Timeout = own.UserAgent, own.QPS, own.Burst, own.Timeout
+	config.Wrap(clients.GateWrites)
+	return config, nil
+}

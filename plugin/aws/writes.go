@@ -1,0 +1,97 @@
+package aws
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	awssdk "github.com/aws/aws-sdk-go-v2/aws"
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/smithy-go/middleware"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
+	"github.com/reeve-k8s/reeve/pkg/controller/noderepair"
+)
+
+// Do names the instance in each call and never decrements, so a repeat is harmless.
+func (p *provider) Do(ctx context.Context, operation v1alpha1.Operation, machine noderepair.Machine, repair types.UID) ([]string, error) {
+	w := &writer{clients: p.clients, instance: machine.ID}
+	var err error
+	switch {
+	case operation == v1alpha1.OperationDetach:
+		err = w.detach(ctx, machine.Group, repair)
+	case operation == v1alpha1.OperationTerminate && machine.Group == "":
+		_, err = w.compute.TerminateInstances(ctx, &ec2.TerminateInstancesInput{InstanceIds: []string{machine.ID}}, w.onceInEC2)
+	case operation == v1alpha1.OperationTerminate:
+		_, err = w.scaling.TerminateInstanceInAutoScalingGroup(ctx, &autoscaling.TerminateInstanceInAutoScalingGroupInput{
+			InstanceId: &machine.ID, ShouldDecrementDesiredCapacity: new(false),
+		}, w.onceInScaling)
+	default:
+		err = fmt.Errorf("the AWS provider has no operation %s", operation)
+	}
+	return w.requestIDs, explain(err)
+}
+
+// writer sends the requests of one operation, and keeps their IDs.
+type writer struct {
+	*clients
+	instance   string
+	requestIDs []string
+}
+
+// detach tags first, so that an instance never leaves its group without a trace.
+func (w *writer) detach(ctx context.Context, group string, repair types.UID) error {
+	_, err := w.compute.CreateTags(ctx, &ec2.CreateTagsInput{
+		Resources: []string{w.instance},
+		Tags:      []ec2types.Tag{{Key: new(repairTag), Value: new(string(repair))}, {Key: new(groupTag), Value: &group}},
+	}, w.onceInEC2)
+	if err != nil {
+		return err
+	}
+	_, err = w.scaling.DetachInstances(ctx, &autoscaling.DetachInstancesInput{
+		AutoScalingGroupName: &group, InstanceIds: []string{w.instance}, ShouldDecrementDesiredCapacity: new(false),
+	}, w.onceInScaling)
+	return err
+}
+
+func (w *writer) onceInEC2(o *ec2.Options) {
+	o.Retryer, o.HTTPClient, o.APIOptions = awssdk.NopRetryer{}, gatedClient{w, o.HTTPClient}, append(o.APIOptions, w.keepRequestID)
+}
+
+func (w *writer) onceInScaling(o *autoscaling.Options) {
+	o.Retryer, o.HTTPClient, o.APIOptions = awssdk.NopRetryer{}, gatedClient{w, o.HTTPClient}, append(o.APIOptions, w.keepRequestID)
+}
+
+func (w *writer) keepRequestID(stack *middleware.Stack) error {
+	return stack.Initialize.Add(middleware.InitializeMiddlewareFunc("KeepRequestID",
+		func(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
+			out, metadata, err := next.HandleInitialize(ctx, in)
+			id, _ := awsmiddleware.GetRequestIDMetadata(metadata)
+			if refusal := new(awshttp.ResponseError); errors.As(err, &refusal) {
+				id = refusal.ServiceRequestID()
+			}
+			if id != "" {
+				w.requestIDs = append(w.requestIDs, id)
+			}
+			return out, metadata, err
+		}), middleware.Before)
+}
+
+// gatedClient asks at the wire, since fetching credentials can take seconds.
+type gatedClient struct {
+	writer *writer
+	next   awssdk.HTTPClient
+}
+
+func (c gatedClient) Do(req *http.Request) (*http.Response, error) {
+	if err := c.writer.admit(req.Context(), middleware.GetOperationName(req.Context())+" "+c.writer.instance); err != nil {
+		return nil, err
+	}
+	return c.next.Do(req)
+}
