@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"os"
 	"os/exec"
@@ -29,7 +30,6 @@ import (
 const (
 	loopback     = "127.0.0.1"
 	startTimeout = 2 * time.Minute
-	pollInterval = 20 * time.Millisecond
 )
 
 // Root returns the top folder of the repository.
@@ -209,7 +209,11 @@ func FreePort(ctx context.Context) (string, error) {
 // Await polls check until it returns nil. On a timeout it returns check's last error.
 func Await(ctx context.Context, timeout time.Duration, check func(context.Context) error) error {
 	var last error
-	err := wait.PollUntilContextTimeout(ctx, pollInterval, timeout, true, func(pollCtx context.Context) (bool, error) {
+	pollCtx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	// Long waits poll less, or tests that run side by side would starve the server that they wait for.
+	pace := wait.Backoff{Duration: 20 * time.Millisecond, Factor: 1.2, Cap: 250 * time.Millisecond, Steps: math.MaxInt}
+	err := pace.DelayFunc().Until(pollCtx, true, true, func(pollCtx context.Context) (bool, error) {
 		err := check(pollCtx)
 		// A try that the deadline cut short says less than the one before.
 		if last == nil || pollCtx.Err() == nil {

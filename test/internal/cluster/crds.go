@@ -26,6 +26,19 @@ func (c *Cluster) CertificateCRD(ctx context.Context) (string, error) {
 	return c.fromModule(ctx, "github.com/cert-manager/cert-manager@v1.21.3", "deploy/crds/cert-manager.io_certificates.yaml")
 }
 
+// ClusterAPICRDs returns the real CRDs of the kinds that node repair reads.
+func (c *Cluster) ClusterAPICRDs(ctx context.Context) (string, error) {
+	var manifests []string
+	for _, plural := range []string{"clusters", "machines", "machinesets", "machinehealthchecks"} {
+		manifest, err := c.fromModule(ctx, "sigs.k8s.io/cluster-api@v1.14.2", "core/config/crd/bases/cluster.x-k8s.io_"+plural+".yaml")
+		if err != nil {
+			return "", err
+		}
+		manifests = append(manifests, manifest)
+	}
+	return strings.Join(manifests, "\n---\n"), nil
+}
+
 func (c *Cluster) fromModule(ctx context.Context, module, pattern string) (string, error) {
 	answer, err := output(exec.CommandContext(ctx, "go", "-C", c.root, "mod", "download", "-json", module))
 	if err != nil {

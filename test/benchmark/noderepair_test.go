@@ -1,0 +1,189 @@
+package benchmark
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/reeve-k8s/reeve/test/internal/cluster"
+	"github.com/reeve-k8s/reeve/test/internal/fakeaws"
+	"github.com/reeve-k8s/reeve/test/internal/harness"
+	"github.com/reeve-k8s/reeve/test/internal/objects"
+)
+
+const (
+	repairGroups, failures, heartbeats = 10, 20, 1000
+	tolerance                          = 3 * time.Second
+	surveys                            = `reeve_node_repair_provider_calls_total{operation="Survey",result="success"}`
+	repairSyncs                        = `reeve_controller_sync_duration_seconds_count{controller="node-repair-controller"}`
+)
+
+// repairRig is a cluster whose Nodes are in the simulated cloud's groups.
+type repairRig struct {
+	harness.Space
+	cloud  *fakeaws.Cloud
+	daemon *harness.Daemon
+	nodes  []string
+}
+
+func BenchmarkNodeRepair(b *testing.B) {
+	env := &harness.Env{Cluster: harness.StartCluster(b)}
+	env.Program = harness.Try(cluster.BuildReeve(b.Context(), env.Dir)).Must(b)
+	harness.Must(b, env.InstallRoles(b.Context(), cluster.SingleIdentity))
+	harness.InstallCRDs(b, env.Cluster, harness.Try(env.ReeveCRDs()).Must(b))
+	r := &repairRig{Space: env.NewSpace(b), cloud: fakeaws.Start()}
+	b.Cleanup(r.cloud.Close)
+	for i := range repairGroups {
+		r.cloud.AddGroup(fakeaws.Group{Name: fmt.Sprint("group-", i), Tags: map[string]string{"repair": "yes"}})
+	}
+	r.Create("NodeRepairPolicy/all", fmt.Sprintf(`spec: {nodeSelector: {}, provider: {aws: {groupTags: {repair: "yes"}}}, healthyFor: 0s, startupGrace: 0s,
+		unhealthyConditions: [{type: Ready, status: "False", for: %s}]}`, tolerance))
+
+	r.growTo(b, 500)
+	smallSurvey, smallInspection := r.cloudReads(b)
+	r.daemon.Stop(b)
+	r.growTo(b, 5000)
+	survey, inspection := r.cloudReads(b)
+	syncs := r.syncsForHeartbeats(b)
+	delays := r.recordDelays(b)
+
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(percentile(delays, 50).Seconds()*1000, "median-ms")
+	b.ReportMetric(slices.Max(delays).Seconds()*1000, "worst-ms")
+	b.ReportMetric(syncs, "syncs/1000-heartbeats")
+	b.ReportMetric(survey, "reads/survey")
+	b.ReportMetric(inspection, "most-reads/inspection")
+	b.ReportMetric(survey/smallSurvey, "reads-5000/500")
+	if slices.Max(delays) > time.Second || slices.Min(delays) < 0 || syncs > 0 || survey > smallSurvey || inspection > smallInspection {
+		b.Errorf("A target is missed: delays %v, %v syncs, %v and %v reads against %v and %v", delays, syncs, survey, inspection, smallSurvey, smallInspection)
+	}
+}
+
+func inParallel(b *testing.B, nodes []string, do func(node string) error) {
+	b.Helper()
+	var group errgroup.Group
+	group.SetLimit(16)
+	for _, node := range nodes {
+		group.Go(func() error { return do(node) })
+	}
+	harness.Must(b, group.Wait())
+}
+
+func (r *repairRig) growTo(b *testing.B, size int) {
+	b.Helper()
+	var mu sync.Mutex
+	var added []string
+	for i := range repairGroups {
+		name := fmt.Sprint("group-", i)
+		r.cloud.EditGroup(name, func(group *fakeaws.Group) {
+			group.Desired, group.Boot = size/repairGroups, func(id string) { mu.Lock(); added = append(added, id); mu.Unlock() }
+		})
+		r.cloud.EditGroup(name, func(group *fakeaws.Group) { group.Boot = func(id string) { _ = r.register(b.Context(), id) } })
+	}
+	inParallel(b, added, func(id string) error { return r.register(b.Context(), id) })
+	r.nodes = append(r.nodes, added...)
+}
+
+func (r *repairRig) register(ctx context.Context, id string) error {
+	return objects.RegisterMachine(ctx, r.Client, id, "aws:///us-east-1a/"+id, "all")
+}
+
+func (r *repairRig) metric(b *testing.B, name string) float64 {
+	b.Helper()
+	_, body, err := r.daemon.Get(b.Context(), "/metrics")
+	harness.Must(b, err)
+	match := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(name) + ` (.*)$`).FindStringSubmatch(body)
+	if match == nil {
+		return 0
+	}
+	return harness.Try(strconv.ParseFloat(match[1], 64)).Must(b)
+}
+
+// take returns a healthy Node that no other step has used.
+func (r *repairRig) take() string {
+	node := r.nodes[0]
+	r.nodes = r.nodes[1:]
+	return node
+}
+
+// cloudReads starts a daemon, repairs one Node, and returns the requests of a survey and the most of one inspection.
+func (r *repairRig) cloudReads(b *testing.B) (survey, inspection float64) {
+	b.Helper()
+	total := func() (sum float64) {
+		for _, count := range r.cloud.Requests() {
+			sum += float64(count)
+		}
+		return sum
+	}
+	before := total()
+	r.daemon = r.StartWith(b, fakeaws.Variables(r.cloud.URL()), "--controllers=node-repair-controller")
+	r.daemon.AwaitState(b, "node-repair-controller", "running", "")
+	awaitIdle(b, r.daemon.Process)
+	survey = (total() - before) / r.metric(b, surveys)
+
+	node, counts := r.take(), r.cloud.Requests()
+	harness.Must(b, objects.SetNodeCondition(b.Context(), r.Client, node, corev1.NodeReady, corev1.ConditionFalse, time.Now().Add(-time.Hour)))
+	r.Await("Node/"+node, "{.kind}", harness.Absent)
+	r.Await("NodeRepairPolicy/all", "{.status.repairing}", "0")
+	inspections := r.metric(b, `reeve_node_repair_provider_calls_total{operation="Inspect",result="success"}`) + r.metric(b, surveys) - 1
+	for action, count := range r.cloud.Requests() {
+		// A kind of request that is sent for each member would count more than once.
+		inspection += math.Ceil(float64(count-counts[action]) / inspections)
+	}
+	const writes = 3
+	return survey, inspection - writes
+}
+
+// syncsForHeartbeats leaves out a round in which the minute's survey fell.
+func (r *repairRig) syncsForHeartbeats(b *testing.B) float64 {
+	b.Helper()
+	long := time.Now().Add(-time.Hour)
+	beat := func() {
+		inParallel(b, r.nodes[:heartbeats], func(node string) error {
+			return objects.SetNodeCondition(b.Context(), r.Client, node, corev1.NodeReady, corev1.ConditionTrue, long)
+		})
+		awaitIdle(b, r.daemon.Process)
+	}
+	beat() // this one changes the transition time
+	for {
+		surveyed, synced := r.metric(b, surveys), r.metric(b, repairSyncs)
+		if beat(); r.metric(b, surveys) == surveyed {
+			if synced == 0 {
+				b.Fatal("The count of syncs is missing")
+			}
+			return r.metric(b, repairSyncs) - synced
+		}
+	}
+}
+
+// recordDelays fails Nodes one after another, with repairs going on, and times each record from its deadline.
+func (r *repairRig) recordDelays(b *testing.B) []time.Duration {
+	b.Helper()
+	r.Patch("NodeRepairPolicy/all", "spec: {maxPerHour: 100}")
+	records := harness.Try(r.Resource("NodeRepair").Watch(b.Context(), metav1.ListOptions{})).Must(b)
+	defer records.Stop()
+	var delays []time.Duration
+	for range failures {
+		node, since := r.take(), time.Now().Truncate(time.Second)
+		harness.Must(b, objects.SetNodeCondition(b.Context(), r.Client, node, corev1.NodeReady, corev1.ConditionFalse, since))
+		for event := range records.ResultChan() {
+			if name, _, _ := unstructured.NestedString(event.Object.(*unstructured.Unstructured).Object, "spec", "nodeName"); event.Type == watch.Added && name == node {
+				delays = append(delays, time.Since(since.Add(tolerance)))
+				break
+			}
+		}
+	}
+	return delays
+}
