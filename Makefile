@@ -6,7 +6,7 @@ TESTS ?= ./...
 # $(call tool,NAME) is the path of a pinned tool, which Go builds on first use.
 tool = "$$(go -C hack/tools tool -n $(1))"
 
-.PHONY: help build demo sandbox test test-system bench verify generate control-plane
+.PHONY: help build demo sandbox test simulate test-system bench verify generate control-plane
 
 help: ## List these targets.
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -22,8 +22,12 @@ sandbox: control-plane ## Start that cluster, and leave it up until Ctrl-C.
 	go build -o bin/demo ./test/demo
 	@bin/demo -sandbox
 
-test: control-plane ## Run the unit and integration tests, with the race detector.
-	$(call tool,gotestsum) --format testname -- -race -count=1 -parallel 8 -timeout 20m $(TESTS) $(TEST_FLAGS)
+test: control-plane $(if $(filter ./...,$(TESTS)),simulate) ## Run the simulation, and the unit and integration tests with the race detector.
+	$(call tool,gotestsum) --format testname -- -race -count=1 -parallel 8 -timeout 20m -skip '^TestSimulated' $(TESTS) $(TEST_FLAGS)
+
+# Each history has one goroutine, so the race detector would only make it five times slower.
+simulate: ## Play seeded histories of node repair on a fake clock. SEED and HISTORIES choose them.
+	$(call tool,gotestsum) --format testname -- -race=false -count=1 -run '^TestSimulated' ./pkg/controller/noderepair
 
 test-system: control-plane ## Run the tests that need Linux namespaces and more programs.
 	hack/test-system.sh $(TEST_FLAGS)

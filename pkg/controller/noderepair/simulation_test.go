@@ -38,7 +38,7 @@ func play(t *testing.T, name string, seed uint64, history func(*world)) *world {
 }
 
 // SEED and HISTORIES choose other histories.
-func TestRandomHistories(t *testing.T) {
+func TestSimulatedHistories(t *testing.T) {
 	t.Parallel()
 	const usual = 2000
 	first, count := setting(t, "SEED", 1), setting(t, "HISTORIES", usual)
@@ -76,7 +76,7 @@ func TestRandomHistories(t *testing.T) {
 	}
 }
 
-func TestKilledBeforeAndAfterEveryWrite(t *testing.T) {
+func TestSimulatedKillsBeforeAndAfterEveryWrite(t *testing.T) {
 	t.Parallel()
 	for name, begin := range map[string]func(*world){
 		"a surge":             func(w *world) { w.setReady("m0", corev1.ConditionFalse) },

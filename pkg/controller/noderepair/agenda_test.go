@@ -1,0 +1,144 @@
+package noderepair
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
+)
+
+// scene is ten machines, of which m0 and then m1 are due and have records.
+type scene struct {
+	policy  *v1alpha1.NodeRepairPolicy
+	nodes   []*corev1.Node
+	repairs []*v1alpha1.NodeRepair
+	group   Group
+}
+
+func newScene() *scene {
+	s := &scene{policy: defaultPolicy(), group: Group{Name: "main", Template: "one"}}
+	for i := range 10 {
+		name := fmt.Sprint("m", i)
+		s.nodes = append(s.nodes, newNode(name, corev1.ConditionTrue, ago(24*time.Hour).Time))
+		s.group.Members = append(s.group.Members, Machine{ID: name, ProviderID: name, Group: "main", State: Running})
+	}
+	s.nodes[0], s.nodes[1] = newNode("m0", corev1.ConditionFalse, ago(time.Hour).Time), newNode("m1", corev1.ConditionUnknown, ago(10*time.Minute).Time)
+	s.repairs = s.plan().creations
+	for _, repair := range s.repairs {
+		repair.UID = types.UID(repair.Spec.Machine)
+	}
+	return s
+}
+
+func (s *scene) plan() *agenda {
+	all, nodes := new(compiler).compile([]*v1alpha1.NodeRepairPolicy{s.policy}), newCensus(s.nodes)
+	nodes.follow(all, epoch)
+	inv := newInventory(Survey{Groups: []Group{s.group}}, identifyInTests, epoch)
+	return planAdmission(&overview{now: epoch, policies: all, repairs: s.repairs, nodes: nodes, inventories: map[string]*inventory{s.policy.Name: inv}})
+}
+
+// past adds a finished record, of a machine that is gone.
+func (s *scene) past(when time.Duration, replacement v1alpha1.Replacement) {
+	name := fmt.Sprint("past-", len(s.repairs))
+	s.repairs = append(s.repairs, &v1alpha1.NodeRepair{
+		ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(name)},
+		Spec:       v1alpha1.NodeRepairSpec{Policy: s.policy.Name, Machine: "past", Group: "main"},
+		Status:     v1alpha1.NodeRepairStatus{Phase: v1alpha1.PhaseSucceeded, AdmittedAt: ago(when), FinishedAt: ago(when), Replacement: replacement},
+	})
+}
+
+func (s *scene) failure(key string, when time.Duration) {
+	s.past(when, v1alpha1.Replacement{Failure: &v1alpha1.Failure{Key: key, Time: *ago(when)}})
+}
+
+func (s *scene) stop() {
+	for _, key := range []string{"a", "b", "c"} {
+		s.failure(key, 24*time.Hour)
+	}
+	s.policy.Status = s.plan().statuses[0].new.Status
+}
+
+func describeAgenda(a *agenda) string {
+	var lines []string
+	for _, change := range slices.Concat(a.admissions, a.updates) {
+		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%s %s/%s", change.new.Spec.Machine, change.new.Status.Phase, change.new.Status.Reason), "/"))
+	}
+	for _, repair := range a.deletions {
+		lines = append(lines, repair.Spec.Machine+" deleted")
+	}
+	for _, repair := range a.creations {
+		lines = append(lines, repair.Spec.Machine+" created")
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, ", ")
+}
+
+func TestAdmission(t *testing.T) {
+	const oldestFirst = "m0 Surging, m1 Pending/ConcurrencyLimit"
+	both := func(what string) string { return "m0 " + what + ", m1 " + what }
+	for name, test := range map[string]struct {
+		change func(*scene)
+		want   string
+	}{
+		"the oldest failure first": {func(s *scene) { slices.Reverse(s.repairs) }, oldestFirst},
+		"two at once":              {func(s *scene) { s.policy.Spec.MaxConcurrent = 2 }, both("Surging")},
+		"a second short of due":    {func(s *scene) { s.repairs, s.nodes[1] = nil, newNode("m1", "False", ago(599*time.Second).Time) }, "m0 created"},
+		"a third, however briefly": {func(s *scene) { s.nodes[2] = newNode("m2", "False", epoch) }, both("Pending/Storm")},
+		"a third with no Node": {func(s *scene) {
+			s.past(time.Hour, v1alpha1.Replacement{})
+			s.nodes, s.repairs[2].Status.Phase = s.nodes[:9], v1alpha1.PhaseVerifying
+		}, both("Pending/Storm")},
+		"a storm that has just ended": {func(s *scene) {
+			s.policy.Status.Conditions = []metav1.Condition{{Type: v1alpha1.PolicyStorm, Status: metav1.ConditionTrue}}
+			s.policy.Status.StormEndedAt = ago(299 * time.Second)
+		}, both("Pending/Storm")},
+		"the hour's last": {func(s *scene) {
+			s.policy.Spec.MaxConcurrent, s.policy.Spec.MaxPerHour = 2, 2
+			s.past(59*time.Minute, v1alpha1.Replacement{})
+		},
+			"m0 Surging, m1 Pending/HourlyLimit"},
+		"a record that was deleted": {func(s *scene) {
+			s.policy.Spec.MaxPerHour, s.policy.Status.Admissions = 1, []v1alpha1.Admission{{Repair: "gone", Time: *ago(time.Minute)}}
+		}, both("Pending/HourlyLimit")},
+		"an old record": {func(s *scene) { s.past(retention, v1alpha1.Replacement{}) }, oldestFirst + ", past deleted"},
+		"new settings":  {func(s *scene) { s.policy.Spec.Strategy = v1alpha1.TerminateFirst }, both("deleted")},
+		"recovering, recovered": {func(s *scene) {
+			s.nodes[0], s.nodes[1] = newNode("m0", "True", epoch), newNode("m1", "True", ago(2*time.Minute).Time)
+		}, "m0 Pending/Recovering, m1 Cancelled/Recovered"},
+		"a twin Node": {func(s *scene) { s.nodes[2].Spec.ProviderID = "m0" }, "m0 Pending/SharedMachine, m1 Surging"},
+		"an unstable replacement": {func(s *scene) {
+			s.past(2*time.Hour, v1alpha1.Replacement{Machine: "m0", HealthyAt: ago(119 * time.Minute)})
+		}, "m0 deleted, m1 Surging"},
+
+		"one failure":             {func(s *scene) { s.failure("a", 9*time.Minute) }, both("Pending/Backoff")},
+		"one failure, told twice": {func(s *scene) { s.failure("a", 10*time.Minute); s.failure("a", 10*time.Minute) }, oldestFirst},
+		"two failures":            {func(s *scene) { s.failure("a", time.Hour); s.failure("b", 19*time.Minute) }, both("Pending/Backoff")},
+		"a stable replacement since": {func(s *scene) {
+			s.policy.Spec.Backoff.Initial = duration(4 * time.Hour)
+			s.failure("a", 2*time.Hour)
+			s.past(time.Hour, v1alpha1.Replacement{NodeName: "m5", HealthyAt: ago(time.Hour)})
+		}, oldestFirst},
+		"three failures":          {(*scene).stop, both("Pending/GroupStopped")},
+		"their records have gone": {func(s *scene) { s.stop(); s.repairs = s.repairs[:2] }, both("Pending/GroupStopped")},
+		"a new template":          {func(s *scene) { s.stop(); s.group.Template = "two" }, oldestFirst},
+		"a reset, and the next plan": {func(s *scene) {
+			s.stop()
+			s.policy.Annotations = map[string]string{v1alpha1.ResetBackoffAnnotation: "1"}
+			s.policy.Status = s.plan().statuses[0].new.Status
+			s.policy.Status.Admissions = nil
+		}, oldestFirst},
+	} {
+		s := newScene()
+		test.change(s)
+		if have := describeAgenda(s.plan()); have != test.want {
+			t.Errorf("%s:\nwant %s\nhave %s", name, test.want, have)
+		}
+	}
+}

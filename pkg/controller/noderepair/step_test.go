@@ -1,0 +1,188 @@
+package noderepair
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
+)
+
+func ago(d time.Duration) *metav1.Time { return at(epoch.Add(-d)) }
+
+// drained observes a TerminateFirst repair whose next step ends the machine. Its kubelet is alive.
+func drained() *observation {
+	policy := defaultPolicy()
+	o := &observation{
+		now: epoch, confirmed: true, policies: new(compiler).compile([]*v1alpha1.NodeRepairPolicy{policy}),
+		node:  newNode("old", corev1.ConditionFalse, ago(time.Hour).Time),
+		cloud: Inspection{Machine: Machine{ID: "old", Group: "main", State: Running}, Location: "here"},
+		repair: &v1alpha1.NodeRepair{
+			ObjectMeta: metav1.ObjectMeta{Name: "record", UID: "record-uid"},
+			Spec: v1alpha1.NodeRepairSpec{
+				NodeName: "old", NodeUID: "old-uid", Machine: "old", Group: "main", Strategy: v1alpha1.TerminateFirst,
+				Trigger: v1alpha1.Trigger{Type: v1alpha1.TriggerCondition, Condition: corev1.NodeReady}, Settings: *policy.Spec.RepairSettings.DeepCopy(),
+			},
+			Status: v1alpha1.NodeRepairStatus{
+				Phase: v1alpha1.PhaseDraining, Machine: &v1alpha1.MachineStatus{Location: "here"},
+				Drain: v1alpha1.DrainStatus{StartedAt: ago(time.Hour), Pods: []v1alpha1.DrainedPod{{UID: "pod-uid"}}},
+			},
+		},
+	}
+	o.policy, o.node.Spec.Unschedulable = o.policies[0], true
+	return o
+}
+
+type change func(*observation)
+
+func ready(status corev1.ConditionStatus, since time.Duration) change {
+	return func(o *observation) { o.node.Status = newNode("old", status, ago(since).Time).Status }
+}
+
+func withPod(edit func(*corev1.Pod), budgets ...*policyv1.PodDisruptionBudget) change {
+	return func(o *observation) {
+		o.pods, o.budgets = []*corev1.Pod{newPod("pod", "app")}, budgets
+		if edit != nil {
+			edit(o.pods[0])
+		}
+	}
+}
+
+func inPhase(phase v1alpha1.Phase) change {
+	return func(o *observation) { o.repair.Status.Phase = phase }
+}
+
+func machineIs(state State) change { return func(o *observation) { o.cloud.Machine.State = state } }
+
+func called(operation v1alpha1.Operation, when time.Duration) change {
+	return func(o *observation) {
+		o.repair.Status.Calls = append(o.repair.Status.Calls, v1alpha1.Call{Operation: operation, Time: *ago(when)})
+		o.repair.Status.Replacement.Deadline = ago(when - 15*time.Minute)
+	}
+}
+
+// surged gives the repair a detached machine, and a replacement that has been so for an hour.
+func surged(spare corev1.ConditionStatus) change {
+	return func(o *observation) {
+		called(v1alpha1.OperationDetach, time.Hour)(o)
+		status := &o.repair.Status
+		status.Machine.DetachedAt, o.cloud.Machine.Group, o.cloud.Machine.DetachedBy = ago(time.Hour), "", o.repair.UID
+		status.Replacement.Machine, status.Replacement.NodeName, status.Replacement.HealthyAt = "new", "new", ago(time.Hour)
+		o.spare = newNode("new", spare, ago(time.Hour).Time)
+		o.newcomers = []newcomer{{machine: &Machine{ID: "new", State: Running}, node: o.spare}}
+	}
+}
+
+func fencing(o *observation) {
+	o.repair.Status.Phase, o.repair.Status.Machine.GoneAt = v1alpha1.PhaseFencing, ago(time.Minute)
+}
+
+func fencedFor(d time.Duration) change {
+	return func(o *observation) {
+		fencing(o)
+		o.node.Spec.Taints = []corev1.Taint{{Key: corev1.TaintNodeOutOfService, TimeAdded: ago(d)}}
+	}
+}
+
+func outcome(s *step) string {
+	if s.needsConfirmation {
+		return "confirm"
+	}
+	words := []string{string(s.status.Phase), s.status.Reason}
+	for _, effect := range []struct {
+		happens bool
+		word    string
+	}{{s.call, "call"}, {len(s.evictions) > 0, "evict"}, {s.nodeMarks.fence, "fence"}, {s.deleteNode, "delete"}, {s.nodeMarks.release, "release"}} {
+		if effect.happens {
+			words = append(words, "+"+effect.word)
+		}
+	}
+	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
+}
+
+func TestSteps(t *testing.T) {
+	const ends = "Terminating ProviderCall +call"
+	notSafe := func(pod *corev1.Pod) { pod.Annotations = map[string]string{safeToEvictAnnotation: "False\r\n"} }
+	allAvailable := newBudget("app", "1")
+	allAvailable.Spec.MaxUnavailable, allAvailable.Spec.MinAvailable = nil, new(intstr.FromString("100%"))
+	terminating := func(pod *corev1.Pod) { pod.DeletionTimestamp = ago(-time.Minute) }
+	young := func(o *observation) { o.repair.Status.Drain.StartedAt = ago(5 * time.Minute) }
+	surging := inPhase(v1alpha1.PhaseSurging)
+	healthy := ready(corev1.ConditionTrue, time.Hour)
+
+	for name, test := range map[string]struct {
+		changes []change
+		want    string
+	}{
+		"drained":            {nil, ends},
+		"seen only in cache": {[]change{func(o *observation) { o.confirmed = false }}, "confirm"},
+		"not yet cordoned":   {[]change{func(o *observation) { o.node.Spec.Unschedulable = false }}, "Draining Pods"},
+		"a storm":            {[]change{func(o *observation) { o.storm = "many" }}, "Draining Storm"},
+		"a new leader":       {[]change{func(o *observation) { o.quietSince = epoch.Add(-time.Minute) }}, "Draining StartupGrace"},
+		"a twin Node":        {[]change{func(o *observation) { o.twins = []*corev1.Node{{}} }}, "Draining SharedMachine"},
+		"a failed read":      {[]change{func(o *observation) { o.cloud, o.cloudErr = Inspection{}, errUnavailable }}, "Draining ProviderError"},
+		"taken out by hand":  {[]change{func(o *observation) { o.cloud.Machine.Group = "" }}, "Cancelled OutOfScope +release"},
+
+		"recovering":                         {[]change{ready(corev1.ConditionTrue, time.Minute)}, "Draining Recovering"},
+		"recovered":                          {[]change{healthy}, "Cancelled Recovered +release"},
+		"recovered after a surge":            {[]change{healthy, surged(corev1.ConditionTrue)}, ends},
+		"recovered, and the spare is sick":   {[]change{healthy, surged(corev1.ConditionFalse)}, "AwaitingReplacement"},
+		"recovered after the intent":         {[]change{healthy, inPhase(v1alpha1.PhaseTerminating), called(v1alpha1.OperationTerminate, time.Minute)}, ends},
+		"recovered, with a detach in doubt":  {[]change{healthy, surging, called(v1alpha1.OperationDetach, 4*time.Minute)}, "Surging ProviderCall"},
+		"recovered, and the detach was lost": {[]change{healthy, surging, called(v1alpha1.OperationDetach, 5*time.Minute)}, "Cancelled Recovered +release"},
+
+		"a surge":                {[]change{surging}, "Surging ProviderCall +call"},
+		"a call that may land":   {[]change{surging, called(v1alpha1.OperationDetach, 59*time.Second)}, "Surging ProviderCall"},
+		"a call that did not":    {[]change{surging, called(v1alpha1.OperationDetach, time.Minute)}, "Surging ProviderCall +call"},
+		"a machine that is off":  {[]change{surging, machineIs(Stopped)}, "Draining"},
+		"blocked at first sight": {[]change{surging, func(o *observation) { o.repair.Status.Machine, o.cloud.Machine.Obstacle = nil, "no" }}, "Pending MachineBlocked +release"},
+
+		"a pod in time":           {[]change{young, withPod(nil)}, "Draining Pods +evict"},
+		"a pod out of time":       {[]change{withPod(nil, newBudget("app", "10%"))}, ends},
+		"a pod that is new":       {[]change{withPod(func(pod *corev1.Pod) { pod.UID = "new" })}, "Draining Pods +evict"},
+		"a terminating pod":       {[]change{young, withPod(terminating)}, "Draining Pods"},
+		"a DaemonSet's pod":       {[]change{young, withPod(func(pod *corev1.Pod) { notSafe(pod); pod.OwnerReferences[0].Kind = "DaemonSet" })}, ends},
+		"not safe to evict":       {[]change{withPod(notSafe)}, "Draining ProtectedPod"},
+		"a budget of none":        {[]change{withPod(nil, newBudget("app", "0"))}, "Draining ProtectedPod"},
+		"a budget of all":         {[]change{withPod(nil, allAvailable)}, "Draining ProtectedPod"},
+		"another app's budget":    {[]change{withPod(nil, newBudget("other", "0"))}, ends},
+		"protected, in its grace": {[]change{withPod(terminating, newBudget("app", "0%"))}, "Draining ProtectedPod"},
+		"protection is lifted":    {[]change{withPod(nil), func(o *observation) { o.repair.Status.Reason = reasonProtectedPod }}, "Draining Pods +evict"},
+		"onTimeout Hold": {[]change{withPod(nil), func(o *observation) { o.repair.Spec.Settings.Drain.OnTimeout = v1alpha1.DrainTimeoutHold }},
+			"Draining DrainTimedOut +evict"},
+		"local storage": {[]change{
+			withPod(func(pod *corev1.Pod) {
+				pod.Spec.Volumes = []corev1.Volume{{VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
+			}),
+			func(o *observation) {
+				o.repair.Spec.Settings.Drain.BlockOn = []v1alpha1.PodKind{v1alpha1.SystemPods, v1alpha1.LocalStorage}
+			},
+		}, "Draining BlockingPod"},
+		"unreachable, and protected":   {[]change{ready(corev1.ConditionUnknown, time.Hour), withPod(notSafe)}, ends},
+		"unreachable only just":        {[]change{ready(corev1.ConditionUnknown, 30*time.Second), withPod(nil)}, "Draining Pods +evict"},
+		"unreachable, and terminating": {[]change{ready(corev1.ConditionUnknown, time.Second), withPod(terminating)}, ends},
+
+		"shutting down":          {[]change{machineIs(Ending)}, "Terminating MachineEnding"},
+		"terminated":             {[]change{machineIs(Gone)}, "Fencing"},
+		"not found":              {[]change{machineIs(NotFound)}, "Draining MachineNotFound"},
+		"not found for long":     {[]change{machineIs(NotFound), func(o *observation) { o.repair.Status.Machine.NotFoundSince = ago(5 * time.Minute) }}, "Fencing"},
+		"gone, somewhere else":   {[]change{machineIs(Gone), func(o *observation) { o.cloud.Location = "there" }}, "Draining MachineNotFound"},
+		"fencing":                {[]change{fencing, func(o *observation) { o.policy.Spec.Paused = true }}, "Fencing Fencing +fence"},
+		"a volume is attached":   {[]change{fencedFor(time.Minute), func(o *observation) { o.attachments = 1 }}, "Fencing Fencing +fence"},
+		"a volume stays so":      {[]change{fencedFor(2 * time.Minute), func(o *observation) { o.attachments = 1 }}, "Fencing Fencing +fence +delete"},
+		"another kubelet has it": {[]change{fencing, func(o *observation) { o.node.Status.Conditions[0].LastHeartbeatTime = *ago(time.Second) }}, "Fencing Fencing"},
+	} {
+		o := drained()
+		for _, change := range test.changes {
+			change(o)
+		}
+		if s := planStep(o); outcome(s) != test.want {
+			t.Errorf("%s: want %q, have %q (%s)", name, test.want, outcome(s), s.status.Message)
+		}
+	}
+}
