@@ -91,7 +91,8 @@ func TestMoto(t *testing.T) {
 func repairOnMoto(t *testing.T, m *moto) {
 	t.Helper()
 	harness.InstallCRDs(t, env.Cluster, harness.Try(env.ReeveCRDs()).Must(t))
-	stock := harness.Try(env.StartStock("--leader-elect=false", "--controllers=taint-eviction-controller,pod-garbage-collector-controller")).Must(t)
+	// Stock's taint eviction does nothing without an index that its DaemonSet controller adds.
+	stock := harness.Try(env.StartStock("--leader-elect=false", "--controllers=daemonset-controller,taint-eviction-controller,pod-garbage-collector-controller")).Must(t)
 	t.Cleanup(stock.Kill)
 	env.StartWith(t, fakeaws.Variables(m.url), "--use-service-account-credentials", "--controllers=disruption,node-repair-controller")
 
@@ -111,8 +112,10 @@ func repairOnMoto(t *testing.T, m *moto) {
 	}
 	s.Create("PodDisruptionBudget/web", "spec: {minAvailable: 1, selector: {matchLabels: {app: web}}}")
 	s.Await("PodDisruptionBudget/web", "{.status.disruptionsAllowed}", "1")
-	s.Create("NodeRepairPolicy/workers", `spec: {nodeSelector: {matchLabels: {pool: workers}}, provider: {aws: {groups: [workers]}},
-		healthyFor: 1s, startupGrace: 0s, drain: {unreachableTimeout: 3s}}`)
+	env.Apply(t, `apiVersion: reeve.dev/v1alpha1
+kind: NodeRepairPolicy
+metadata: {name: workers}
+spec: {nodeSelector: {matchLabels: {pool: workers}}, provider: {aws: {groups: [workers]}}, healthyFor: 1s, startupGrace: 0s, drain: {unreachableTimeout: 3s}}`)
 	harness.Must(t, objects.SetNodeCondition(t.Context(), s.Client, old, corev1.NodeReady, corev1.ConditionUnknown, time.Now().Add(-time.Hour)))
 
 	var record string
