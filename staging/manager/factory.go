@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/informers/apps"
 	"k8s.io/client-go/informers/autoscaling"
 	"k8s.io/client-go/informers/core"
+	"k8s.io/client-go/informers/discovery"
 	"k8s.io/client-go/informers/internalinterfaces"
 	"k8s.io/client-go/informers/networking"
 	"k8s.io/client-go/informers/policy"
@@ -49,6 +50,11 @@ func (f InformerFactory) Apps() apps.Interface {
 // Autoscaling returns the informers of the autoscaling group.
 func (f InformerFactory) Autoscaling() autoscaling.Interface {
 	return autoscaling.New(generated{f}, metav1.NamespaceAll, f.tweak)
+}
+
+// Discovery returns the informers of the discovery group.
+func (f InformerFactory) Discovery() discovery.Interface {
+	return discovery.New(generated{f}, metav1.NamespaceAll, f.tweak)
 }
 
 // Networking returns the informers of the networking group.

@@ -3,6 +3,8 @@
 package podcache
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -17,7 +19,12 @@ import (
 type Pod struct {
 	metav1.ObjectMeta
 
+	NodeName    string
+	HostNetwork bool
+
 	Phase corev1.PodPhase
+	// IPs are the addresses in status.podIPs.
+	IPs []corev1.PodIP
 	// Ready is whether the Ready condition is True.
 	Ready bool
 	// DisruptionTarget is that condition while it is True, and otherwise nil.
@@ -43,7 +50,10 @@ func Compact(pod *corev1.Pod, annotations []string) *Pod {
 			DeletionGracePeriodSeconds: pod.DeletionGracePeriodSeconds,
 			Labels:                     pod.Labels,
 		},
-		Phase: pod.Status.Phase,
+		NodeName:    pod.Spec.NodeName,
+		HostNetwork: pod.Spec.HostNetwork,
+		Phase:       pod.Status.Phase,
+		IPs:         pod.Status.PodIPs,
 	}
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
 		compact.OwnerReferences = []metav1.OwnerReference{*owner}
@@ -79,6 +89,7 @@ func (*Pod) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
 func (p *Pod) DeepCopyObject() runtime.Object {
 	clone := *p
 	p.DeepCopyInto(&clone.ObjectMeta)
+	clone.IPs = slices.Clone(p.IPs)
 	if p.DisruptionTarget != nil {
 		clone.DisruptionTarget = new(*p.DisruptionTarget)
 	}

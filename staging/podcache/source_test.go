@@ -23,11 +23,16 @@ func TestCompactKeepsOnlyWhatIsRead(t *testing.T) {
 		{Type: corev1.PodReady, Status: corev1.ConditionUnknown},
 		{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: "why", LastTransitionTime: now},
 	}}}
+	full.Spec = corev1.PodSpec{NodeName: "node", HostNetwork: true}
+	full.Status.PodIPs = []corev1.PodIP{{IP: "10.0.0.1"}}
 	full.Annotations["unlisted"] = "y"
 	full.OwnerReferences = []metav1.OwnerReference{{Name: "other"}, controller}
 	full.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "kubelet"}}
 
-	want := &Pod{ObjectMeta: kept, Phase: corev1.PodRunning, DisruptionTarget: &Condition{Reason: "why", Since: now}}
+	want := &Pod{
+		ObjectMeta: kept, NodeName: "node", HostNetwork: true,
+		Phase: corev1.PodRunning, IPs: full.Status.PodIPs, DisruptionTarget: &Condition{Reason: "why", Since: now},
+	}
 	if diff := cmp.Diff(want, Compact(full, []string{"listed", "absent"}).DeepCopyObject()); diff != "" {
 		t.Error(diff)
 	}
