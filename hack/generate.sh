@@ -12,7 +12,7 @@ for api in pkg/apis/*/v*; do
   "$controller_gen" object "paths=./$api" "output:dir=$fresh/$api"
 done
 # The other API packages are partial views of other projects' resources.
-"$controller_gen" crd paths=./pkg/apis/plant/... paths=./pkg/apis/reeve/... "output:dir=$fresh/build/manifests/crds"
+"$controller_gen" crd paths=./pkg/apis/{midonet,plant,reeve}/... "output:dir=$fresh/build/manifests/crds"
 # The daemon, from which the flag reference comes, needs the deep copies.
 [[ "${1:-}" == --check ]] || cp -R "$fresh/." .
 

@@ -58,6 +58,9 @@ func run(cmd *cobra.Command, o *options) error {
 	if err := logsapi.ValidateAndApply(o.logs, gates); err != nil {
 		return fmt.Errorf("--logging-format, -v or --vmodule: %w", err)
 	}
+	if err := o.midoNet.complete(); err != nil {
+		return err
+	}
 
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

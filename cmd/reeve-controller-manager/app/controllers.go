@@ -14,6 +14,12 @@ func controllers(o *options) manager.Table {
 		{Name: "plant-controller", Start: with(&o.plant, startPlantController)},
 		{Name: "gameserver-ingress-controller", Start: with(&o.gameServerIngress, startGameServerIngressController)},
 		{Name: "node-repair-controller", Start: with(&o.nodeRepair, startNodeRepairController)},
+		{Name: "midonet-node-controller", Group: midoNetGroup, Start: with(&o.midoNet, startMidoNetNodeController)},
+		{Name: "midonet-pod-controller", Group: midoNetGroup, Start: with(&o.midoNet, startMidoNetPodController)},
+		{Name: "midonet-service-controller", Group: midoNetGroup, Start: with(&o.midoNet, startMidoNetServiceController)},
+		{Name: "midonet-endpoints-controller", Group: midoNetGroup, Start: with(&o.midoNet, startMidoNetEndpointsController)},
+		{Name: "midonet-pusher-controller", Group: midoNetGroup, Start: with(&o.midoNet, startMidoNetPusherController)},
+		{Name: "midonet-nodeannotator-controller", Group: midoNetGroup, Start: with(&o.midoNet, startMidoNetNodeAnnotatorController)},
 	}
 }
 

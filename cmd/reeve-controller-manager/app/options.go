@@ -4,6 +4,7 @@ import (
 	cliflag "k8s.io/component-base/cli/flag"
 	logsapi "k8s.io/component-base/logs/api/v1"
 
+	midonetv1 "github.com/reeve-k8s/reeve/pkg/apis/midonet/v1"
 	"github.com/reeve-k8s/reeve/staging/manager"
 )
 
@@ -16,6 +17,7 @@ type options struct {
 	plant             plantOptions
 	gameServerIngress gameServerIngressOptions
 	nodeRepair        nodeRepairOptions
+	midoNet           midoNetOptions
 	logs              *logsapi.LoggingConfiguration
 	version           string
 }
@@ -23,10 +25,11 @@ type options struct {
 func newOptions() *options {
 	o := &options{logs: logsapi.NewLoggingConfiguration()}
 	o.manager = manager.NewOptions(manager.Program{
-		Name:        programName,
-		Version:     version(),
-		SecurePort:  securePort,
-		Controllers: controllers(o),
+		Name:           programName,
+		Version:        version(),
+		SecurePort:     securePort,
+		Controllers:    controllers(o),
+		PodAnnotations: []string{midonetv1.MACAddressAnnotation},
 	})
 	return o
 }
@@ -39,6 +42,7 @@ func (o *options) flags() cliflag.NamedFlagSets {
 	o.plant.addFlags(sections.FlagSet("plant-controller"))
 	o.gameServerIngress.addFlags(sections.FlagSet("gameserver-ingress-controller"))
 	o.nodeRepair.addFlags(sections.FlagSet("node-repair-controller"))
+	o.midoNet.addFlags(sections.FlagSet(midoNetGroup))
 	logsapi.AddFlags(o.logs, sections.FlagSet("logs"))
 
 	global := sections.FlagSet("global")

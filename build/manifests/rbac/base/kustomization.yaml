@@ -8,3 +8,4 @@ resources:
   - plant-controller.yaml
   - gameserver-ingress-controller.yaml
   - node-repair-controller.yaml
+  - midonet.yaml

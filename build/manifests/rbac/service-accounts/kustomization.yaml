@@ -6,3 +6,4 @@ resources:
   - ../base
   - accounts.yaml
   - tokens.yaml
+  - midonet.yaml

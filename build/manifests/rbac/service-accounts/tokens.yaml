@@ -11,6 +11,12 @@ rules:
       - plant-controller
       - gameserver-ingress-controller
       - node-repair-controller
+      - midonet-node-controller
+      - midonet-pod-controller
+      - midonet-service-controller
+      - midonet-endpoints-controller
+      - midonet-pusher-controller
+      - midonet-nodeannotator-controller
     verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -4,3 +4,4 @@ kind: Kustomization
 resources:
   - ../base
   - bindings.yaml
+  - midonet.yaml

@@ -1,0 +1,145 @@
+package app
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/metadata"
+
+	midonetv1 "github.com/reeve-k8s/reeve/pkg/apis/midonet/v1"
+	"github.com/reeve-k8s/reeve/pkg/controller/midonet/annotator"
+	"github.com/reeve-k8s/reeve/pkg/controller/midonet/converter"
+	"github.com/reeve-k8s/reeve/pkg/controller/midonet/pusher"
+	"github.com/reeve-k8s/reeve/staging/manager"
+	"github.com/reeve-k8s/reeve/staging/resource"
+)
+
+const (
+	midoNetGroup = "midonet"
+	// midoNetSource is the original's source of events, on which alerts may select.
+	midoNetSource = "midonet-kube-controllers"
+)
+
+var translationResource = manager.CustomResource[*midonetv1.Translation]{Resource: midonetv1.Resource, AddToScheme: midonetv1.AddToScheme}
+
+// requireMidoNet makes a controller wait unless this is a MidoNet cluster. The
+// CRD alone does not say so: people install all of Reeve's.
+func requireMidoNet(cc manager.ControllerContext, o midoNetOptions) error {
+	if o.url == "" {
+		return manager.Waiting("--midonet-api-url is not set")
+	}
+	if err := cc.AvailableResources.Require(midonetv1.Resource); err != nil {
+		return err
+	}
+	// The original's CRD has no place for a status, and its owner may still be running.
+	if !cc.AvailableResources.Has(midonetv1.Resource.GroupVersion().WithResource("translations/status")) {
+		return manager.Waiting("the Translation CRD is that of midonet-kube-controllers: stop that program, and apply Reeve's CRD")
+	}
+	return nil
+}
+
+func translations(cc manager.ControllerContext, o midoNetOptions) (*resource.Handle[*midonetv1.Translation], error) {
+	if err := requireMidoNet(cc, o); err != nil {
+		return nil, err
+	}
+	return translationResource.Handle(cc)
+}
+
+func converterConfig(cc manager.ControllerContext, o midoNetOptions) (converter.Config, error) {
+	handle, err := translations(cc, o)
+	if err != nil {
+		return converter.Config{}, err
+	}
+	live, err := metadata.NewForConfig(cc.ClientBuilder.Config())
+	if err != nil {
+		return converter.Config{}, fmt.Errorf("building the metadata client: %w", err)
+	}
+	return converter.Config{
+		Tenant:   o.tenant,
+		Progress: cc.ClientBuilder.EventRecorder(midoNetSource),
+		Warnings: cc.ClientBuilder.EventRecorder(midoNetSource),
+		Workers:  o.converters,
+
+		Translations: handle,
+		Baseline:     cc.Baseline,
+		Live:         live,
+	}, nil
+}
+
+func startMidoNetNodeController(_ context.Context, cc manager.ControllerContext, o midoNetOptions) (manager.Controller, error) {
+	config, err := converterConfig(cc, o)
+	if err != nil {
+		return nil, err
+	}
+	return converter.NewNode(config, cc.InformerFactory.Core().V1().Nodes().TypedInformer())
+}
+
+func startMidoNetPodController(_ context.Context, cc manager.ControllerContext, o midoNetOptions) (manager.Controller, error) {
+	config, err := converterConfig(cc, o)
+	if err != nil {
+		return nil, err
+	}
+	informers := cc.InformerFactory
+	return converter.NewPod(config, converter.PodInputs{
+		Pods:            informers.Pods(),
+		Nodes:           informers.Core().V1().Nodes().TypedInformer(),
+		NetworkPolicies: informers.Networking().V1().NetworkPolicies().TypedInformer(),
+	})
+}
+
+func startMidoNetServiceController(_ context.Context, cc manager.ControllerContext, o midoNetOptions) (manager.Controller, error) {
+	config, err := converterConfig(cc, o)
+	if err != nil {
+		return nil, err
+	}
+	return converter.NewService(config, services(cc).Informer)
+}
+
+func startMidoNetEndpointsController(_ context.Context, cc manager.ControllerContext, o midoNetOptions) (manager.Controller, error) {
+	config, err := converterConfig(cc, o)
+	if err != nil {
+		return nil, err
+	}
+	return converter.NewEndpoints(config, services(cc).Informer, cc.InformerFactory.Discovery().V1().EndpointSlices().TypedInformer())
+}
+
+func startMidoNetPusherController(_ context.Context, cc manager.ControllerContext, o midoNetOptions) (manager.Controller, error) {
+	handle, err := translations(cc, o)
+	if err != nil {
+		return nil, err
+	}
+	client, err := o.client(cc.ClientBuilder.AdmitWrite)
+	if err != nil {
+		return nil, err
+	}
+	return pusher.New(pusher.Config{
+		API:          client,
+		Recorder:     cc.ClientBuilder.EventRecorder(midoNetSource),
+		Workers:      o.pushers,
+		ResyncPeriod: o.resyncPeriod,
+
+		Translations: handle,
+		Baseline:     cc.Baseline,
+	})
+}
+
+func startMidoNetNodeAnnotatorController(_ context.Context, cc manager.ControllerContext, o midoNetOptions) (manager.Controller, error) {
+	if err := requireMidoNet(cc, o); err != nil {
+		return nil, err
+	}
+	client, err := o.client(cc.ClientBuilder.AdmitWrite)
+	if err != nil {
+		return nil, err
+	}
+	return annotator.New(annotator.Config{
+		API:          client,
+		Recorder:     cc.ClientBuilder.EventRecorder(midoNetSource),
+		Clock:        cc.Clock,
+		ResyncPeriod: o.resyncPeriod,
+
+		Nodes: resource.NewHandle[*corev1.Node](cc.InformerFactory.Core().V1().Nodes().TypedInformer(), func(string) resource.Client[*corev1.Node] {
+			return cc.ClientBuilder.Client().CoreV1().Nodes()
+		}),
+	}), nil
+}

@@ -1,0 +1,99 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/reeve-k8s/reeve/plugin/midonet"
+)
+
+type midoNetOptions struct {
+	url, caFile                     string
+	username, passwordFile, project string
+	tenant                          string
+	timeout, resyncPeriod           time.Duration
+	converters, pushers             int
+}
+
+func (o *midoNetOptions) addFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&o.url, "midonet-api-url", "",
+		"The base URL of MidoNet's API, such as https://host:8443/midonet-api, or else $MIDONETKUBE_MIDONET_API. Without one the MidoNet controllers wait.")
+	flags.StringVar(&o.caFile, "midonet-ca-file", "", "A PEM file of the authorities to trust for MidoNet's API, in place of the system's.")
+	flags.StringVar(&o.username, "midonet-username", "", "The user that logs in to MidoNet, or else $MIDONETKUBE_MIDONET_USERNAME, or else admin.")
+	flags.StringVar(&o.passwordFile, "midonet-password-file", "",
+		"A file that holds that user's password, and is read for each login. Without one, $MIDONETKUBE_MIDONET_PASSWORD is the password.")
+	flags.StringVar(&o.project, "midonet-project", "", "The project to log in to, or else $MIDONETKUBE_MIDONET_PROJECT, or else the server's own.")
+	flags.StringVar(&o.tenant, "midonet-tenant", "",
+		"The tenant of MidoNet's resources, or else $MIDONETKUBE_TENANT, or else midonetkube. Every UUID derives from it, so it cannot change.")
+	// The default outlasts MidoNet's own 30 seconds, whose error says more.
+	flags.DurationVar(&o.timeout, "midonet-request-timeout", 35*time.Second, "How long a request to MidoNet may take.")
+	flags.DurationVar(&o.resyncPeriod, "midonet-resync-period", 5*time.Minute, "How often each Translation, and each Node's host, is compared with MidoNet.")
+	flags.Var(newWorkerCount(&o.converters, 5), "concurrent-midonet-syncs", "How many objects each of the Node, Pod, Service and endpoints controllers syncs at once.")
+	flags.Var(newWorkerCount(&o.pushers, 10), "concurrent-midonet-pusher-syncs", "How many Translations are pushed to MidoNet at once.")
+}
+
+// complete falls back on the variables of midonet-kube-controllers, and checks the result.
+func (o *midoNetOptions) complete() error {
+	o.url = firstSetting(o.url, apiVariable("API"))
+	o.username = firstSetting(o.username, apiVariable("USERNAME"), "admin")
+	o.project = firstSetting(o.project, apiVariable("PROJECT"))
+	o.tenant = firstSetting(o.tenant, os.Getenv("MIDONETKUBE_TENANT"), "midonetkube")
+	switch {
+	case o.timeout <= 0:
+		return errors.New("--midonet-request-timeout must be positive")
+	case o.resyncPeriod < time.Second:
+		return errors.New("--midonet-resync-period must be at least 1s")
+	case o.url == "":
+		return nil
+	}
+	if _, err := o.password(); err != nil {
+		return err
+	}
+	_, err := o.client(nil)
+	return err
+}
+
+func apiVariable(name string) string {
+	return cmp.Or(os.Getenv("MIDONETKUBE_MIDONET_"+name), os.Getenv("MIDONET_"+name))
+}
+
+func firstSetting(candidates ...string) string {
+	for _, candidate := range candidates {
+		if value := strings.TrimSpace(candidate); value != "" {
+			return value
+		}
+	}
+	return ""
+}
+
+// password drops the line end that an editor or echo leaves.
+func (o *midoNetOptions) password() (string, error) {
+	password := apiVariable("PASSWORD")
+	if o.passwordFile != "" {
+		content, err := os.ReadFile(o.passwordFile)
+		if err != nil {
+			return "", fmt.Errorf("--midonet-password-file: %w", err)
+		}
+		password = string(content)
+	}
+	return strings.TrimRight(password, "\r\n"), nil
+}
+
+func (o *midoNetOptions) client(admitWrite func(context.Context, string) error) (*midonet.Client, error) {
+	client, err := midonet.New(midonet.Config{
+		URL: o.url, CAFile: o.caFile, Timeout: o.timeout,
+		Username: o.username, Project: o.project, Password: o.password,
+		AdmitWrite: admitWrite,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("--midonet-api-url or --midonet-ca-file: %w", err)
+	}
+	return client, nil
+}
