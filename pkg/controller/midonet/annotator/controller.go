@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,8 +25,12 @@ import (
 	"github.com/reeve-k8s/reeve/staging/worker"
 )
 
-// eagerAge is how old the list of hosts may be when a Node waits for its host, or is to be given one.
-const eagerAge = 2 * time.Second
+const (
+	// longestPeriod bounds how long a machine that is installed anew is without a network.
+	longestPeriod = 30 * time.Second
+	// eagerAge is how old the list of hosts may be when a Node waits for its host, or is to be given one.
+	eagerAge = 2 * time.Second
+)
 
 // Host is a machine on which MidoNet's agent has registered.
 type Host struct {
@@ -44,7 +49,7 @@ type Config struct {
 	API      HostLister
 	Recorder record.EventRecorder
 	Clock    clock.PassiveClock
-	// ResyncPeriod is how often each Node's host is checked.
+	// ResyncPeriod is how often each Node's host is checked, if that is under 30 seconds.
 	ResyncPeriod time.Duration
 
 	Nodes *resource.Handle[*corev1.Node]
@@ -61,10 +66,13 @@ type Controller struct {
 	hosts    directory
 	hostsErr error
 	listedAt time.Time
+	// outdated is set when a Node comes to need a host, which may be newer than the answer.
+	outdated atomic.Bool
 }
 
 // New returns a controller that has started nothing and written nothing.
 func New(config Config) *Controller {
+	config.ResyncPeriod = min(config.ResyncPeriod, longestPeriod)
 	c := &Controller{config: config, nodes: resource.NewStore(config.Nodes), notices: notice.NewBoard(config.Recorder)}
 	c.queue = worker.NewQueue("midonet_nodeannotator", 1, c.sync)
 	return c
@@ -72,13 +80,18 @@ func New(config Config) *Controller {
 
 // Run annotates Nodes until ctx ends.
 func (c *Controller) Run(ctx context.Context) error {
-	onNodes := worker.On(c.config.Nodes.Informer, func(change worker.Change[*corev1.Node]) {
-		versions := change.Versions()
-		if len(versions) == 1 || !maps.Equal(change.Old.Annotations, change.New.Annotations) || !slices.Equal(change.Old.Status.Addresses, change.New.Status.Addresses) {
-			c.queue.Add(cache.MetaObjectToName(versions[0]))
-		}
-	})
-	return worker.Loop{Queues: []*worker.Queue{c.queue}, Handlers: []worker.Handler{onNodes}}.Run(ctx)
+	return worker.Loop{Queues: []*worker.Queue{c.queue}, Handlers: []worker.Handler{worker.On(c.config.Nodes.Informer, c.nodeChanged)}}.Run(ctx)
+}
+
+func (c *Controller) nodeChanged(change worker.Change[*corev1.Node]) {
+	before, after := change.Old, change.New
+	if before != nil && after != nil && maps.Equal(before.Annotations, after.Annotations) && slices.Equal(before.Status.Addresses, after.Status.Addresses) {
+		return
+	}
+	if after != nil && !metav1.HasAnnotation(after.ObjectMeta, midonetv1.HostIDAnnotation) {
+		c.outdated.Store(true)
+	}
+	c.queue.Add(cache.MetaObjectToName(change.Versions()[0]))
 }
 
 func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
@@ -109,7 +122,7 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 // refresh lists the hosts again if the last answer is older than maxAge. After
 // a failure none is known, which replaces no host-id.
 func (c *Controller) refresh(ctx context.Context, maxAge time.Duration) {
-	if c.config.Clock.Since(c.listedAt) < maxAge {
+	if !c.outdated.Swap(false) && c.config.Clock.Since(c.listedAt) < maxAge {
 		return
 	}
 	hosts, err := c.config.API.Hosts(ctx)

@@ -1,7 +1,6 @@
 package converter
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -79,7 +78,7 @@ func (k *keeper) apply(ctx context.Context, key cache.ObjectName, source *corev1
 		if w.verb == create && len(done[create]) == maxCreates {
 			continue // those just made bring the source back
 		}
-		name := cmp.Or(w.have, w.want).Name
+		name := w.name()
 		switch err := k.write(ctx, key, w); {
 		case err == nil:
 			done[w.verb] = append(done[w.verb], name)

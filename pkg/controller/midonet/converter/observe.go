@@ -64,11 +64,17 @@ func get[T index.Object](o *observer, informer cache.TypedSharedIndexInformer[T]
 }
 
 // owned returns the Translations that were made from any object of this kind
-// and name, and are not being deleted.
+// and name, and whose resources MidoNet may still hold.
 func (o *observer) owned(kind string, owner cache.ObjectName) []*midonetv1.Translation {
 	var owned []*midonetv1.Translation
 	for _, cached := range o.byOwner.Under(ownerKey(kind, owner)) {
-		if t := o.translations.Get(cache.MetaObjectToName(cached)); t != nil && t.DeletionTimestamp == nil {
+		t := o.translations.Get(cache.MetaObjectToName(cached))
+		if t == nil {
+			// We have deleted it, and this is what the cache is about to show.
+			t = cached.DeepCopy()
+			t.DeletionTimestamp, t.Generation = new(metav1.Now()), t.Generation+1
+		}
+		if t.DeletionTimestamp == nil || slices.Contains(t.Finalizers, midonetv1.Finalizer) {
 			owned = append(owned, t)
 		}
 	}

@@ -81,6 +81,8 @@ type write struct {
 	have, want *midonetv1.Translation
 }
 
+func (w write) name() string { return cmp.Or(w.have, w.want).Name }
+
 // changes is the way from what exists to a goal.
 type changes struct {
 	writes []write
@@ -116,7 +118,7 @@ func plan(g goal, find func(cache.ObjectName) *midonetv1.Translation) changes {
 		}
 	}
 	for _, have := range g.sweep {
-		if !wanted.Has(cache.MetaObjectToName(have)) {
+		if have.DeletionTimestamp == nil && !wanted.Has(cache.MetaObjectToName(have)) {
 			c.writes = append(c.writes, write{verb: remove, have: have})
 		}
 	}

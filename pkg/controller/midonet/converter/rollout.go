@@ -13,9 +13,6 @@ import (
 	"github.com/reeve-k8s/reeve/pkg/internal/midonet/layout"
 )
 
-// maxBackends keeps a balancer, whose one rule must name them all, near a third of etcd's 1.5 MiB.
-const maxBackends = 5000
-
 // rollout takes a Service one step towards its backends, such that every state
 // on the way carries traffic. A backend's hairpin is applied before a balancer
 // names it, a balancer is applied before its predecessor goes, and a hairpin
@@ -53,15 +50,20 @@ func convertEndpoints(l layout.Layout, service *corev1.Service, endpointSlices [
 	slices.SortFunc(jumps, midonet.OldestFirst)
 	for _, port := range input.Ports {
 		serving, backends := l.Serving(jumps, input, port), backendsOf(endpointSlices, port)
-		if len(backends) > maxBackends {
-			g.notices = append(g.notices, unsupported("Port %d has more than %d backends: only those with the lowest addresses are used", port.Port, maxBackends))
-			backends = backends[:maxBackends]
+		if len(backends) > layout.MaxBackends {
+			g.notices = append(g.notices, unsupported("Port %d has more than %d backends: only those with the lowest addresses are used", port.Port, layout.MaxBackends))
+			backends = backends[:layout.MaxBackends]
 		}
 		if len(backends) > 0 {
 			r.advance(port, backends, serving)
 		} else if len(endpointSlices) == 0 {
 			// Endpoints that nobody has mirrored into a slice are unknown, not absent.
 			r.keep(slices.DeleteFunc(serving, func(t *midonetv1.Translation) bool { return !layout.IsLegacy(t.Name) }))
+		}
+	}
+	for _, t := range jumps {
+		if layout.IsBalancer(t.Name) {
+			r.keepHairpins(t)
 		}
 	}
 	g.wanted = slices.Concat([]layout.Translation{l.HairpinChain(input)}, r.balancers, r.hairpins)
@@ -78,7 +80,7 @@ func (r *rollout) advance(port corev1.ServicePort, backends []netip.AddrPort, se
 		return
 	}
 	next := r.layout.Balancer(r.service, port, joined)
-	// The jump that is pushed last wins, so only one balancer at a time may be on its way.
+	// The jump that is pushed last wins, so only one balancer at a time may be on its way in or out.
 	if r.live[next.Name] != nil || !slices.ContainsFunc(serving, isUnderWay) {
 		r.balancers = append(r.balancers, next)
 	}
@@ -103,17 +105,21 @@ func (r *rollout) isApplied(want layout.Translation) bool {
 	return have.IsApplied() && slices.Equal(have.Resources, want.Resources)
 }
 
-// keep spares a port's Translations, which are sorted by age, and their hairpins.
-// Failed successors are not spared, or each change of backends would add one.
+// keep spares a port's Translations, which are sorted by age. Failed successors
+// are not spared, or each change of backends would add one.
 func (r *rollout) keep(serving []*midonetv1.Translation) {
 	for i, t := range serving {
-		if layout.IsLegacy(t.Name) {
+		if i == 0 || !layout.IsBalancer(t.Name) || t.IsApplied() || isUnderWay(t) {
 			r.kept.Insert(t.Name)
-		} else if i == 0 || t.IsApplied() || isUnderWay(t) {
-			r.kept.Insert(t.Name)
-			for _, backend := range layout.Backends(t) {
-				r.kept.Insert(r.layout.Hairpin(r.service, backend).Name)
-			}
+		}
+	}
+}
+
+// keepHairpins spares those that a balancer names. Even one that is being deleted may be ahead of the rest.
+func (r *rollout) keepHairpins(balancer *midonetv1.Translation) {
+	for _, backend := range layout.Backends(balancer) {
+		if _, wanted := r.joined[backend]; !wanted {
+			r.kept.Insert(r.layout.Hairpin(r.service, backend).Name)
 		}
 	}
 }

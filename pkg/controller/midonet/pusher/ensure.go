@@ -31,21 +31,32 @@ func (p *pass) ensure(ctx context.Context, want item) error {
 		cure = replace
 	}
 
-	if err := p.prepare(ctx, want); err != nil {
+	rivals := p.rivals(want)
+	if err := p.prepare(ctx, want, rivals); err != nil {
 		return err
 	}
 	if err := p.apply(ctx, want, cure, merge(want, live, dropped)); err != nil {
 		if reasonOf(err) != midonetv1.ReasonUnavailable {
-			// What it needs may have vanished unnoticed.
-			for _, need := range want.needs {
-				p.wake(p.byClaim, p.key, keyOf(need))
-			}
+			p.recheckProviders(want)
 		}
 		return err
 	}
 	p.wake(p.byNeed, p.key, want.claims()...)
-	p.wake(p.byClaim, p.key, keyOf(want.id))
+	for _, loser := range rivals {
+		p.queue.Add(cache.MetaObjectToName(loser))
+	}
 	return nil
+}
+
+// recheckProviders follows a refusal: what isMet took on trust may have vanished unnoticed.
+func (p *pass) recheckProviders(want item) {
+	for _, need := range want.needs {
+		for _, provider := range others(p.byClaim, p.key, keyOf(need)) {
+			if provider.IsApplied() {
+				p.queue.Add(cache.MetaObjectToName(provider))
+			}
+		}
+	}
 }
 
 // read returns nil for a resource that does not exist.
@@ -71,12 +82,13 @@ func (p *pass) read(ctx context.Context, id midonetv1.ResourceID) (Object, error
 }
 
 // prepare returns an error unless want may be written now.
-func (p *pass) prepare(ctx context.Context, want item) error {
+func (p *pass) prepare(ctx context.Context, want item, rivals []*midonetv1.Translation) error {
 	if err := p.trustCache(); err != nil {
 		return err
 	}
-	if rival := p.rival(want); rival != nil {
-		return stall{midonetv1.ReasonConflict, fmt.Errorf("the older Translation %s wants %s to be different", cache.MetaObjectToName(rival), describe(want.id))}
+	// The oldest wins, so that two never take turns.
+	if len(rivals) > 0 && midonet.OldestFirst(rivals[0], p.translation) < 0 {
+		return stall{midonetv1.ReasonConflict, fmt.Errorf("the older Translation %s wants %s to be different", cache.MetaObjectToName(rivals[0]), describe(want.id))}
 	}
 	for _, need := range want.needs {
 		if met, err := p.isMet(ctx, need); err != nil {
@@ -88,16 +100,14 @@ func (p *pass) prepare(ctx context.Context, want item) error {
 	return p.writeAhead(ctx)
 }
 
-// rival returns a Translation with a better right to the resource, so that two never take turns.
-func (p *pass) rival(want item) *midonetv1.Translation {
-	for _, other := range others(p.byClaim, p.key, keyOf(want.id)) {
+// rivals returns, oldest first, the valid Translations that want the resource to be different.
+func (p *pass) rivals(want item) []*midonetv1.Translation {
+	rivals := slices.DeleteFunc(others(p.byClaim, p.key, keyOf(want.id)), func(other *midonetv1.Translation) bool {
 		items, fault := parse(other)
-		differs := slices.ContainsFunc(items, func(theirs item) bool { return keyOf(theirs.id) == keyOf(want.id) && theirs.source != want.source })
-		if differs && fault == nil && midonet.OldestFirst(other, p.translation) < 0 {
-			return other
-		}
-	}
-	return nil
+		return fault != nil || slices.ContainsFunc(items, func(theirs item) bool { return theirs.source == want.source })
+	})
+	slices.SortFunc(rivals, midonet.OldestFirst)
+	return rivals
 }
 
 // isMet believes an applied Translation. Otherwise it asks MidoNet, since the

@@ -20,6 +20,9 @@ const (
 	legacyPrefix = "endpoints-port"
 )
 
+// MaxBackends keeps a balancer, whose one rule must name them all, near a third of etcd's 1.5 MiB.
+const MaxBackends = 5000
+
 // IsEndpoints reports whether name is that of a balancer, a hairpin or a hairpin chain.
 func IsEndpoints(name string) bool {
 	return IsBalancer(name) || hasPrefix(name, hairpinPrefix) || hasPrefix(name, hairpinChainPrefix)
