@@ -68,6 +68,11 @@ func TestBadConfigurationExitsWithOneLine(t *testing.T) {
 		{[]string{good, "--tls-min-version=1.2"}, "use one of VersionTLS"},
 		{[]string{good, "--tls-cipher-suites=foo"}, "--tls-cipher-suites"},
 		{[]string{good, "--authorization-always-allow-paths=/a*b"}, "--authorization-always-allow-paths"},
+		{[]string{good, "--midonet-api-url=127.0.0.1:8181"}, "must look like https://"},
+		{[]string{good, "--midonet-api-url=http://a:b@127.0.0.1:1"}, "must not hold a user or a password"},
+		{[]string{good, "--midonet-api-url=https://127.0.0.1:1", "--midonet-ca-file=" + file("text")}, "reading the CA file"},
+		{[]string{good, "--midonet-api-url=https://127.0.0.1:1", "--midonet-password-file=/no/such/file"}, "--midonet-password-file"},
+		{[]string{good, "--midonet-resync-period=0"}, "--midonet-resync-period"},
 		{nil, "set --kubeconfig"},
 	} {
 		t.Run(test.want, func(t *testing.T) {
