@@ -46,21 +46,23 @@ func run(sandbox bool) (err error) {
 		err = errors.Join(err, c.Stop())
 		fmt.Println("\nThe cluster is stopped and its files are removed.")
 	}()
-	reeve, err := populate(ctx, c)
+	midoNet := startMidoNet()
+	defer midoNet.Close()
+	reeve, err := populate(ctx, c, "--midonet-api-url="+midoNet.URL)
 	if err != nil {
 		return err
 	}
 	if sandbox {
 		return host(ctx, c, reeve)
 	}
-	if err := (&tour{cluster: c, reeve: reeve}).run(ctx); err != nil {
+	if err := (&tour{cluster: c, reeve: reeve, midoNet: midoNet}).run(ctx); err != nil {
 		return fmt.Errorf("%w\n\nThe end of Reeve's log:\n%s", err, reeve.Tail(20))
 	}
 	return nil
 }
 
 // populate starts the stock manager, the nodes and Reeve.
-func populate(ctx context.Context, c *cluster.Cluster) (*cluster.Reeve, error) {
+func populate(ctx context.Context, c *cluster.Cluster, flags ...string) (*cluster.Reeve, error) {
 	version, err := c.Client.Discovery().ServerVersion()
 	if err != nil {
 		return nil, err
@@ -70,6 +72,9 @@ func populate(ctx context.Context, c *cluster.Cluster) (*cluster.Reeve, error) {
 		return nil, err
 	}
 	if err := c.SimulateNodes(ctx, nodes...); err != nil {
+		return nil, err
+	}
+	if err := addressNodes(ctx, c); err != nil {
 		return nil, err
 	}
 	// This is how Reeve sees, on a kubeadm cluster, what stock has let go.
@@ -93,13 +98,13 @@ func populate(ctx context.Context, c *cluster.Cluster) (*cluster.Reeve, error) {
 	if err := c.InstallCRDs(ctx, crds+"\n---\n"+objects.GameServer.CRD()); err != nil {
 		return nil, err
 	}
-	reeve, err := c.StartReeve(ctx, program, c.URL(), "--use-service-account-credentials")
+	reeve, err := c.StartReeve(ctx, program, c.URL(), append(flags, "--use-service-account-credentials")...)
 	if err != nil {
 		return nil, err
 	}
 	return reeve, reeve.Await(ctx, "Reeve leads", func(ctx context.Context) error {
 		var errs []error
-		for _, controller := range []string{"disruption-controller", "plant-controller", "gameserver-ingress-controller"} {
+		for _, controller := range []string{"disruption-controller", "plant-controller", "gameserver-ingress-controller", "midonet-pusher-controller"} {
 			errs = append(errs, reeve.CheckState(ctx, controller, "running", ""))
 		}
 		return errors.Join(errs...)
@@ -108,11 +113,11 @@ func populate(ctx context.Context, c *cluster.Cluster) (*cluster.Reeve, error) {
 
 func host(ctx context.Context, c *cluster.Cluster, reeve *cluster.Reeve) error {
 	fmt.Printf(`
-The sandbox is up. Its pods report ready, but run no container. In another terminal:
+The sandbox is up. Its pods report ready, but run no container, and its MidoNet is a model. In another terminal:
 
   export KUBECONFIG=%q PATH=%q:"$PATH"
   kubectl apply -f docs/examples/budget.yaml -f docs/examples/plant.yaml
-  kubectl get poddisruptionbudgets,plants
+  kubectl get poddisruptionbudgets,plants,translations
   kubectl --server %s get --raw /controllers
   tail -f %q
 

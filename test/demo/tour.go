@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
+	"github.com/reeve-k8s/reeve/test/internal/fakemidonet"
 )
 
 const stepTimeout = time.Minute
@@ -16,11 +17,12 @@ const stepTimeout = time.Minute
 type tour struct {
 	cluster *cluster.Cluster
 	reeve   *cluster.Reeve
+	midoNet *fakemidonet.Server
 	err     error
 }
 
 func (t *tour) run(ctx context.Context) error {
-	for _, stop := range []func(context.Context){t.controllers, t.budgets, t.plants, t.gameServers} {
+	for _, stop := range []func(context.Context){t.controllers, t.budgets, t.plants, t.gameServers, t.network} {
 		stop(ctx)
 	}
 	if t.err == nil {
@@ -35,7 +37,7 @@ func (t *tour) controllers(ctx context.Context) {
 		statuses, err := t.reeve.Controllers(ctx)
 		var lines []string
 		for _, status := range statuses {
-			lines = append(lines, fmt.Sprintf("%-32s %-8s %s", status.Name, status.State, status.Reason))
+			lines = append(lines, fmt.Sprintf("%-33s %-8s %s", status.Name, status.State, status.Reason))
 		}
 		return strings.Join(lines, "\n"), err
 	})
