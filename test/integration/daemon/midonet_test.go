@@ -14,7 +14,7 @@ func TestMidoNetWaitsForReevesCRD(t *testing.T) {
 	defer server.Close()
 	daemon := env.Start(t, "--controllers=midonet", "--midonet-api-url="+server.URL)
 	awaitAll := func(state, reason string) {
-		for _, name := range strings.Fields("node pod service endpoints pusher nodeannotator") {
+		for name := range strings.FieldsSeq("node pod service endpoints pusher nodeannotator") {
 			daemon.AwaitState(t, "midonet-"+name+"-controller", state, reason)
 		}
 	}

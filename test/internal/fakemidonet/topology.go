@@ -179,7 +179,8 @@ func (t *Topology) delete(at address, path string) answer {
 		}
 		if port == nil {
 			return notFound("such port")
-		} else if at.kind == "link" {
+		}
+		if at.kind == "link" {
 			t.unlink(port)
 		} else {
 			delete(port.fields, "hostId")

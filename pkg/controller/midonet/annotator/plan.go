@@ -12,7 +12,7 @@ import (
 	midonetv1 "github.com/reeve-k8s/reeve/pkg/apis/midonet/v1"
 )
 
-var errNoHost = errors.New("MidoNet has no host of this name: start its agent on the Node, or set " + midonetv1.HostIDAnnotation) //nolint:staticcheck // a proper noun
+var errNoHost = errors.New("MidoNet has no host of this name: start its agent on the Node, or set " + midonetv1.HostIDAnnotation)
 
 // directory is one list of MidoNet's hosts.
 type directory struct {

@@ -129,8 +129,8 @@ func merge(want item, live Object, dropped []string) Object {
 // in the chain without the rule.
 func place(id string, siblings, order []string) (position int, misplaced bool) {
 	others := slices.DeleteFunc(slices.Clone(order), func(other string) bool { return other == id })
-	if i := slices.Index(siblings, id); i > 0 {
-		next := siblings[i-1]
+	if placed := siblings[:slices.Index(siblings, id)]; len(placed) > 0 {
+		next := placed[len(placed)-1]
 		return max(slices.Index(others, next), 0) + 1, slices.Contains(order, next) && slices.Index(order, id) > slices.Index(order, next)
 	}
 	last := -1
