@@ -2,7 +2,6 @@ package midonet
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -56,53 +55,54 @@ func playHistory(t *testing.T, seed uint64) {
 		world: newWorld(t), random: rand.New(rand.NewPCG(seed, 0)),
 		nodes: map[int]*nodeState{}, pods: map[string]*podState{}, services: map[string]*serviceState{},
 	}
-	registerHosts := func(m *fakemidonet.Topology) {
-		for n := 1; n <= historyNodes; n++ {
-			m.SetHost(hostID(n), "a", true)
-			m.SetHost(hostID(10+n), "b", true)
-		}
-	}
 	h.midonet.With(registerHosts)
 	for n := 1; n <= historyNodes; n++ {
 		h.makeNode(n)
 	}
 
-	luck := rand.New(rand.NewPCG(seed, 1))
-	faults := []fakemidonet.Fault{{LoseReply: true}, {LoseReply: true}, {Code: http.StatusServiceUnavailable}, {Code: http.StatusConflict}, {Code: http.StatusInternalServerError}}
-	for range 4 {
+	// Each daemon mends what the last one left, and is then killed in the middle of a write.
+	for round := range 4 {
 		daemon := h.Start(t, h.flags("--leader-elect=false")...)
-		// It is killed in the middle of a write, at some point of this round.
-		writesLeft := 20 + h.random.IntN(60)
-		h.midonet.Inject(func(request fakemidonet.Request) fakemidonet.Fault {
-			if request.IsWrite() {
-				if writesLeft--; writesLeft == 0 {
-					daemon.Kill()
-				}
-			}
-			if luck.IntN(12) == 0 {
-				return harness.Pick(luck, faults...)
-			}
-			return fakemidonet.Fault{}
-		})
-		mark := h.midonet.Mark()
-		harness.Eventually(t, func(context.Context) error {
-			if h.midonet.Mark() == mark {
-				return errors.New("the daemon has not called MidoNet")
-			}
-			return nil
-		})
-		for range 30 {
-			harness.Pick(h.random, h.changeNode, h.changePod, h.changePod, h.changeService, h.changeService, h.changeService)()
+		h.injectFaults(daemon, 0)
+		h.change(10)
+		harness.Eventually(t, h.check)
+		if round < 3 {
+			h.injectFaults(daemon, 1+h.random.IntN(30))
+			h.change(20)
+			daemon.Kill()
 		}
-		daemon.Kill()
 	}
-	h.midonet.Inject(func(fakemidonet.Request) fakemidonet.Fault { return fakemidonet.Fault{LoseReply: luck.IntN(20) == 0} })
-	h.Start(t, h.flags("--leader-elect=false")...)
-	harness.Eventually(t, func(ctx context.Context) error {
-		fresh := fakemidonet.NewTopology()
-		registerHosts(fresh)
-		return h.check(ctx, fresh)
+}
+
+func registerHosts(m *fakemidonet.Topology) {
+	for n := 1; n <= historyNodes; n++ {
+		m.SetHost(hostID(n), "a", true)
+		m.SetHost(hostID(10+n), "b", true)
+	}
+}
+
+// injectFaults spoils some requests, and kills the daemon as its fatal write arrives. They count from 1.
+func (h *history) injectFaults(daemon *harness.Daemon, fatal int) {
+	luck, writes := rand.New(rand.NewPCG(h.random.Uint64(), 0)), 0
+	faults := []fakemidonet.Fault{{LoseReply: true}, {LoseReply: true}, {Code: http.StatusServiceUnavailable}, {Code: http.StatusConflict}, {Code: http.StatusInternalServerError}}
+	h.midonet.Inject(func(request fakemidonet.Request) fakemidonet.Fault {
+		odds := 50 // a pass makes many reads, and all must succeed
+		if request.IsWrite() {
+			if odds, writes = 6, writes+1; writes == fatal {
+				daemon.Kill()
+			}
+		}
+		if luck.IntN(odds) == 0 {
+			return harness.Pick(luck, faults...)
+		}
+		return fakemidonet.Fault{}
 	})
+}
+
+func (h *history) change(times int) {
+	for range times {
+		harness.Pick(h.random, h.changeNode, h.changePod, h.changePod, h.changeService, h.changeService, h.changeService)()
+	}
 }
 
 func (h *history) nodeAnnotations(n int) string {
@@ -139,14 +139,14 @@ func (h *history) changePod() {
 
 func (h *history) changeService() {
 	name := fmt.Sprint("service", h.random.IntN(3))
-	switch service, dice := h.services[name], h.random.IntN(8); {
+	switch service, dice := h.services[name], h.random.IntN(12); {
 	case service == nil:
 		h.services[name] = &serviceState{address: h.addService(name, httpPort), ports: []tcpPort{{"http", 80}}}
 	case dice == 0:
 		h.Delete("Service/" + name)
 		h.Delete("EndpointSlice/" + name)
 		delete(h.services, name)
-	case dice == 1:
+	case dice < 5:
 		extra := tcpPort{harness.Pick(h.random, "a", "b"), 81 + h.random.IntN(2)}
 		service.ports = []tcpPort{{"http", 80}, extra}
 		h.Patch("Service/"+name, fmt.Sprintf("spec: {ports: [{name: http, port: 80}, {name: %s, port: %d}]}", extra.name, extra.number))
@@ -158,7 +158,7 @@ func (h *history) changeService() {
 
 // check returns an error unless the Translations are those of the account, MidoNet
 // is what they would make of a fresh one, and each Service reaches its backends.
-func (h *history) check(ctx context.Context, fresh *fakemidonet.Topology) error {
+func (h *history) check(ctx context.Context) error {
 	want, wantEndpoints := originalGlobals(), 1 // the hairpin chain of the Service kubernetes
 	maps.Copy(want, originalAPIService())
 	for n, node := range h.nodes {
@@ -188,6 +188,8 @@ func (h *history) check(ctx context.Context, fresh *fakemidonet.Topology) error 
 	if diff := cmp.Diff(want, have); diff != "" || len(all)-len(have) != wantEndpoints {
 		return fmt.Errorf("%d Translations of endpoints, for %d. The others (-want +have):\n%s", len(all)-len(have), wantEndpoints, diff)
 	}
+	fresh := fakemidonet.NewTopology()
+	registerHosts(fresh)
 	if err := postAll(fresh, lists); err != nil {
 		return err
 	}
