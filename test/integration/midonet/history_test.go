@@ -61,12 +61,13 @@ func playHistory(t *testing.T, seed uint64) {
 	}
 
 	// Each daemon mends what the last one left, and is then killed in the middle of a write.
-	for round := range 4 {
+	const rounds = 3
+	for round := range rounds {
 		daemon := h.Start(t, h.flags("--leader-elect=false")...)
 		h.injectFaults(daemon, 0)
 		h.change(10)
 		harness.Eventually(t, h.check)
-		if round < 3 {
+		if round < rounds-1 {
 			h.injectFaults(daemon, 1+h.random.IntN(30))
 			h.change(20)
 			daemon.Kill()

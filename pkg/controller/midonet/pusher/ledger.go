@@ -13,8 +13,8 @@ import (
 type ledger []midonetv1.PushedResource
 
 // with returns the ledger as it must be before any of items is sent.
-func (r ledger) with(items []item) ledger {
-	grown := slices.Clone(r)
+func (l ledger) with(items []item) ledger {
+	grown := slices.Clone(l)
 	for _, item := range items {
 		i := grown.index(item.id)
 		if i < 0 {
@@ -25,27 +25,31 @@ func (r ledger) with(items []item) ledger {
 	return grown
 }
 
-func (r ledger) index(id midonetv1.ResourceID) int {
-	return slices.IndexFunc(r, func(entry midonetv1.PushedResource) bool { return entry.ResourceID == id })
+func (l ledger) without(id midonetv1.ResourceID) ledger {
+	return slices.DeleteFunc(slices.Clone(l), func(entry midonetv1.PushedResource) bool { return entry.ResourceID == id })
+}
+
+func (l ledger) index(id midonetv1.ResourceID) int {
+	return slices.IndexFunc(l, func(entry midonetv1.PushedResource) bool { return entry.ResourceID == id })
 }
 
 // dropped returns the keys that were sent for want, and that its body no longer has.
-func (r ledger) dropped(want item) []string {
-	i := r.index(want.id)
+func (l ledger) dropped(want item) []string {
+	i := l.index(want.id)
 	if i < 0 {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(r[i].Keys), func(key string) bool { return want.body[key] != nil })
+	return slices.DeleteFunc(slices.Clone(l[i].Keys), func(key string) bool { return want.body[key] != nil })
 }
 
 // surplus returns, newest first, the resources that none of items stands for.
-func (r ledger) surplus(items []item) []midonetv1.ResourceID {
+func (l ledger) surplus(items []item) []midonetv1.ResourceID {
 	wanted := sets.New[string]()
 	for _, item := range items {
 		wanted.Insert(keyOf(item.id))
 	}
 	var surplus []midonetv1.ResourceID
-	for _, entry := range slices.Backward(r) {
+	for _, entry := range slices.Backward(l) {
 		if !wanted.Has(keyOf(entry.ResourceID)) {
 			surplus = append(surplus, entry.ResourceID)
 		}

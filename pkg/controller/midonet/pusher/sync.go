@@ -92,10 +92,13 @@ func (p *pass) push(ctx context.Context) error {
 	return nil
 }
 
-// withdraw deletes all that the Translation has or had. One of
-// midonet-kube-controllers' has no ledger, so its items count too.
+// withdraw deletes all that the Translation has or had.
 func (p *pass) withdraw(ctx context.Context) error {
-	p.pushed = p.pushed.with(p.items)
+	// One of midonet-kube-controllers' has no ledger, so the items count too. A
+	// retry goes on from where the last attempt stopped.
+	if p.translation.Reason() == midonetv1.ReasonPending {
+		p.pushed = p.pushed.with(p.items)
+	}
 	return p.deleteAll(ctx, p.pushed.surplus(nil))
 }
 
@@ -104,6 +107,7 @@ func (p *pass) deleteAll(ctx context.Context, ids []midonetv1.ResourceID) error 
 		if err := p.deleteUnlessWanted(ctx, id); err != nil {
 			return err
 		}
+		p.pushed = p.pushed.without(id)
 	}
 	return nil
 }
