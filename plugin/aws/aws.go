@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"regexp"
 	"strings"
 	"sync"
@@ -92,11 +93,18 @@ func (*provider) Identify(providerID string) (string, error) {
 	return match[1], nil
 }
 
-// explain drops the request ID from an error, so that a status which quotes it is written once.
+// explain drops what differs between two errors of one cause, so that a status which quotes it is written once.
 func explain(err error) error {
-	operation, answer := new(smithy.OperationError), smithy.APIError(nil)
-	if errors.As(err, &operation) && errors.As(err, &answer) {
-		return fmt.Errorf("%s: %s: %s", operation.Operation(), answer.ErrorCode(), answer.ErrorMessage())
+	operation, ok := errors.AsType[*smithy.OperationError](err)
+	if !ok {
+		return err
+	}
+	if answer, ok := errors.AsType[smithy.APIError](err); ok {
+		message, _, _ := strings.Cut(answer.ErrorMessage(), " Encoded authorization failure message")
+		return fmt.Errorf("%s: %s: %s", operation.Operation(), answer.ErrorCode(), message)
+	}
+	if network, ok := errors.AsType[*net.OpError](err); ok {
+		return fmt.Errorf("%s: no answer from AWS: %w", operation.Operation(), network.Err)
 	}
 	return err
 }

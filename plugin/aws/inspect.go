@@ -91,15 +91,16 @@ func (p *provider) Inspect(ctx context.Context, target noderepair.Target) (noder
 			return inspection, err
 		}
 	}
-	if machine.State == noderepair.Gone || machine.State == noderepair.NotFound {
-		return inspection, nil
-	}
-
 	i := slices.IndexFunc(group.Members, func(member noderepair.Machine) bool { return member.ID == machine.ID })
-	if i < 0 {
-		machine.Group, err = p.groupOf(ctx, machine.ID)
-		if machine.Group == target.Group {
-			return inspection, fmt.Errorf("the reads of %s and of group %s disagree on whether it is a member", machine.ID, group.Name)
+	disagreement := fmt.Errorf("the reads of %s and of group %s disagree", machine.ID, group.Name)
+	switch {
+	case machine.State == noderepair.NotFound && i >= 0:
+		return inspection, disagreement
+	case machine.State == noderepair.NotFound || machine.State == noderepair.Gone:
+		return inspection, nil
+	case i < 0:
+		if machine.Group, err = p.groupOf(ctx, machine.ID); machine.Group == target.Group {
+			return inspection, disagreement
 		}
 		return inspection, err
 	}

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
+	"github.com/reeve-k8s/reeve/test/internal/fakeaws"
 	"github.com/reeve-k8s/reeve/test/internal/objects"
 )
 
@@ -48,21 +49,23 @@ func run(sandbox bool) (err error) {
 	}()
 	midoNet := startMidoNet()
 	defer midoNet.Close()
-	reeve, err := populate(ctx, c, "--midonet-api-url="+midoNet.URL)
+	cloud := fakeaws.Start()
+	defer cloud.Close()
+	reeve, err := populate(ctx, c, fakeaws.Variables(cloud.URL()), "--midonet-api-url="+midoNet.URL)
 	if err != nil {
 		return err
 	}
 	if sandbox {
 		return host(ctx, c, reeve)
 	}
-	if err := (&tour{cluster: c, reeve: reeve, midoNet: midoNet}).run(ctx); err != nil {
+	if err := (&tour{cluster: c, reeve: reeve, midoNet: midoNet, cloud: cloud}).run(ctx); err != nil {
 		return fmt.Errorf("%w\n\nThe end of Reeve's log:\n%s", err, reeve.Tail(20))
 	}
 	return nil
 }
 
 // populate starts the stock manager, the nodes and Reeve.
-func populate(ctx context.Context, c *cluster.Cluster, flags ...string) (*cluster.Reeve, error) {
+func populate(ctx context.Context, c *cluster.Cluster, variables []string, flags ...string) (*cluster.Reeve, error) {
 	version, err := c.Client.Discovery().ServerVersion()
 	if err != nil {
 		return nil, err
@@ -98,13 +101,13 @@ func populate(ctx context.Context, c *cluster.Cluster, flags ...string) (*cluste
 	if err := c.InstallCRDs(ctx, crds+"\n---\n"+objects.GameServer.CRD()); err != nil {
 		return nil, err
 	}
-	reeve, err := c.StartReeve(ctx, program, c.URL(), append(flags, "--use-service-account-credentials")...)
+	reeve, err := c.StartReeveWith(ctx, variables, program, c.URL(), append(flags, "--use-service-account-credentials")...)
 	if err != nil {
 		return nil, err
 	}
 	return reeve, reeve.Await(ctx, "Reeve leads", func(ctx context.Context) error {
 		var errs []error
-		for _, controller := range []string{"disruption-controller", "plant-controller", "gameserver-ingress-controller", "midonet-pusher-controller"} {
+		for _, controller := range []string{"disruption-controller", "plant-controller", "gameserver-ingress-controller", "node-repair-controller", "midonet-pusher-controller"} {
 			errs = append(errs, reeve.CheckState(ctx, controller, "running", ""))
 		}
 		return errors.Join(errs...)
@@ -113,7 +116,7 @@ func populate(ctx context.Context, c *cluster.Cluster, flags ...string) (*cluste
 
 func host(ctx context.Context, c *cluster.Cluster, reeve *cluster.Reeve) error {
 	fmt.Printf(`
-The sandbox is up. Its pods report ready, but run no container, and its MidoNet is a model. In another terminal:
+The sandbox is up. Its pods report ready, but run no container, and its MidoNet and its AWS are models. In another terminal:
 
   export KUBECONFIG=%q PATH=%q:"$PATH"
   kubectl apply -f docs/examples/budget.yaml -f docs/examples/plant.yaml

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
+	"github.com/reeve-k8s/reeve/test/internal/fakeaws"
 	"github.com/reeve-k8s/reeve/test/internal/fakemidonet"
 )
 
@@ -18,11 +19,12 @@ type tour struct {
 	cluster *cluster.Cluster
 	reeve   *cluster.Reeve
 	midoNet *fakemidonet.Server
+	cloud   *fakeaws.Cloud
 	err     error
 }
 
 func (t *tour) run(ctx context.Context) error {
-	for _, stop := range []func(context.Context){t.controllers, t.budgets, t.plants, t.gameServers, t.network} {
+	for _, stop := range []func(context.Context){t.controllers, t.budgets, t.plants, t.gameServers, t.network, t.nodeRepair} {
 		stop(ctx)
 	}
 	if t.err == nil {

@@ -253,6 +253,10 @@ spec:
                     e.operator in [''In'', ''NotIn''] ? has(e.values) && size(e.values)
                     > 0 : e.operator in [''Exists'', ''DoesNotExist''] && (!has(e.values)
                     || size(e.values) == 0))'
+                - message: 'matchLabels is empty: quote a label''s empty value, which
+                    kubectl otherwise drops, or leave matchLabels out to select every
+                    Node'
+                  rule: '!has(self.matchLabels) || size(self.matchLabels) > 0'
               onSurgeFailure:
                 default: Hold
                 description: |-
@@ -288,7 +292,7 @@ spec:
                         additionalProperties:
                           type: string
                         description: GroupTags choose the groups that have them all.
-                          An empty value matches any.
+                          The value "" matches any.
                         maxProperties: 10
                         minProperties: 1
                         type: object

@@ -214,6 +214,10 @@ spec:
                         e.operator in [''In'', ''NotIn''] ? has(e.values) && size(e.values)
                         > 0 : e.operator in [''Exists'', ''DoesNotExist''] && (!has(e.values)
                         || size(e.values) == 0))'
+                    - message: 'matchLabels is empty: quote a label''s empty value,
+                        which kubectl otherwise drops, or leave matchLabels out to
+                        select every Node'
+                      rule: '!has(self.matchLabels) || size(self.matchLabels) > 0'
                   onSurgeFailure:
                     default: Hold
                     description: |-
@@ -234,7 +238,7 @@ spec:
                             additionalProperties:
                               type: string
                             description: GroupTags choose the groups that have them
-                              all. An empty value matches any.
+                              all. The value "" matches any.
                             maxProperties: 10
                             minProperties: 1
                             type: object
@@ -583,11 +587,20 @@ spec:
                   state:
                     description: State is in the provider's words.
                     type: string
+                  systemUUID:
+                    description: SystemUUID is what its kubelet reported, which tells
+                      it from a later machine of the same name.
+                    type: string
                 required:
                 - location
                 type: object
               message:
                 description: Message says the same for people.
+                type: string
+              obstacle:
+                description: |-
+                  Obstacle is what a close look at a pending record's machine has found. It
+                  holds the record until a later look finds nothing.
                 type: string
               phase:
                 description: Phase is a state of a repair. Reeve leaves alone a repair
@@ -660,11 +673,10 @@ spec:
                 - name
                 - uid
                 type: object
-              retryAfter:
-                description: RetryAfter is when a machine that could not be touched
-                  is looked at again.
-                format: date-time
-                type: string
+              skipped:
+                description: Skipped is whether the Node had reeve.dev/skip-repair
+                  when it was last seen.
+                type: boolean
               timeline:
                 description: Timeline has an entry for each phase entered.
                 items:

@@ -7,9 +7,7 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/dynamic"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -18,7 +16,6 @@ import (
 	"github.com/reeve-k8s/reeve/plugin/aws"
 	"github.com/reeve-k8s/reeve/plugin/clusterapi"
 	"github.com/reeve-k8s/reeve/staging/manager"
-	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
 var (
@@ -54,9 +51,8 @@ func startNodeRepairController(_ context.Context, cc manager.ControllerContext, 
 	if err != nil {
 		return nil, fmt.Errorf("--node-repair-management-kubeconfig: %w", err)
 	}
-	client := cc.ClientBuilder.Client()
 	return noderepair.New(noderepair.Config{
-		Client:     client,
+		Client:     cc.ClientBuilder.Client(),
 		Dynamic:    dynamicClient,
 		Recorder:   cc.ClientBuilder.EventRecorder("node-repair-controller"),
 		Clock:      cc.Clock,
@@ -65,8 +61,7 @@ func startNodeRepairController(_ context.Context, cc manager.ControllerContext, 
 
 		Policies: policies,
 		Repairs:  repairs,
-		Nodes: resource.NewHandle[*corev1.Node](cc.InformerFactory.Core().V1().Nodes().TypedInformer(),
-			func(string) corev1client.NodeInterface { return client.CoreV1().Nodes() }),
+		Nodes:    nodes(cc),
 
 		Connect: connect,
 	})

@@ -109,12 +109,23 @@ func (e *engine) carryOut(ctx context.Context, plan *agenda) error {
 		}
 	}
 	update(plan.admissions)
-	for _, repair := range plan.creations {
-		write(repair, func() error { return e.cluster.createRepair(ctx, repair) })
+	for _, c := range plan.creations {
+		write(c.repair, func() error { return e.create(ctx, c) })
 	}
 	for _, repair := range plan.deletions {
 		write(repair, func() error { return e.cluster.deleteRepair(ctx, repair) })
 	}
 	update(plan.updates)
 	return errors.Join(errs...)
+}
+
+// create checks the Node first. A record vouches for an unbroken stretch of ill
+// health, and a cache that lags may not show the break yet. Its event will come.
+func (e *engine) create(ctx context.Context, c creation) error {
+	if c.node != nil {
+		if live, err := e.cluster.getNode(ctx, c.node.Name); err != nil || live == nil || !sameForRepair(live, c.node) {
+			return err
+		}
+	}
+	return e.cluster.createRepair(ctx, c.repair)
 }

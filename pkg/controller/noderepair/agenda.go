@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -33,12 +34,18 @@ type edit[T any] struct {
 	old, new *T
 }
 
+// creation is a new record, and the version of the Node that it rests on, if any.
+type creation struct {
+	repair *v1alpha1.NodeRepair
+	node   *corev1.Node
+}
+
 // agenda is what admission wants done.
 type agenda struct {
 	statuses []edit[v1alpha1.NodeRepairPolicy]
 	// admissions must be planned from live reads.
 	admissions []edit[v1alpha1.NodeRepair]
-	creations  []*v1alpha1.NodeRepair
+	creations  []creation
 	deletions  []*v1alpha1.NodeRepair
 	updates    []edit[v1alpha1.NodeRepair]
 	// surveys names the policies whose inventory is older than a Node that is due.

@@ -20,6 +20,9 @@ type scene struct {
 	nodes   []*corev1.Node
 	repairs []*v1alpha1.NodeRepair
 	group   Group
+	// others are more groups in the scope, and overdue their members that have no Node.
+	others  []Group
+	overdue []string
 }
 
 func newScene() *scene {
@@ -30,9 +33,8 @@ func newScene() *scene {
 		s.group.Members = append(s.group.Members, Machine{ID: name, ProviderID: name, Group: "main", State: Running})
 	}
 	s.nodes[0], s.nodes[1] = newNode("m0", corev1.ConditionFalse, ago(time.Hour).Time), newNode("m1", corev1.ConditionUnknown, ago(10*time.Minute).Time)
-	s.repairs = s.plan().creations
-	for _, repair := range s.repairs {
-		repair.UID = types.UID(repair.Spec.Machine)
+	for _, c := range s.plan().creations {
+		c.repair.UID, s.repairs = types.UID(c.repair.Spec.Machine), append(s.repairs, c.repair)
 	}
 	return s
 }
@@ -40,7 +42,10 @@ func newScene() *scene {
 func (s *scene) plan() *agenda {
 	all, nodes := new(compiler).compile([]*v1alpha1.NodeRepairPolicy{s.policy}), newCensus(s.nodes)
 	nodes.follow(all, epoch)
-	inv := newInventory(Survey{Groups: []Group{s.group}}, identifyInTests, epoch)
+	inv := newInventory(Survey{Groups: append([]Group{s.group}, s.others...)}, identifyInTests, epoch)
+	for _, id := range s.overdue {
+		inv.absent[id] = absence{since: ago(time.Hour).Time, inspected: inv.byID[id]}
+	}
 	return planAdmission(&overview{now: epoch, policies: all, repairs: s.repairs, nodes: nodes, inventories: map[string]*inventory{s.policy.Name: inv}})
 }
 
@@ -65,6 +70,12 @@ func (s *scene) stop() {
 	s.policy.Status = s.plan().statuses[0].new.Status
 }
 
+// addBastion leaves one machine without a Node, in a group of its own, as all that is wrong.
+func (s *scene) addBastion() {
+	s.nodes, s.repairs, s.overdue = s.nodes[2:], nil, []string{"bastion"}
+	s.others = []Group{{Name: "bastions", Members: []Machine{{ID: "bastion", ProviderID: "bastion", Group: "bastions", State: Running}}}}
+}
+
 func describeAgenda(a *agenda) string {
 	var lines []string
 	for _, change := range slices.Concat(a.admissions, a.updates) {
@@ -73,8 +84,8 @@ func describeAgenda(a *agenda) string {
 	for _, repair := range a.deletions {
 		lines = append(lines, repair.Spec.Machine+" deleted")
 	}
-	for _, repair := range a.creations {
-		lines = append(lines, repair.Spec.Machine+" created")
+	for _, c := range a.creations {
+		lines = append(lines, c.repair.Spec.Machine+" created")
 	}
 	slices.Sort(lines)
 	return strings.Join(lines, ", ")
@@ -113,9 +124,19 @@ func TestAdmission(t *testing.T) {
 			s.nodes[0], s.nodes[1] = newNode("m0", "True", epoch), newNode("m1", "True", ago(2*time.Minute).Time)
 		}, "m0 Pending/Recovering, m1 Cancelled/Recovered"},
 		"a twin Node": {func(s *scene) { s.nodes[2].Spec.ProviderID = "m0" }, "m0 Pending/SharedMachine, m1 Surging"},
+		"an obstacle": {func(s *scene) { s.repairs[0].Status.Obstacle = "no" }, "m0 Pending/MachineBlocked, m1 Surging"},
+		"an unclear request, and then a failure": {func(s *scene) {
+			s.nodes[0].Annotations, s.repairs[0].Spec.Trigger.Type = map[string]string{v1alpha1.RepairNowAnnotation: "1"}, v1alpha1.TriggerRepairNow
+		}, "m0 deleted, m1 Surging"},
 		"an unstable replacement": {func(s *scene) {
 			s.past(2*time.Hour, v1alpha1.Replacement{Machine: "m0", HealthyAt: ago(119 * time.Minute)})
 		}, "m0 deleted, m1 Surging"},
+
+		"no Node in a group that is named": {func(s *scene) { s.addBastion() }, "bastion created"},
+		"no Node in a group that is tagged": {func(s *scene) {
+			s.addBastion()
+			s.policy.Spec.Provider.AWS = &v1alpha1.AWSProvider{GroupTags: map[string]string{"team": "a"}}
+		}, ""},
 
 		"one failure":             {func(s *scene) { s.failure("a", 9*time.Minute) }, both("Pending/Backoff")},
 		"one failure, told twice": {func(s *scene) { s.failure("a", 10*time.Minute); s.failure("a", 10*time.Minute) }, oldestFirst},

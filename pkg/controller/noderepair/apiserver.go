@@ -19,6 +19,7 @@ import (
 
 	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
 	"github.com/reeve-k8s/reeve/staging/consistency"
+	"github.com/reeve-k8s/reeve/staging/index"
 	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
@@ -32,23 +33,23 @@ const (
 // not cached: few Nodes drain at once, and a stale pod list could end a protected pod.
 type apiServer struct {
 	Config
+	underWay                   *index.ByKeys[*v1alpha1.NodeRepair]
 	policyWrites, repairWrites *consistency.Tracker
 }
 
 func newAPIServer(config Config) (*apiServer, error) {
-	err := config.Repairs.Informer.AddTypedIndexers(cache.TypedIndexers[*v1alpha1.NodeRepair]{
-		underWayIndex: func(repair *v1alpha1.NodeRepair) ([]string, error) {
-			if underWay(repair) {
-				return []string{underWayIndex}, nil
-			}
-			return nil, nil
-		},
+	open, err := index.NewByKeys(config.Repairs.Informer, underWayIndex, func(repair *v1alpha1.NodeRepair) []string {
+		if underWay(repair) {
+			return []string{underWayIndex}
+		}
+		return nil
 	})
 	if err != nil {
-		return nil, fmt.Errorf("indexing repairs: %w", err)
+		return nil, err
 	}
 	return &apiServer{
 		Config:       config,
+		underWay:     open,
 		policyWrites: consistency.NewTracker(config.Policies.Informer.GetStore()),
 		repairWrites: consistency.NewTracker(config.Repairs.Informer.GetStore()),
 	}, nil
@@ -68,8 +69,7 @@ func (a *apiServer) cachedPolicies() []*v1alpha1.NodeRepairPolicy { return cache
 func (a *apiServer) cachedRepairs() []*v1alpha1.NodeRepair { return cached(a.Repairs) }
 
 func (a *apiServer) cachedRepairsUnderWay() []*v1alpha1.NodeRepair {
-	repairs, _ := a.Repairs.Informer.GetTypedIndexer().ByTypedIndex(underWayIndex, underWayIndex) // the index exists
-	return repairs
+	return a.underWay.Under(underWayIndex)
 }
 
 func (a *apiServer) cachesShowOwnWrites() bool {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
@@ -35,7 +34,7 @@ func (d *desk) proposeNodes() {
 			d.surveys = append(d.surveys, d.policy.Name)
 			continue
 		}
-		d.propose(d.specFor(node, machine, trigger))
+		d.propose(node, d.specFor(node, machine, trigger))
 	}
 }
 
@@ -65,19 +64,19 @@ func (d *desk) proposeUnregistered() {
 	for _, id := range slices.Sorted(maps.Keys(d.inventory.absent)) {
 		absent, member := d.inventory.absent[id], d.inventory.byID[id]
 		due := absent.since.Add(d.policy.Spec.RegistrationTimeout.Value())
-		if known := d.byName[recordName(id)]; absent.inspected == nil || d.clock.before(due) || known != nil && !finished(known) {
+		if known := d.byName[recordName(id)]; absent.inspected == nil || absent.spared || d.clock.before(due) || known != nil && !finished(known) {
 			continue
 		}
-		if d.unregisteredDisclaimer(member).holds() || d.nodes.lookalike(absent.inspected, d.inventory.identify) != "" {
+		if d.unregisteredDisclaimer(member).holds() {
 			continue
 		}
-		d.propose(d.specFor(nil, member, v1alpha1.Trigger{
+		d.propose(nil, d.specFor(nil, member, v1alpha1.Trigger{
 			Type: v1alpha1.TriggerNeverRegistered, Cause: string(v1alpha1.TriggerNeverRegistered), Since: *at(absent.since), Due: *at(due),
 		}))
 	}
 }
 
-func (d *desk) propose(spec v1alpha1.NodeRepairSpec) {
+func (d *desk) propose(node *corev1.Node, spec v1alpha1.NodeRepairSpec) {
 	name := nameFor(&spec)
 	if known := d.byName[name]; known != nil {
 		ended := known.Status.FinishedAt
@@ -88,7 +87,7 @@ func (d *desk) propose(spec v1alpha1.NodeRepairSpec) {
 	}
 	repair := &v1alpha1.NodeRepair{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{policyLabel: d.policy.Name}}, Spec: spec}
 	d.byName[name] = repair
-	d.creations, d.repairs = append(d.creations, repair), append(d.repairs, repair)
+	d.creations, d.repairs = append(d.creations, creation{repair, node}), append(d.repairs, repair)
 }
 
 // specFor pins a Node, a machine, or both.
@@ -146,8 +145,8 @@ func (d *desk) unregisteredDisclaimer(member *Machine) hold {
 		return registered
 	}
 	selected := d.anyNodeOf(member.Group, d.policy.selects)
-	// A Cluster API policy names no group, so only its Nodes tie it to one.
-	if !selected && d.policy.Spec.Provider.AWS == nil {
+	// Tags can match a bastion's group too, so unless a group is named, only its Nodes tie it to the policy.
+	if aws := d.policy.Spec.Provider.AWS; !selected && (aws == nil || len(aws.Groups) == 0) {
 		return hold{reasonOutOfScope, "the policy selects no Node of the machine's group"}
 	}
 	for _, other := range d.policies {
@@ -157,57 +156,4 @@ func (d *desk) unregisteredDisclaimer(member *Machine) hold {
 		}
 	}
 	return hold{}
-}
-
-var (
-	registered = hold{reasonRecovered, "the machine has registered"}
-	nodeGone   = hold{reasonNodeGone, "the Node was deleted"}
-)
-
-// withdrawal says why a pending record is to be cancelled.
-func (d *desk) withdrawal(repair *v1alpha1.NodeRepair) hold {
-	if repair.Spec.Trigger.Type == v1alpha1.TriggerNeverRegistered {
-		if !d.inventory.known() {
-			return hold{}
-		}
-		member := d.inventory.byID[repair.Spec.Machine]
-		if member == nil || !member.State.alive() {
-			return hold{reasonOutOfScope, "the machine has left its group"}
-		}
-		return d.unregisteredDisclaimer(member)
-	}
-	node := d.nodes.subject(repair)
-	if node == nil {
-		return nodeGone
-	}
-	if why := d.policies.disclaimer(d.policy, node); why.holds() {
-		return why
-	}
-	if !asksForRepair(node) && judge(&repair.Spec, node, &d.clock) == recovered {
-		return recovery(&repair.Spec)
-	}
-	return hold{}
-}
-
-func recovery(spec *v1alpha1.NodeRepairSpec) hold {
-	if spec.Trigger.Type == v1alpha1.TriggerRepairNow {
-		return hold{reasonRecovered, "the request was withdrawn"}
-	}
-	return hold{reasonRecovered, "the Node has recovered"}
-}
-
-// outdated reports whether a pending record would be written differently now.
-func (d *desk) outdated(repair *v1alpha1.NodeRepair) bool {
-	if d.policy.invalid != nil || !d.inventory.known() {
-		return false
-	}
-	node, machine := d.nodes.subject(repair), d.inventory.byID[repair.Spec.Machine]
-	if node != nil {
-		machine, _ = d.inventory.locate(node.Spec.ProviderID)
-	}
-	was, now := &repair.Spec, d.specFor(node, machine, repair.Spec.Trigger)
-	// A failed replacement stays one when the record that claimed it moves on.
-	forgiven := was.FailedReplacement && !now.FailedReplacement && was.Strategy == v1alpha1.TerminateFirst && now.Strategy != v1alpha1.Delegate
-	return repair.Name != nameFor(&now) || was.Machine != now.Machine || was.Group != now.Group || !equality.Semantic.DeepEqual(&was.Settings, &now.Settings) ||
-		!forgiven && (was.Strategy != now.Strategy || was.FailedReplacement != now.FailedReplacement)
 }

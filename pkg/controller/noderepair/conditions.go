@@ -72,6 +72,13 @@ func (d *desk) concern() hold {
 			note(hold{"ProviderWarning", warning})
 		}
 	}
+	stuck := slices.DeleteFunc(slices.Clone(d.repairs), func(repair *v1alpha1.NodeRepair) bool {
+		return finished(repair) || !needsPerson.Has(repair.Status.Reason)
+	})
+	slices.SortFunc(stuck, func(a, b *v1alpha1.NodeRepair) int { return cmp.Compare(a.Name, b.Name) })
+	for _, repair := range stuck {
+		note(hold{"RepairHeld", fmt.Sprintf("%s is held: %s", repair.Name, repair.Status.Reason)})
+	}
 	return holdf(reason, "%s", few(messages))
 }
 

@@ -39,7 +39,7 @@ func (s *step) drain() {
 	s.nodeMarks.taint, s.nodeMarks.cordon, s.evictions = true, true, left.evictable
 
 	allTried := s.listPods(left.all)
-	busy := len(left.evictable)+len(left.terminating) > 0
+	busy := len(left.all) > 0
 	switch {
 	case veto.holds():
 		s.wait(veto)
@@ -106,6 +106,9 @@ func (s *step) describePods(left *occupants) string {
 	}
 	for _, pod := range left.terminating {
 		descriptions = append(descriptions, podName(pod)+" (terminating)")
+	}
+	for _, pod := range left.unsafe {
+		descriptions = append(descriptions, podName(pod)+" (not evicted, as it has no grace period and may still be running)")
 	}
 	return few(descriptions)
 }

@@ -120,7 +120,7 @@ func (e *engine) repairChanged(change worker.Change[*v1alpha1.NodeRepair]) {
 	if old == nil || repair == nil || !sameForAdmission(old, repair) {
 		e.admissions.Add(admissionKey)
 	}
-	if repair != nil && (underWay(repair) || hasFinalizer(repair)) &&
+	if repair != nil && (takesSteps(repair) || hasFinalizer(repair)) &&
 		(old == nil || old.UID != repair.UID || old.Status.Phase != repair.Status.Phase || !old.DeletionTimestamp.Equal(repair.DeletionTimestamp)) {
 		e.repairs.Add(cache.ObjectName{Name: repair.Name})
 	}

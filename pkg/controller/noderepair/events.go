@@ -37,9 +37,8 @@ func (e *engine) announceProgress(old *v1alpha1.NodeRepairStatus, repair *v1alph
 	case status.Reason == old.Reason || finished(repair):
 	case why.reason == reasonDryRun:
 		e.announce(repair, corev1.EventTypeNormal, why)
-	// The policy tells of these once, and not for each of its records.
-	case pending(repair) && (why.reason == reasonStorm || why.reason == reasonProviderError || why.reason == reasonInvalidPolicy):
-	case warningReasons.Has(why.reason):
+	// The policy tells of its faults once, and not for each record that is pending.
+	case needsPerson.Has(why.reason), policyFaults.Has(why.reason) && !pending(repair):
 		e.announce(repair, corev1.EventTypeWarning, why)
 	}
 }

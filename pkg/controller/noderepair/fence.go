@@ -19,13 +19,7 @@ func (s *step) fence() {
 		s.enterVerifying("the Node is gone")
 		return
 	}
-	gone, ready := s.status.Machine.GoneAt, readiness(s.node)
-	// A new machine that is given the old one's host name takes over its Node object.
-	if ready.Status != corev1.ConditionUnknown && ready.LastHeartbeatTime.After(gone.Time) {
-		if s.clock.before(gone.Add(fenceTime)) {
-			s.wait(hold{reasonFencing, "a kubelet has posted the Node's status since its machine ended"})
-			return
-		}
+	if s.nodeTakenOver() {
 		s.nodeMarks.release = true
 		s.enterVerifying("the Node is left in place, since another machine's kubelet is using it")
 		return
@@ -36,7 +30,7 @@ func (s *step) fence() {
 	switch {
 	case taint == nil:
 		s.wait(hold{reasonFencing, "marking the Node as out of service"})
-	case (s.attachments > 0 || slices.ContainsFunc(s.pods, mustLeave)) && s.clock.before(cmp.Or(taint.TimeAdded, gone).Add(fenceTime)):
+	case (s.attachments > 0 || slices.ContainsFunc(s.pods, mustLeave)) && s.clock.before(cmp.Or(taint.TimeAdded, s.status.Machine.GoneAt).Add(fenceTime)):
 		s.wait(hold{reasonFencing, "waiting for Kubernetes to free the Node's pods and volumes"})
 	case s.node.DeletionTimestamp != nil:
 		s.wait(holdf(reasonFencing, "waiting for the Node's finalizers: %s", few(s.node.Finalizers)))

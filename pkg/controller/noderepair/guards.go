@@ -33,15 +33,16 @@ func (s *step) withdrawal() hold {
 	return recovery(s.spec)
 }
 
-// reversible reports whether the provider is certain to be as it was. A detach
-// that still shows no effect when reads must have caught up did not happen.
+// reversible reports whether the provider is certain to be as it was. A detach or
+// a delegation that shows no effect when reads must have caught up did not happen,
+// or a person has undone it.
 func (s *step) reversible() bool {
 	calls := s.status.Calls
 	if len(calls) == 0 {
 		return true
 	}
 	last := calls[len(calls)-1]
-	return last.Operation == v1alpha1.OperationDetach && s.status.Machine.DetachedAt == nil &&
+	return last.Operation != v1alpha1.OperationTerminate && s.status.Machine.DetachedAt == nil &&
 		s.cloud.Machine.State.alive() && !s.detached() && !s.clock.before(last.Time.Add(consistencyTime))
 }
 
@@ -62,10 +63,8 @@ func (s *step) confirm() bool {
 
 // guard says what holds every disruptive step, even of a repair that is past cancelling.
 func (s *step) guard() hold {
-	if s.node != nil {
-		if why := veto(s.node); why.holds() {
-			return why
-		}
+	if s.status.Skipped {
+		return skipHold
 	}
 	return cmp.Or(s.policyHold(), s.machineHold(), s.membership())
 }

@@ -56,10 +56,12 @@ const (
 	reasonDeleted           = "Deleted"
 )
 
-// warningReasons are those that time alone does not mend.
-var warningReasons = sets.New(reasonInvalidPolicy, reasonProviderError, reasonStorm, reasonGroupStopped, reasonControlPlane, reasonUnmapped,
-	reasonSharedMachine, reasonBadAnnotation, reasonMachineBlocked, reasonProviderRefused, reasonSurgeFailed, reasonProtectedPod,
-	reasonBlockingPod, reasonDrainTimedOut, reasonMachineNotFound, reasonReplacementFailed)
+// needsPerson are the reasons of one record that time alone may never mend.
+var needsPerson = sets.New(reasonControlPlane, reasonUnmapped, reasonSharedMachine, reasonBadAnnotation, reasonMachineBlocked, reasonSkipped,
+	reasonProviderRefused, reasonSurgeFailed, reasonProtectedPod, reasonBlockingPod, reasonDrainTimedOut, reasonMachineNotFound)
+
+// policyFaults are those that hold all of a policy's records.
+var policyFaults = sets.New(reasonInvalidPolicy, reasonProviderError, reasonStorm, reasonGroupStopped)
 
 // hold says why something does not go on. The zero value holds nothing. A message
 // has no countdown, so that it is written once.

@@ -33,6 +33,8 @@ type absence struct {
 	since time.Time
 	// inspected is set once it is overdue, and holds its aliases.
 	inspected *Machine
+	// spared is whether a Node seems to be on it all the same.
+	spared bool
 }
 
 func newInventory(survey Survey, identify identifier, taken time.Time) *inventory {

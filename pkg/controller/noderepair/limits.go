@@ -34,7 +34,7 @@ func (d *desk) consider(repair *v1alpha1.NodeRepair) {
 		return
 	}
 	admitted := d.draft(repair)
-	admitted.Status.AdmittedAt, admitted.Status.RetryAfter, admitted.Status.InPlaceOf = at(d.now), nil, lender
+	admitted.Status.AdmittedAt, admitted.Status.InPlaceOf = at(d.now), lender
 	enter(&admitted.Status, firstPhase(repair.Spec.Strategy), d.now, hold{message: "admitted"})
 	d.admissions = append(d.admissions, edit[v1alpha1.NodeRepair]{repair, admitted})
 	d.repairs[slices.Index(d.repairs, repair)] = admitted
@@ -64,11 +64,11 @@ func (d *desk) firstHold(repair *v1alpha1.NodeRepair, lender string) hold {
 	if why := d.paceHold(lender != ""); why.holds() {
 		return why
 	}
-	if d.clock.before(d.quietSince.Add(d.policy.Spec.StartupGrace.Value())) && !d.policy.Spec.DryRun {
-		return startupGraceHold
-	}
 	if d.policy.Spec.DryRun {
 		return dryRunHold
+	}
+	if d.clock.before(d.quietSince.Add(d.policy.Spec.StartupGrace.Value())) {
+		return startupGraceHold
 	}
 	return hold{}
 }
@@ -108,11 +108,8 @@ func (d *desk) machineHold(repair *v1alpha1.NodeRepair) hold {
 	if twins := d.nodes.nodesOf(machine.ProviderID, d.inventory.identify); len(twins) > 1 {
 		return sharedMachine(slices.DeleteFunc(twins, func(twin *corev1.Node) bool { return twin == node })[0].Name)
 	}
-	if machine.Obstacle != "" {
-		return holdf(reasonMachineBlocked, "%s", machine.Obstacle)
-	}
-	if retry := repair.Status.RetryAfter; retry != nil && d.clock.before(retry.Time) && repair.Status.Reason == reasonMachineBlocked {
-		return hold{repair.Status.Reason, repair.Status.Message}
+	if obstacle := cmp.Or(machine.Obstacle, repair.Status.Obstacle); obstacle != "" {
+		return holdf(reasonMachineBlocked, "%s", obstacle)
 	}
 	if judge(spec, node, &d.clock) == sick {
 		return hold{}

@@ -80,10 +80,12 @@ func asksForRepair(node *corev1.Node) bool {
 	return said == yes || said == unclear
 }
 
+var skipHold = hold{reasonSkipped, "the Node is annotated " + v1alpha1.SkipRepairAnnotation}
+
 // veto honours a skip annotation that is unclear too.
 func veto(node *corev1.Node) hold {
 	if said := annotated(node.Annotations, v1alpha1.SkipRepairAnnotation); said == yes || said == unclear {
-		return hold{reasonSkipped, "the Node is annotated " + v1alpha1.SkipRepairAnnotation}
+		return skipHold
 	}
 	return hold{}
 }

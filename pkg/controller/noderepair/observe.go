@@ -86,7 +86,8 @@ func (e *engine) inspect(ctx context.Context, repair *v1alpha1.NodeRepair) (Insp
 	if err != nil {
 		return Inspection{}, nil, err
 	}
-	inspection, err := provider.Inspect(ctx, Target{Machine: repair.Spec.Machine, Group: repair.Spec.Group, Detach: repair.Status.Phase == v1alpha1.PhaseSurging})
+	detach := repair.Spec.Strategy == v1alpha1.SurgeFirst && (pending(repair) || repair.Status.Phase == v1alpha1.PhaseSurging)
+	inspection, err := provider.Inspect(ctx, Target{Machine: repair.Spec.Machine, Group: repair.Spec.Group, Detach: detach})
 	if err != nil {
 		return Inspection{}, nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -88,38 +89,57 @@ func blockage(pod *corev1.Pod, kinds []v1alpha1.PodKind) string {
 type occupants struct {
 	// all is those of the lists below together.
 	all []*corev1.Pod
-	// evictable have not been asked to go, and terminating have.
-	evictable, terminating []*corev1.Pod
+	// evictable have not been asked to go, and terminating have. unsafe cannot be asked: see vanishesAtOnce.
+	evictable, terminating, unsafe []*corev1.Pod
 	// protected and blocking describe pods that are not evicted, and hold the repair.
 	protected, blocking []string
 }
 
+// defaultSilence is how long a kubelet must be silent to count as dead, if no rule says.
+const defaultSilence = 10 * time.Minute
+
+// honoursProtection outlasts a kubelet's silence for as long as the policy tolerates
+// that, or a few missed heartbeats would end a protected pod.
+func (s *step) honoursProtection() bool {
+	if s.policy != nil && s.policy.Spec.ProtectedPods == v1alpha1.ProtectedPodsOverride {
+		return false
+	}
+	ready := readiness(s.node)
+	silence, matched := healthRules(s.spec.Settings.UnhealthyConditions).tolerance(ready)
+	if !matched {
+		silence = defaultSilence
+	}
+	return kubeletAlive(s.node) || s.clock.before(ready.LastTransitionTime.Add(silence))
+}
+
 func (s *step) occupants() occupants {
 	var found occupants
-	alive := s.node != nil && kubeletAlive(s.node)
-	honourProtection := alive && (s.policy == nil || s.policy.Spec.ProtectedPods != v1alpha1.ProtectedPodsOverride)
 	for _, pod := range s.pods {
-		terminating := pod.DeletionTimestamp != nil
-		// With no kubelet to confirm it, a deletion that has begun is as far as a pod gets.
-		if !mustLeave(pod) || terminating && !alive {
+		if !mustLeave(pod) {
 			continue
 		}
+		alive, terminating := kubeletAlive(s.node), pod.DeletionTimestamp != nil
 		protected, blocking := "", ""
 		if !terminating || s.clock.before(pod.DeletionTimestamp.Time) {
-			if blocking = blockage(pod, s.spec.Settings.Drain.BlockOn); honourProtection {
+			if blocking = blockage(pod, s.spec.Settings.Drain.BlockOn); s.honoursProtection() {
 				protected = protection(pod, s.budgets)
 			}
 		}
-		switch found.all = append(found.all, pod); {
+		switch {
 		case protected != "":
 			found.protected = append(found.protected, podName(pod)+" "+protected)
+		case terminating && !alive:
+			continue // with no kubelet to confirm it, this is as far as a deletion gets
 		case blocking != "":
 			found.blocking = append(found.blocking, podName(pod)+" "+blocking)
 		case terminating:
 			found.terminating = append(found.terminating, pod)
-		case alive || !vanishesAtOnce(pod):
+		case !alive && vanishesAtOnce(pod):
+			found.unsafe = append(found.unsafe, pod)
+		default:
 			found.evictable = append(found.evictable, pod)
 		}
+		found.all = append(found.all, pod)
 	}
 	return found
 }

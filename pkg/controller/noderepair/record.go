@@ -44,6 +44,11 @@ func final(phase v1alpha1.Phase) bool {
 // underWay includes a phase that this release does not know.
 func underWay(repair *v1alpha1.NodeRepair) bool { return !pending(repair) && !finished(repair) }
 
+// takesSteps includes a pending record whose obstacle is being watched.
+func takesSteps(repair *v1alpha1.NodeRepair) bool {
+	return underWay(repair) || repair.Status.Phase == v1alpha1.PhasePending && repair.Status.Obstacle != ""
+}
+
 func hasFinalizer(repair *v1alpha1.NodeRepair) bool {
 	return slices.Contains(repair.Finalizers, finalizer)
 }

@@ -24,7 +24,7 @@ func (e *engine) syncRepair(ctx context.Context, key cache.ObjectName) error {
 		e.announce(repair, corev1.EventTypeWarning, holdf(reasonUnknownPhase, "this release of Reeve cannot carry on from phase %q, and leaves the repair as it is", repair.Status.Phase))
 		return nil
 	}
-	if repair, err = e.syncFinalizer(ctx, repair); err != nil || !underWay(repair) {
+	if repair, err = e.syncFinalizer(ctx, repair); err != nil || !takesSteps(repair) {
 		return err
 	}
 

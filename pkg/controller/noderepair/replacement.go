@@ -159,7 +159,7 @@ func (s *step) followReplacement() verdict {
 	case !s.pastReplacementDeadline():
 		s.wait(holdf(reasonReplacement, "waiting for a replacement: %s", s.progress(claimed)))
 		return expected
-	case claimed == nil && !s.cloud.Group.Short && replacement.Failure == nil:
+	case claimed == nil && !s.cloud.Group.Short:
 		replacement.NotNeeded = true
 		return unneeded
 	}

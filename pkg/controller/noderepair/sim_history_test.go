@@ -68,7 +68,7 @@ func (w *world) randomSpec() *v1alpha1.NodeRepairPolicySpec {
 func (w *world) createPolicy() {
 	if w.oracle.policy() == nil {
 		policy := defaultPolicy()
-		policy.Spec = *w.oracle.spec
+		policy.Spec = *w.oracle.spec.DeepCopy()
 		w.policies.put(policy.Name, policy)
 	}
 }
@@ -273,7 +273,11 @@ func (w *world) lendAHand(round int) {
 			w.removeNode(id)
 		case reason == reasonUnmapped || reason == reasonControlPlane:
 			w.setReady(id, corev1.ConditionTrue)
-		case reason == reasonSurgeFailed && len(w.cloud.members()) == w.cloud.desired && repair.Status.Replacement.Machine == "":
+		case reason == reasonDrainTimedOut:
+			w.pods[repair.Spec.Machine] = slices.DeleteFunc(slices.Clone(w.pods[repair.Spec.Machine]), vanishesAtOnce)
+		case reason == reasonSkipped:
+			w.cloud.end(repair.Spec.Machine) // its Node went with the annotation on it
+		case reason == reasonSurgeFailed && repair.Status.Replacement.NotNeeded && find(w.nodes.live, id) != nil && readyStatus(find(w.nodes.live, id)) == corev1.ConditionTrue:
 			w.cloud.change(func() { w.cloud.desired++ })
 		}
 	}
@@ -282,6 +286,7 @@ func (w *world) lendAHand(round int) {
 	}
 }
 
+// endOutage is a person's work, since a storm is meant to stop repair.
 func (w *world) endOutage() {
 	for _, machine := range w.cloud.machines {
 		switch {

@@ -164,6 +164,7 @@ func (o *oracle) called(operation v1alpha1.Operation, id string, uid types.UID) 
 		w.require(w.Since(last) >= time.Minute-time.Second, "%s again after %s", what, w.Since(last))
 	}
 	l.calls[operation] = w.now
+	w.require(!repair.Status.Skipped, "%s, whose Node was skipped until it was deleted", what)
 	if len(calls) == 1 {
 		o.requireCause(what, id, repair)
 	}
@@ -218,15 +219,16 @@ func (o *oracle) requireDrain(what string, node *corev1.Node) {
 	if readyStatus(node) == corev1.ConditionUnknown {
 		timeout = drain.UnreachableTimeout.Value()
 	}
-	if slices.ContainsFunc(w.pods[node.Name], func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil && !vanishesAtOnce(pod) }) {
+	if slices.ContainsFunc(w.pods[node.Name], func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil }) {
 		w.require(drain.OnTimeout == v1alpha1.DrainTimeoutTerminate && w.Since(o.lives[node.Name].cordonedSince) >= timeout-time.Second, "%s, before its pods had their time", what)
 	}
 }
 
 func (o *oracle) protected(pod *corev1.Pod) bool {
-	node, policy := find(o.w.nodes.live, pod.Spec.NodeName), o.policy()
+	node := find(o.w.nodes.live, pod.Spec.NodeName)
+	dead := node == nil || readyStatus(node) == corev1.ConditionUnknown && o.w.Since(node.Status.Conditions[0].LastTransitionTime.Time) >= o.tolerance()
 	return (pod.Labels["app"] == "match" || pod.Annotations[safeToEvictAnnotation] == "false") && pod.DeletionTimestamp == nil &&
-		node != nil && readyStatus(node) != corev1.ConditionUnknown && (policy == nil || policy.Spec.ProtectedPods != v1alpha1.ProtectedPodsOverride)
+		!dead && (o.policy() == nil || o.spec.ProtectedPods != v1alpha1.ProtectedPodsOverride)
 }
 
 func (o *oracle) evicted(pod *corev1.Pod) {
@@ -234,7 +236,7 @@ func (o *oracle) evicted(pod *corev1.Pod) {
 	o.requireUnhalted("an eviction")
 	o.w.require(!o.protected(pod), "the eviction of %s, which is protected", pod.Name)
 	o.w.require(node.Annotations[v1alpha1.SkipRepairAnnotation] == "", "an eviction from %s, which is skipped", node.Name)
-	o.w.require(!vanishesAtOnce(pod) || readyStatus(node) != corev1.ConditionUnknown, "the eviction of %s, which removes it while it may be running", pod.Name)
+	o.w.require(pod.Spec.TerminationGracePeriodSeconds == nil || readyStatus(node) != corev1.ConditionUnknown, "the eviction of %s, which removes it while it may be running", pod.Name)
 }
 
 func (o *oracle) nodeWritten(old, node *corev1.Node) {

@@ -2,6 +2,7 @@ package noderepair
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"strconv"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
 )
+
+const usualHistories = 2000
 
 func setting(t *testing.T, name string, usual uint64) uint64 {
 	t.Helper()
@@ -40,8 +43,7 @@ func play(t *testing.T, name string, seed uint64, history func(*world)) *world {
 // SEED and HISTORIES choose other histories.
 func TestSimulatedHistories(t *testing.T) {
 	t.Parallel()
-	const usual = 2000
-	first, count := setting(t, "SEED", 1), setting(t, "HISTORIES", usual)
+	first, count := setting(t, "SEED", 1), setting(t, "HISTORIES", usualHistories)
 	var mu sync.Mutex
 	reached := map[string]int{}
 	t.Run("shards", func(t *testing.T) {
@@ -60,7 +62,7 @@ func TestSimulatedHistories(t *testing.T) {
 			})
 		}
 	})
-	if count < usual || t.Failed() {
+	if count < usualHistories || t.Failed() {
 		return
 	}
 	for _, what := range []string{
@@ -111,6 +113,57 @@ func TestSimulatedKillsBeforeAndAfterEveryWrite(t *testing.T) {
 					t.Fatalf("%s: the history never got there", title)
 				}
 			}
+		}
+	}
+}
+
+// lyingCloud calls a machine gone as soon as it begins to end.
+type lyingCloud struct{ *simCloud }
+
+func (c lyingCloud) Inspect(ctx context.Context, target Target) (Inspection, error) {
+	inspection, err := c.simCloud.Inspect(ctx, target)
+	if inspection.Machine.State == Ending {
+		inspection.Machine.State = Gone
+	}
+	return inspection, err
+}
+
+// trustingCluster answers from its cache when it is asked for a live list.
+type trustingCluster struct{ *simCluster }
+
+func (c trustingCluster) listNodes(context.Context) ([]*corev1.Node, error) {
+	return c.nodes.cached, nil
+}
+
+// Each guard is taken from the controller, while the oracle goes on expecting it.
+func TestSimulatedHistoriesFailWithoutAGuard(t *testing.T) {
+	t.Parallel()
+	type spec = v1alpha1.NodeRepairPolicySpec
+	without := func(change func(*spec)) func(*world) { return func(w *world) { w.editPolicy(change) } }
+	for want, remove := range map[string]func(*world){
+		"in zone":                   without(func(s *spec) { s.StormGuard.ZonePercent = 100 }),
+		"repairs at once":           without(func(s *spec) { s.MaxConcurrent = 100 }),
+		"admissions in an hour":     without(func(s *spec) { s.MaxPerHour = 100 }),
+		"within startupGrace":       without(func(s *spec) { s.StartupGrace = duration(0) }),
+		"for long enough":           without(func(s *spec) { s.UnhealthyConditions = notReadyFor(0) }),
+		"protected":                 without(func(s *spec) { s.ProtectedPods = v1alpha1.ProtectedPodsOverride }),
+		"before its replacement":    without(func(s *spec) { s.OnSurgeFailure = v1alpha1.SurgeFailureProceed }),
+		"before its pods had their": without(func(s *spec) { s.Drain.Timeout = duration(0) }),
+		"are unhealthy":             func(w *world) { w.leader.cluster = trustingCluster{w.simCluster} },
+		"force-deleted": func(w *world) {
+			w.leader.provider = func(context.Context, v1alpha1.Provider) (Provider, error) { return lyingCloud{w.cloud}, nil }
+		},
+	} {
+		caught := false
+		for seed := uint64(1); seed <= usualHistories && !caught; seed++ {
+			w := newWorld(seed)
+			remove(w)
+			w.playTrouble()
+			w.settle()
+			caught = w.violation != nil && strings.Contains(w.violation.Error(), want)
+		}
+		if !caught {
+			t.Errorf("No history broke the rule about %q", want)
 		}
 	}
 }

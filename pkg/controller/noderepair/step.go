@@ -1,7 +1,6 @@
 package noderepair
 
 import (
-	"cmp"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,8 +13,8 @@ const (
 	settleTime = time.Minute
 	// consistencyTime is how long AWS says that its reads can trail a write.
 	consistencyTime = 5 * time.Minute
-	// obstacleRetry is the pause before a machine that could not be touched is tried again.
-	obstacleRetry = 5 * time.Minute
+	// obstaclePoll is how often a machine that could not be touched is looked at again.
+	obstaclePoll = 2 * time.Minute
 
 	// A phase is polled often when it is young, and less as it ages.
 	shortestPoll = time.Second
@@ -55,6 +54,9 @@ func knownPhase(repair *v1alpha1.NodeRepair) bool {
 func planStep(o *observation) *step {
 	s := &step{observation: o, spec: &o.repair.Spec, status: *o.repair.Status.DeepCopy(), clock: alarm{now: o.now}}
 	switch s.status.Phase {
+	case v1alpha1.PhasePending:
+		s.recheck()
+		return s
 	case v1alpha1.PhaseFencing:
 		s.fence()
 	case v1alpha1.PhaseVerifying:
@@ -72,11 +74,17 @@ func planStep(o *observation) *step {
 
 // advance takes the steps that come before the machine is gone.
 func (s *step) advance() {
+	if s.node != nil {
+		s.status.Skipped = veto(s.node).holds() // deleting the Node does not lift a veto
+	}
 	if why := s.withdrawal(); why.holds() && s.reversible() {
 		s.finish(v1alpha1.PhaseCancelled, why)
 		return
 	}
 	if s.cloudErr != nil {
+		if s.status.Machine != nil {
+			s.status.Machine.NotFoundSince = nil
+		}
 		s.waitForProvider()
 		return
 	}
@@ -93,65 +101,6 @@ func (s *step) advance() {
 	case v1alpha1.PhaseTerminating:
 		s.awaitTermination()
 	}
-}
-
-// preflight is the first look at the machine. One that cannot be touched gives
-// its place back, so that it holds up no other.
-func (s *step) preflight() bool {
-	machine := &s.cloud.Machine
-	obstacle := cmp.Or(s.machineHold(), s.membership()).message
-	if !machine.State.alive() {
-		obstacle = "the machine's state is " + cmp.Or(machine.Detail, string(machine.State))
-	}
-	if obstacle == "" {
-		s.status.Machine = &v1alpha1.MachineStatus{Location: s.cloud.Location, Notes: machine.Notes}
-		s.status.Replacement.KnownMembers = digests(s.cloud.Group.Members)
-		return true
-	}
-	timeline := s.status.Timeline[:max(0, len(s.status.Timeline)-1)]
-	s.status = v1alpha1.NodeRepairStatus{Phase: v1alpha1.PhasePending, Timeline: timeline, RetryAfter: at(s.now.Add(obstacleRetry))}
-	s.wait(holdf(reasonMachineBlocked, "%s", obstacle))
-	s.nodeMarks.release = true
-	return false
-}
-
-// followMachine records what the provider says, and reports whether the machine is still ours to act on.
-func (s *step) followMachine() bool {
-	machine, known := &s.cloud.Machine, s.status.Machine
-	if s.cloud.Location != known.Location {
-		s.wait(holdf(reasonMachineNotFound, "the machine was seen in %s, but the provider now looks in %s", known.Location, s.cloud.Location))
-		return false
-	}
-	known.State = machine.Detail
-	if machine.State != NotFound {
-		known.NotFoundSince = nil
-	} else if known.NotFoundSince = cmp.Or(known.NotFoundSince, at(s.now)); s.clock.before(known.NotFoundSince.Add(consistencyTime)) {
-		s.wait(holdf(reasonMachineNotFound, "the provider does not find the machine, which counts as its end at %s", stamp(known.NotFoundSince.Add(consistencyTime))))
-		return false
-	}
-	if s.detached() && known.DetachedAt == nil {
-		known.DetachedAt = at(s.now)
-	}
-
-	switch {
-	case machine.State == Ending:
-		s.awaitEnd()
-		return false
-	case !machine.State.alive():
-		known.GoneAt = at(s.now)
-		s.closePods(nil)
-		s.enter(v1alpha1.PhaseFencing, "the provider has confirmed that the machine is gone")
-		return false
-	case s.node == nil && len(s.twins) > 0 && len(s.status.Calls) > 0:
-		// Its kubelet has registered again, so there are pods to look after.
-		s.status.Reregistered, s.status.Drain.StartedAt = &v1alpha1.NodeReference{Name: s.twins[0].Name, UID: s.twins[0].UID}, nil
-		return false
-	}
-	return true
-}
-
-func (s *step) detached() bool {
-	return s.cloud.Machine.Group == "" && s.cloud.Machine.DetachedBy == s.repair.UID
 }
 
 func (s *step) fitness() fitness { return judge(s.spec, s.node, &s.clock) }

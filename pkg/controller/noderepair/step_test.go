@@ -97,7 +97,7 @@ func outcome(s *step) string {
 	for _, effect := range []struct {
 		happens bool
 		word    string
-	}{{s.call, "call"}, {len(s.evictions) > 0, "evict"}, {s.nodeMarks.fence, "fence"}, {s.deleteNode, "delete"}, {s.nodeMarks.release, "release"}} {
+	}{{s.status.Obstacle != "", "blocked"}, {s.call, "call"}, {len(s.evictions) > 0, "evict"}, {s.nodeMarks.fence, "fence"}, {s.deleteNode, "delete"}, {s.nodeMarks.release, "release"}} {
 		if effect.happens {
 			words = append(words, "+"+effect.word)
 		}
@@ -113,6 +113,13 @@ func TestSteps(t *testing.T) {
 	terminating := func(pod *corev1.Pod) { pod.DeletionTimestamp = ago(-time.Minute) }
 	young := func(o *observation) { o.repair.Status.Drain.StartedAt = ago(5 * time.Minute) }
 	surging := inPhase(v1alpha1.PhaseSurging)
+	silent := ready(corev1.ConditionUnknown, time.Hour)
+	lost := func(o *observation) {
+		o.cloud.Machine.State, o.repair.Status.Machine.NotFoundSince = NotFound, ago(5*time.Minute)
+	}
+	blocked := func(o *observation) {
+		o.repair.Status = v1alpha1.NodeRepairStatus{Phase: v1alpha1.PhasePending, Obstacle: "no"}
+	}
 	healthy := ready(corev1.ConditionTrue, time.Hour)
 
 	for name, test := range map[string]struct {
@@ -136,11 +143,19 @@ func TestSteps(t *testing.T) {
 		"recovered, with a detach in doubt":  {[]change{healthy, surging, called(v1alpha1.OperationDetach, 4*time.Minute)}, "Surging ProviderCall"},
 		"recovered, and the detach was lost": {[]change{healthy, surging, called(v1alpha1.OperationDetach, 5*time.Minute)}, "Cancelled Recovered +release"},
 
+		"skipped, and then deleted": {[]change{surged(corev1.ConditionTrue), func(o *observation) { o.node, o.repair.Status.Skipped = nil, true }}, "Draining Skipped"},
+		"a failed surge, and then a smaller group": {[]change{surged(corev1.ConditionTrue), inPhase(v1alpha1.PhaseAwaitingReplacement), func(o *observation) {
+			o.newcomers, o.spare, o.repair.Status.Replacement.Failure = nil, nil, &v1alpha1.Failure{}
+		}}, "Draining"},
+		"a delegation that a person has undone": {[]change{healthy, inPhase(v1alpha1.PhaseTerminating), called(v1alpha1.OperationDelegate, time.Hour)}, "Cancelled Recovered +release"},
+		"an obstacle that stays":                {[]change{blocked, func(o *observation) { o.cloud.Machine.Obstacle = "no" }}, "Pending +blocked"},
+		"an obstacle that has gone":             {[]change{blocked}, "Pending"},
+
 		"a surge":                {[]change{surging}, "Surging ProviderCall +call"},
 		"a call that may land":   {[]change{surging, called(v1alpha1.OperationDetach, 59*time.Second)}, "Surging ProviderCall"},
 		"a call that did not":    {[]change{surging, called(v1alpha1.OperationDetach, time.Minute)}, "Surging ProviderCall +call"},
 		"a machine that is off":  {[]change{surging, machineIs(Stopped)}, "Draining"},
-		"blocked at first sight": {[]change{surging, func(o *observation) { o.repair.Status.Machine, o.cloud.Machine.Obstacle = nil, "no" }}, "Pending MachineBlocked +release"},
+		"blocked at first sight": {[]change{surging, func(o *observation) { o.repair.Status.Machine, o.cloud.Machine.Obstacle = nil, "no" }}, "Pending MachineBlocked +blocked +release"},
 
 		"a pod in time":           {[]change{young, withPod(nil)}, "Draining Pods +evict"},
 		"a pod out of time":       {[]change{withPod(nil, newBudget("app", "10%"))}, ends},
@@ -163,19 +178,28 @@ func TestSteps(t *testing.T) {
 				o.repair.Spec.Settings.Drain.BlockOn = []v1alpha1.PodKind{v1alpha1.SystemPods, v1alpha1.LocalStorage}
 			},
 		}, "Draining BlockingPod"},
-		"unreachable, and protected":   {[]change{ready(corev1.ConditionUnknown, time.Hour), withPod(notSafe)}, ends},
+		"unreachable, and protected":        {[]change{ready(corev1.ConditionUnknown, time.Hour), withPod(notSafe)}, ends},
+		"protected, and silent for a while": {[]change{ready(corev1.ConditionUnknown, 9*time.Minute), withPod(notSafe)}, "Draining ProtectedPod"},
+		"unreachable, with no grace period": {[]change{
+			ready(corev1.ConditionUnknown, time.Second), withPod(func(pod *corev1.Pod) { pod.Spec.TerminationGracePeriodSeconds = new(int64(0)) }),
+		}, "Draining Pods"},
 		"unreachable only just":        {[]change{ready(corev1.ConditionUnknown, 30*time.Second), withPod(nil)}, "Draining Pods +evict"},
 		"unreachable, and terminating": {[]change{ready(corev1.ConditionUnknown, time.Second), withPod(terminating)}, ends},
 
-		"shutting down":          {[]change{machineIs(Ending)}, "Terminating MachineEnding"},
-		"terminated":             {[]change{machineIs(Gone)}, "Fencing"},
-		"not found":              {[]change{machineIs(NotFound)}, "Draining MachineNotFound"},
-		"not found for long":     {[]change{machineIs(NotFound), func(o *observation) { o.repair.Status.Machine.NotFoundSince = ago(5 * time.Minute) }}, "Fencing"},
-		"gone, somewhere else":   {[]change{machineIs(Gone), func(o *observation) { o.cloud.Location = "there" }}, "Draining MachineNotFound"},
-		"fencing":                {[]change{fencing, func(o *observation) { o.policy.Spec.Paused = true }}, "Fencing Fencing +fence"},
-		"a volume is attached":   {[]change{fencedFor(time.Minute), func(o *observation) { o.attachments = 1 }}, "Fencing Fencing +fence"},
-		"a volume stays so":      {[]change{fencedFor(2 * time.Minute), func(o *observation) { o.attachments = 1 }}, "Fencing Fencing +fence +delete"},
-		"another kubelet has it": {[]change{fencing, func(o *observation) { o.node.Status.Conditions[0].LastHeartbeatTime = *ago(time.Second) }}, "Fencing Fencing"},
+		"shutting down":            {[]change{machineIs(Ending)}, "Terminating MachineEnding"},
+		"terminated":               {[]change{machineIs(Gone)}, "Fencing"},
+		"not found":                {[]change{silent, machineIs(NotFound)}, "Draining MachineNotFound"},
+		"not found for long":       {[]change{silent, lost}, "Fencing"},
+		"not found, but reporting": {[]change{lost}, "Draining MachineNotFound"},
+		"not found by two leaders": {[]change{silent, lost, func(o *observation) { o.quietSince = epoch.Add(-time.Minute) }}, "Draining MachineNotFound"},
+		"gone, somewhere else":     {[]change{machineIs(Gone), func(o *observation) { o.cloud.Location = "there" }}, "Draining MachineNotFound"},
+		"fencing":                  {[]change{fencing, func(o *observation) { o.policy.Spec.Paused = true }}, "Fencing Fencing +fence"},
+		"a volume is attached":     {[]change{fencedFor(time.Minute), func(o *observation) { o.attachments = 1 }}, "Fencing Fencing +fence"},
+		"a volume stays so":        {[]change{fencedFor(2 * time.Minute), func(o *observation) { o.attachments = 1 }}, "Fencing Fencing +fence +delete"},
+		"another machine has the Node": {[]change{fencing, func(o *observation) {
+			o.repair.Status.Machine.SystemUUID, o.node.Status.NodeInfo.SystemUUID = "old", "new"
+		}},
+			"Verifying +release"},
 	} {
 		o := drained()
 		for _, change := range test.changes {
@@ -184,5 +208,13 @@ func TestSteps(t *testing.T) {
 		if s := planStep(o); outcome(s) != test.want {
 			t.Errorf("%s: want %q, have %q (%s)", name, test.want, outcome(s), s.status.Message)
 		}
+	}
+}
+
+func TestAFailedReadRestartsTheWaitForAMachineThatIsNotFound(t *testing.T) {
+	o := drained()
+	o.repair.Status.Machine.NotFoundSince, o.cloud, o.cloudErr = ago(4*time.Minute), Inspection{}, errUnavailable
+	if since := planStep(o).status.Machine.NotFoundSince; since != nil {
+		t.Errorf("It still counts from %s", since)
 	}
 }

@@ -48,7 +48,7 @@ func (s *step) awaitReplacement() {
 		s.enter(v1alpha1.PhaseDraining, "the replacement, "+replacement.NodeName+", is healthy")
 	case verdict == expected:
 	case s.fitness() != sick:
-		s.wait(hold{reasonSurgeFailed, "there is no healthy replacement, and the Node is no longer unhealthy: its machine is kept until one comes"})
+		s.wait(hold{reasonSurgeFailed, "the Node is no longer unhealthy, so its machine is kept until the group has a healthy new member"})
 	case verdict == unneeded:
 		s.enter(v1alpha1.PhaseDraining, "the group's owner has made it smaller, so no replacement is due")
 	case s.spec.Settings.OnSurgeFailure == v1alpha1.SurgeFailureProceed:

@@ -74,6 +74,11 @@ func (e *engine) survey(ctx context.Context, p *policy, previous *inventory, clo
 				absent.inspected = &inspection.Machine
 			}
 		}
+		if absent.inspected != nil {
+			e.census.Lock()
+			absent.spared = e.census.lookalike(absent.inspected, inv.identify) != ""
+			e.census.Unlock()
+		}
 		inv.absent[member.ID] = absent
 	}
 	return inv, nil

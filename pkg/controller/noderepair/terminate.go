@@ -26,7 +26,7 @@ func (s *step) awaitTermination() {
 	case last == nil && operation == v1alpha1.OperationTerminate:
 		s.enter(firstPhase(s.spec.Strategy), "the machine is not ending after all")
 	case s.settling(operation):
-	case last == nil && s.fitness() != sick:
+	case operation == v1alpha1.OperationDelegate && s.fitness() != sick:
 		s.wait(stillRecovering)
 	case left.veto().holds():
 		s.wait(left.veto())

@@ -88,6 +88,7 @@ func TestSchema(t *testing.T) {
 		selector + aws + ", unhealthyConditions: [{type: ready, status: 'True'}]":        "is a healthy Node",
 		selector + aws + ", windows: [{start: '25:00', end: '1:00'}]":                    "must be a time",
 		selector + aws + ", windows: [{days: [Mon-Fri], start: '1:00', end: '2:00'}]":    "must be one day",
+		aws + ", nodeSelector: {matchLabels: {}}":                                        "matchLabels is empty",
 		aws + ", nodeSelector: {matchExpressions: [{key: a, operator: Equals}]}":         "each operator must be",
 		aws + ", nodeSelector: {matchExpressions: [{key: a, operator: In, values: []}]}": "each operator must be",
 	} {

@@ -155,7 +155,7 @@ func failedSurge(p *pool) {
 	p.Want("Node/"+old, ourMarks, "NoSchedule/")
 
 	p.Patch(p.policy(), "metadata: {annotations: {reeve.dev/reset-backoff: once}}")
-	p.awaitCondition("Attention", "False/None", "")
+	p.awaitCondition("Attention", "True/RepairHeld", "SurgeFailed")
 	// A repair that has written to the cloud outlives its policy.
 	p.Delete(p.policy())
 	p.cloud.EditGroup(p.Name, func(group *fakeaws.Group) { group.LaunchError = "" })

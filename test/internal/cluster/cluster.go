@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -197,13 +198,18 @@ func (c *Cluster) InstallCRDs(ctx context.Context, manifests string) error {
 	})
 }
 
-// FreePort returns a loopback port that was free a moment ago.
-func FreePort(ctx context.Context) (string, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", loopback+":0")
-	if err != nil {
-		return "", err
+// FreePort returns a loopback port that was free a moment ago. It is below the
+// range that the kernel hands to outgoing connections, any of which could take it.
+func FreePort(ctx context.Context) (port string, err error) {
+	const lowest, count, tries = 15000, 17000, 20
+	for range tries {
+		var listener net.Listener
+		port = strconv.Itoa(lowest + rand.IntN(count))
+		if listener, err = new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(loopback, port)); err == nil {
+			return port, listener.Close()
+		}
 	}
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), listener.Close()
+	return "", err
 }
 
 // Await polls check until it returns nil. On a timeout it returns check's last error.

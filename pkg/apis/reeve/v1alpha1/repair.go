@@ -133,9 +133,13 @@ type NodeRepairStatus struct {
 	AdmittedAt *metav1.Time `json:"admittedAt,omitempty"`
 	// +optional
 	FinishedAt *metav1.Time `json:"finishedAt,omitempty"`
-	// RetryAfter is when a machine that could not be touched is looked at again.
+	// Obstacle is what a close look at a pending record's machine has found. It
+	// holds the record until a later look finds nothing.
 	// +optional
-	RetryAfter *metav1.Time `json:"retryAfter,omitempty"`
+	Obstacle string `json:"obstacle,omitempty"`
+	// Skipped is whether the Node had reeve.dev/skip-repair when it was last seen.
+	// +optional
+	Skipped bool `json:"skipped,omitempty"`
 	// InPlaceOf names the repair that waits for this machine as its replacement.
 	// The two share one of the maxConcurrent places.
 	// +optional
@@ -175,6 +179,9 @@ type MachineStatus struct {
 	// Location is where it was seen: an account and region, or a Cluster's UID.
 	// Its absence anywhere else proves nothing.
 	Location string `json:"location"`
+	// SystemUUID is what its kubelet reported, which tells it from a later machine of the same name.
+	// +optional
+	SystemUUID string `json:"systemUUID,omitempty"`
 	// State is in the provider's words.
 	// +optional
 	State string `json:"state,omitempty"`

@@ -13,6 +13,7 @@ import (
 type RepairSettings struct {
 	// NodeSelector chooses the Nodes. One that two policies select is repaired by neither.
 	// +kubebuilder:validation:XValidation:rule="!has(self.matchExpressions) || self.matchExpressions.all(e, e.operator in ['In', 'NotIn'] ? has(e.values) && size(e.values) > 0 : e.operator in ['Exists', 'DoesNotExist'] && (!has(e.values) || size(e.values) == 0))",message="each operator must be In or NotIn, with values, or Exists or DoesNotExist, without"
+	// +kubebuilder:validation:XValidation:rule="!has(self.matchLabels) || size(self.matchLabels) > 0",message="matchLabels is empty: quote a label's empty value, which kubectl otherwise drops, or leave matchLabels out to select every Node"
 	NodeSelector metav1.LabelSelector `json:"nodeSelector"`
 
 	// Provider says where the machines are. No other machine is ever touched.
@@ -104,7 +105,7 @@ type AWSProvider struct {
 	// +listType=atomic
 	// +optional
 	Groups []string `json:"groups,omitempty"`
-	// GroupTags choose the groups that have them all. An empty value matches any.
+	// GroupTags choose the groups that have them all. The value "" matches any.
 	// +kubebuilder:validation:MinProperties=1
 	// +kubebuilder:validation:MaxProperties=10
 	// +optional

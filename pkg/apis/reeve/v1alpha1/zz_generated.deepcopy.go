@@ -534,10 +534,6 @@ func (in *NodeRepairStatus) DeepCopyInto(out *NodeRepairStatus) {
 		in, out := &in.FinishedAt, &out.FinishedAt
 		*out = (*in).DeepCopy()
 	}
-	if in.RetryAfter != nil {
-		in, out := &in.RetryAfter, &out.RetryAfter
-		*out = (*in).DeepCopy()
-	}
 	if in.Reregistered != nil {
 		in, out := &in.Reregistered, &out.Reregistered
 		*out = new(NodeReference)
