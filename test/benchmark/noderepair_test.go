@@ -25,7 +25,7 @@ import (
 
 const (
 	repairGroups, failures, heartbeats = 10, 20, 1000
-	tolerance                          = 3 * time.Second
+	tolerance                          = time.Minute
 	surveys                            = `reeve_node_repair_provider_calls_total{operation="Survey",result="success"}`
 	repairSyncs                        = `reeve_controller_sync_duration_seconds_count{controller="node-repair-controller"}`
 )
@@ -97,7 +97,13 @@ func (r *repairRig) growTo(b *testing.B, size int) {
 }
 
 func (r *repairRig) register(ctx context.Context, id string) error {
-	return objects.RegisterMachine(ctx, r.Client, id, "aws:///us-east-1a/"+id, "all")
+	const images = 20 // they are most of a real Node
+	node := objects.MachineNode(id, "aws:///us-east-1a/"+id, "all")
+	for i := range images {
+		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{fmt.Sprintf("team/app-%d@sha256:%064d", i, i), fmt.Sprintf("team/app-%d:v1", i)}})
+	}
+	_, err := r.Client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
+	return err
 }
 
 func (r *repairRig) metric(b *testing.B, name string) float64 {
@@ -168,22 +174,31 @@ func (r *repairRig) syncsForHeartbeats(b *testing.B) float64 {
 	}
 }
 
-// recordDelays fails Nodes one after another, with repairs going on, and times each record from its deadline.
+// recordDelays has one Node come due each second, while the earlier ones are repaired, and times each record from its deadline.
 func (r *repairRig) recordDelays(b *testing.B) []time.Duration {
 	b.Helper()
 	r.Patch("NodeRepairPolicy/all", "spec: {maxPerHour: 100}")
-	records := harness.Try(r.Resource("NodeRepair").Watch(b.Context(), metav1.ListOptions{})).Must(b)
+	records := harness.Try(r.Resource("NodeRepair").Watch(b.Context(), metav1.ListOptions{ResourceVersion: "0"})).Must(b)
 	defer records.Stop()
+	deadlines, first := map[string]time.Time{}, time.Now().Truncate(time.Second).Add(3*time.Second)
+	for i := range failures {
+		node, deadline := r.take(), first.Add(time.Duration(i)*time.Second)
+		deadlines[node] = deadline
+		harness.Must(b, objects.SetNodeCondition(b.Context(), r.Client, node, corev1.NodeReady, corev1.ConditionFalse, deadline.Add(-tolerance)))
+	}
 	var delays []time.Duration
-	for range failures {
-		node, since := r.take(), time.Now().Truncate(time.Second)
-		harness.Must(b, objects.SetNodeCondition(b.Context(), r.Client, node, corev1.NodeReady, corev1.ConditionFalse, since))
-		for event := range records.ResultChan() {
-			if name, _, _ := unstructured.NestedString(event.Object.(*unstructured.Unstructured).Object, "spec", "nodeName"); event.Type == watch.Added && name == node {
-				delays = append(delays, time.Since(since.Add(tolerance)))
-				break
+	for event := range records.ResultChan() {
+		record, isRecord := event.Object.(*unstructured.Unstructured)
+		if !isRecord {
+			break
+		}
+		node, _, _ := unstructured.NestedString(record.Object, "spec", "nodeName")
+		if deadline, ours := deadlines[node]; ours && event.Type == watch.Added {
+			if delays = append(delays, time.Since(deadline)); len(delays) == failures {
+				return delays
 			}
 		}
 	}
-	return delays
+	b.Fatalf("The watch ended after %d records", len(delays))
+	return nil
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
 )
 
-// admissionKey is the only key of its queue: one worker admits for all policies.
-var admissionKey = cache.ObjectName{Name: "admission"}
+// onlyKey is the key of the two queues that each plan for all policies at once.
+var onlyKey = cache.ObjectName{Name: "all"}
 
 const (
 	// mostRecordWrites keeps the thousands of records of an outage from delaying the next plan.
@@ -23,40 +23,31 @@ const (
 	cacheRetry       = time.Second
 )
 
-func (e *engine) syncAdmission(ctx context.Context, key cache.ObjectName) error {
+// syncRecords plans from the caches, and leaves a plan that would admit to syncAdmission.
+func (e *engine) syncRecords(ctx context.Context, key cache.ObjectName) error {
 	if !e.cluster.cachesShowOwnWrites() {
-		e.admissions.AddAfter(key, cacheRetry)
+		e.records.AddAfter(key, cacheRetry)
 		return nil
 	}
 	plan := e.planFrom(e.cluster.cachedPolicies(), e.cluster.cachedRepairs(), e.census)
-	var confirmErr error
-	if len(plan.admissions) > 0 {
-		confirmErr = e.confirmAdmissions(ctx, plan)
-	}
 	e.latest.Store(&plan.report)
 	if next := plan.clock.next; !next.IsZero() {
-		e.admissions.AddAfter(key, next.Sub(e.clock.Now()))
+		e.records.AddAfter(key, next.Sub(e.clock.Now()))
 	}
 	for _, policy := range slices.Compact(plan.surveys) {
 		e.surveys.AddAfter(cache.ObjectName{Name: policy}, e.inventories.ageLeft(policy, surveySpacing, plan.clock.now))
 	}
-	return errors.Join(confirmErr, e.carryOut(ctx, plan))
+	if len(plan.admissions) > 0 {
+		e.admissions.Add(key)
+		plan = &agenda{creations: plan.creations}
+	}
+	return e.carryOut(ctx, plan)
 }
 
-func (e *engine) planFrom(sources []*v1alpha1.NodeRepairPolicy, repairs []*v1alpha1.NodeRepair, nodes *census) *agenda {
-	o := &overview{now: e.clock.Now(), quietSince: e.quietSince(), policies: e.compiler.compile(sources), repairs: repairs, nodes: nodes}
-	o.inventories = e.inventories.of(o.policies)
-	nodes.Lock()
-	defer nodes.Unlock()
-	nodes.follow(o.policies, o.now)
-	return planAdmission(o)
-}
-
-// confirmAdmissions plans again from the API server. So no limit rests on a
-// cache, on the last leader's writes being visible, or on a reply having arrived.
-func (e *engine) confirmAdmissions(ctx context.Context, plan *agenda) error {
-	cached := *plan
-	plan.admissions, plan.statuses = nil, nil
+// syncAdmission plans from the API server. So no limit rests on a cache, on the
+// last leader's writes being visible, or on a reply having arrived. It has a
+// queue of its own, so that its list of all Nodes delays no new record.
+func (e *engine) syncAdmission(ctx context.Context, _ cache.ObjectName) error {
 	nodes, err := e.cluster.listNodes(ctx)
 	if err != nil {
 		return err
@@ -69,13 +60,18 @@ func (e *engine) confirmAdmissions(ctx context.Context, plan *agenda) error {
 	if err != nil {
 		return err
 	}
-	*plan = *e.planFrom(sources, repairs, newCensus(nodes))
-	// Only the census that has watched the Nodes knows when their stretches began.
-	plan.creations = cached.creations
-	if !cached.clock.next.IsZero() && !plan.clock.before(cached.clock.next) {
-		e.admissions.Add(admissionKey)
-	}
-	return nil
+	plan := e.planFrom(sources, repairs, newCensus(nodes))
+	plan.creations = nil // only the census that has watched the Nodes knows when their stretches began
+	return e.carryOut(ctx, plan)
+}
+
+func (e *engine) planFrom(sources []*v1alpha1.NodeRepairPolicy, repairs []*v1alpha1.NodeRepair, nodes *census) *agenda {
+	o := &overview{now: e.clock.Now(), quietSince: e.quietSince(), policies: e.compiler.compile(sources), repairs: repairs, nodes: nodes}
+	o.inventories = e.inventories.of(o.policies)
+	nodes.Lock()
+	defer nodes.Unlock()
+	nodes.follow(o.policies, o.now)
+	return planAdmission(o)
 }
 
 // carryOut writes policies first, since a record may go only once its policy's status has counted it.

@@ -73,7 +73,7 @@ func (a *apiServer) cachedRepairsUnderWay() []*v1alpha1.NodeRepair {
 }
 
 func (a *apiServer) cachesShowOwnWrites() bool {
-	return a.policyWrites.Visible(admissionKey) && a.repairWrites.Visible(admissionKey)
+	return a.policyWrites.Visible(onlyKey) && a.repairWrites.Visible(onlyKey)
 }
 
 func get[T resource.Object](ctx context.Context, handle *resource.Handle[T], name string) (T, error) {
@@ -117,7 +117,7 @@ func (a *apiServer) listPolicies(ctx context.Context) ([]*v1alpha1.NodeRepairPol
 func (a *apiServer) updatePolicyStatus(ctx context.Context, old, edited *v1alpha1.NodeRepairPolicy) error {
 	saved, err := a.Policies.Update(ctx, old, edited, "status")
 	if err == nil {
-		a.policyWrites.Expect(admissionKey, saved.ResourceVersion)
+		a.policyWrites.Expect(onlyKey, saved.ResourceVersion)
 	}
 	return err
 }
@@ -145,7 +145,7 @@ func (a *apiServer) updateRepairStatus(ctx context.Context, old, edited *v1alpha
 
 func (a *apiServer) track(saved *v1alpha1.NodeRepair, err error) (*v1alpha1.NodeRepair, error) {
 	if err == nil {
-		a.repairWrites.Expect(admissionKey, saved.ResourceVersion)
+		a.repairWrites.Expect(onlyKey, saved.ResourceVersion)
 	}
 	return saved, err
 }

@@ -1,10 +1,9 @@
 // Package noderepair replaces the machines of Nodes that stay unhealthy.
 //
-// Three kinds of sync share the work. A survey lists one policy's machines.
-// Admission, one worker for all policies, opens records and lets them begin.
-// A repair takes one step of one record. The last two are each a pure plan,
-// planAdmission and planStep, between reads and writes; a plan that would
-// disrupt anything is made again from live reads before it is carried out.
+// A survey lists one policy's machines. planAdmission, for all policies at once,
+// opens records and lets them begin. planStep takes one step of one record. Both
+// are pure, and a plan that would disrupt anything is made again from live reads
+// before it is carried out.
 package noderepair
 
 import (
@@ -64,15 +63,16 @@ func (c *Controller) Run(ctx context.Context) error {
 		quietSince: func() time.Time { return later(began, c.config.LastOutage()) },
 		census:     newCensus(nil),
 	}
+	records := worker.NewQueue("node_repair_records", 1, e.syncRecords)
 	admissions := worker.NewQueue("node_repair_admission", 1, e.syncAdmission)
 	surveys := worker.NewQueue("node_repair_survey", c.config.Workers, e.syncSurvey)
 	repairs := worker.NewQueue("node_repair", c.config.Workers, e.syncRepair)
-	e.admissions, e.surveys, e.repairs = admissions, surveys, repairs
+	e.records, e.admissions, e.surveys, e.repairs = records, admissions, surveys, repairs
 
 	published.Store(&e.latest)
 	defer published.Store(nil)
 	return worker.Loop{
-		Queues: []*worker.Queue{admissions, surveys, repairs},
+		Queues: []*worker.Queue{records, admissions, surveys, repairs},
 		Handlers: []worker.Handler{
 			worker.On(c.config.Nodes.Informer, e.nodeChanged),
 			worker.On(c.config.Policies.Informer, e.policyChanged),

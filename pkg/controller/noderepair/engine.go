@@ -27,8 +27,8 @@ type engine struct {
 	// quietSince is when this leader began, or last regained the API server.
 	quietSince func() time.Time
 
-	// admissions has one key, surveys has policies, and repairs has records.
-	admissions, surveys, repairs queue
+	// records and admissions have one key, surveys has policies, and repairs has records.
+	records, admissions, surveys, repairs queue
 
 	compiler    compiler
 	census      *census
@@ -86,7 +86,7 @@ func (e *engine) nodeChanged(change worker.Change[*corev1.Node]) {
 		return
 	}
 	if !idle {
-		e.admissions.Add(admissionKey)
+		e.records.Add(onlyKey)
 	}
 	for _, repair := range e.cluster.cachedRepairsUnderWay() {
 		key, claim := cache.ObjectName{Name: repair.Name}, &repair.Status.Replacement
@@ -99,7 +99,7 @@ func (e *engine) nodeChanged(change worker.Change[*corev1.Node]) {
 }
 
 func (e *engine) policyChanged(change worker.Change[*v1alpha1.NodeRepairPolicy]) {
-	e.admissions.Add(admissionKey)
+	e.records.Add(onlyKey)
 	old, policy, name := change.Old, change.New, change.Versions()[0].Name
 	newSpec := old == nil || policy == nil || old.UID != policy.UID || old.Generation != policy.Generation
 	if newSpec {
@@ -118,7 +118,7 @@ func (e *engine) policyChanged(change worker.Change[*v1alpha1.NodeRepairPolicy])
 func (e *engine) repairChanged(change worker.Change[*v1alpha1.NodeRepair]) {
 	old, repair := change.Old, change.New
 	if old == nil || repair == nil || !sameForAdmission(old, repair) {
-		e.admissions.Add(admissionKey)
+		e.records.Add(onlyKey)
 	}
 	if repair != nil && (takesSteps(repair) || hasFinalizer(repair)) &&
 		(old == nil || old.UID != repair.UID || old.Status.Phase != repair.Status.Phase || !old.DeletionTimestamp.Equal(repair.DeletionTimestamp)) {

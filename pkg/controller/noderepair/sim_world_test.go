@@ -188,7 +188,7 @@ func (w *world) elect() {
 	newQueue := func(sync worker.SyncFunc) queue {
 		return &simQueue{w: w, leader: e, sync: sync, due: map[cache.ObjectName]time.Time{}, ready: map[cache.ObjectName]bool{}}
 	}
-	e.admissions, e.surveys, e.repairs = newQueue(e.syncAdmission), newQueue(e.syncSurvey), newQueue(e.syncRepair)
+	e.records, e.admissions, e.surveys, e.repairs = newQueue(e.syncRecords), newQueue(e.syncAdmission), newQueue(e.syncSurvey), newQueue(e.syncRepair)
 	w.leader, w.since = e, began
 	for _, node := range w.nodes.cached {
 		e.nodeChanged(worker.Change[*corev1.Node]{New: node, Replayed: true})

@@ -20,9 +20,9 @@ const (
 	providerTimeout = 15 * time.Second
 )
 
-// syncSurvey has a queue of its own, so that a slow provider delays no admission.
+// syncSurvey has a queue of its own, so that a slow provider delays no record.
 func (e *engine) syncSurvey(ctx context.Context, key cache.ObjectName) error {
-	defer e.admissions.Add(admissionKey)
+	defer e.records.Add(onlyKey)
 	p := e.compiler.compile(e.cluster.cachedPolicies()).named(key.Name)
 	if p == nil || p.invalid != nil {
 		e.inventories.set(key.Name, nil)

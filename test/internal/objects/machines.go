@@ -11,15 +11,20 @@ import (
 	"k8s.io/client-go/kubernetes"
 )
 
-// RegisterMachine plays a kubelet that joins a pool, and is Ready.
-func RegisterMachine(ctx context.Context, client kubernetes.Interface, name, providerID, pool string) error {
-	_, err := client.CoreV1().Nodes().Create(ctx, &corev1.Node{
+// MachineNode returns a Ready Node of a pool.
+func MachineNode(name, providerID, pool string) *corev1.Node {
+	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: Labels{"pool": pool}},
 		Spec:       corev1.NodeSpec{ProviderID: providerID},
 		Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{
 			{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: metav1.Now(), LastTransitionTime: metav1.Now()},
 		}},
-	}, metav1.CreateOptions{})
+	}
+}
+
+// RegisterMachine plays a kubelet that joins a pool.
+func RegisterMachine(ctx context.Context, client kubernetes.Interface, name, providerID, pool string) error {
+	_, err := client.CoreV1().Nodes().Create(ctx, MachineNode(name, providerID, pool), metav1.CreateOptions{})
 	return err
 }
 
