@@ -68,11 +68,8 @@ const (
 
 // judge returns the fitness of a record's Node. A Node that does not exist is sick.
 func judge(spec *v1alpha1.NodeRepairSpec, node *corev1.Node, clock *alarm) fitness {
-	switch {
-	case node == nil || wantsRepairNow(node):
+	if node == nil || wantsRepairNow(node) {
 		return sick
-	case spec.Trigger.Type == v1alpha1.TriggerRepairNow:
-		return recovered
 	}
 	rules := healthRules(spec.Settings.UnhealthyConditions)
 	for i := range node.Status.Conditions {
@@ -82,6 +79,9 @@ func judge(spec *v1alpha1.NodeRepairSpec, node *corev1.Node, clock *alarm) fitne
 			(condition.Type == spec.Trigger.Condition || !clock.before(condition.LastTransitionTime.Add(tolerance))) {
 			return sick
 		}
+	}
+	if spec.Trigger.Type == v1alpha1.TriggerRepairNow {
+		return recovered
 	}
 	if rules.unhealthy(node) || clock.before(rules.healthySince(node).Add(spec.Settings.HealthyFor.Value())) {
 		return recovering

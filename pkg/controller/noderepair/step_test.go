@@ -137,6 +137,7 @@ func TestSteps(t *testing.T) {
 
 		"recovering":                         {[]change{ready(corev1.ConditionTrue, time.Minute)}, "Draining Recovering"},
 		"recovered":                          {[]change{healthy}, "Cancelled Recovered +release"},
+		"no longer asked for, but unhealthy": {[]change{func(o *observation) { o.repair.Spec.Trigger = v1alpha1.Trigger{Type: v1alpha1.TriggerRepairNow} }}, ends},
 		"recovered after a surge":            {[]change{healthy, surged(corev1.ConditionTrue)}, ends},
 		"recovered, and the spare is sick":   {[]change{healthy, surged(corev1.ConditionFalse)}, "AwaitingReplacement"},
 		"recovered after the intent":         {[]change{healthy, inPhase(v1alpha1.PhaseTerminating), called(v1alpha1.OperationTerminate, time.Minute)}, ends},
