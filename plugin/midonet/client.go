@@ -94,6 +94,10 @@ func (c *Client) do(ctx context.Context, r request) ([]byte, error) {
 		if token, err = c.session.renew(ctx, token, c.login); err == nil {
 			answer, err = c.sendWith(ctx, r, token)
 		}
+		if err == nil && answer.code == http.StatusUnauthorized {
+			err = fmt.Errorf("MidoNet refuses the token that it gave to %q, who must be an administrator", c.config.Username)
+			c.session.reject(err)
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -55,8 +55,9 @@ func TestAnswersAreToldApart(t *testing.T) {
 		body, text string
 		is         error
 	}{
-		{404, `{"message":"no\nchain"}`, `404 Not Found: "no\nchain"`, pusher.ErrNotFound},
+		{404, `{"message":"no\nchain","code":404}`, `404 Not Found: "no\nchain"`, pusher.ErrNotFound},
 		{404, "<html>", "check the API's URL", nil},
+		{404, `{"message":"no route matches"}`, "check the API's URL", nil},
 		{409, "", "409 Conflict", pusher.ErrConflict},
 		{400, `{"message":"bad","violations":[{"property":"name","message":"is long"}]}`, "bad; name is long", pusher.ErrRefused},
 		{503, `{"message":"` + strings.Repeat("x", 9999) + `"}`, strings.Repeat("x", 500) + `"`, nil},
@@ -115,7 +116,7 @@ func TestAFailedLoginIsNoVerdictAndShowsNoSecret(t *testing.T) {
 		}
 		logins.Add(1)
 		w.WriteHeader(http.StatusNotFound)
-		_, _ = fmt.Fprintf(w, `{"message":"%s %s"}`, password, req.Header.Get("Authorization"))
+		_, _ = fmt.Fprintf(w, `{"code":404,"message":"%s %s"}`, password, req.Header.Get("Authorization"))
 	}))
 	for range 2 {
 		err := client.Delete(t.Context(), someChain)
@@ -125,6 +126,24 @@ func TestAFailedLoginIsNoVerdictAndShowsNoSecret(t *testing.T) {
 	}
 	if logins.Load() != 1 {
 		t.Errorf("There was no pause between %d logins", logins.Load())
+	}
+}
+
+func TestAUselessTokenIsNamedAndNotAskedForAgainAtOnce(t *testing.T) {
+	for key, want := range map[string]string{"of-a-guest": "must be an administrator", `two\nlines`: "holds no token"} {
+		var logins atomic.Int32
+		client := mustNew(t, serve(t, func(w http.ResponseWriter, req *http.Request) {
+			if req.URL.Path != "/api/login" {
+				w.WriteHeader(http.StatusUnauthorized)
+				return
+			}
+			_, _ = fmt.Fprintf(w, `{"key":"%s%d"}`, key, logins.Add(1))
+		}))
+		for range 2 {
+			if err := client.Delete(t.Context(), someChain); err == nil || !strings.Contains(err.Error(), want) || logins.Load() != 1 {
+				t.Errorf("%s: after %d logins, have %v", key, logins.Load(), err)
+			}
+		}
 	}
 }
 

@@ -22,10 +22,11 @@ type statusError struct {
 // newStatusError keeps what the server says, but for the secrets.
 func newStatusError(answer reply, secrets ...string) error {
 	var body struct {
+		Code       int
 		Message    string
 		Violations []struct{ Property, Message string }
 	}
-	foreign := len(bytes.TrimSpace(answer.body)) > 0 && json.Unmarshal(answer.body, &body) != nil
+	foreign := len(bytes.TrimSpace(answer.body)) > 0 && (json.Unmarshal(answer.body, &body) != nil || answer.code == http.StatusNotFound && body.Code != answer.code)
 	parts := []string{body.Message}
 	for _, violation := range body.Violations {
 		parts = append(parts, violation.Property+" "+violation.Message)

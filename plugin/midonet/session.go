@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"golang.org/x/net/http/httpguts"
 )
 
 // loginPause follows each failed login, so that retries of many Translations cannot lock the account.
@@ -48,6 +50,13 @@ func (s *session) renew(ctx context.Context, refused string, login func(context.
 	return token, nil
 }
 
+// reject counts a new token that is refused at once as a failed login: Keystone gives one to users who are not administrators too.
+func (s *session) reject(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.failure, s.failedAt = err, time.Now()
+}
+
 // login is a POST, but changes nothing, so it does not pass the gate.
 func (c *Client) login(ctx context.Context) (string, error) {
 	password, err := c.config.Password()
@@ -66,7 +75,7 @@ func (c *Client) login(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("as %q: %w", c.config.Username, newStatusError(answer, basic, password))
 	}
 	var token struct{ Key string }
-	if json.Unmarshal(answer.body, &token) != nil || token.Key == "" {
+	if json.Unmarshal(answer.body, &token) != nil || token.Key == "" || !httpguts.ValidHeaderFieldValue(token.Key) {
 		return "", errors.New("the reply holds no token")
 	}
 	return token.Key, nil

@@ -97,7 +97,11 @@ func badHostID(w world) {
 	w.AwaitEvent("Translation/pod.4.steady", "Warning", "TranslationUpdateError", "no host "+hostID(404))
 	w.in("default").Await("Translation/node.4.node4", reason, "Refused")
 	intact()
-	w.annotate("Node/node4", "midonet.org/host-id: "+hostID(4))
+	w.setHost(hostID(44), "in no zone", true)
+	w.annotate("Node/node4", "midonet.org/tunnel-endpoint-ip: oops, midonet.org/host-id: "+hostID(44))
+	w.AwaitEvent("Translation/pod.4.steady", "Warning", "TranslationUpdateError", "the port stays on host "+hostID(4))
+	intact()
+	w.annotate("Node/node4", "midonet.org/tunnel-endpoint-ip: 192.0.2.4, midonet.org/host-id: "+hostID(4))
 	w.Await("Translation/pod.4.steady", reason, applied)
 	intact()
 }

@@ -176,6 +176,11 @@ func (p *pass) rebind(ctx context.Context, want item, conflict error) error {
 	if old.Parent = port.Text("hostId"); old.Parent == "" || old.Parent == want.id.Parent {
 		return conflict
 	}
+	// A host that is in no zone gives the same conflict, and would give it again once the port is unbound.
+	zone := keyOf(membership(want.id.Parent))
+	if !p.present.Has(zone) && !slices.ContainsFunc(others(p.byClaim, p.key, zone), (*midonetv1.Translation).IsApplied) {
+		return fmt.Errorf("the port stays on host %s until a Translation puts host %s in a tunnel zone: %w", old.Parent, want.id.Parent, conflict)
+	}
 	if err := p.delete(ctx, old); err != nil {
 		return err
 	}

@@ -25,21 +25,23 @@ type traits struct {
 	// scoped means that the ID is unique only under the parent.
 	scoped    bool
 	updatable bool
+	// exclusive means that it takes up a name or a peer, which another of its kind may hold.
+	exclusive bool
 }
 
 const kindHost midonetv1.Kind = "Host"
 
 var kinds = map[midonetv1.Kind]traits{
-	midonetv1.TunnelZone:        {idKey: "id", updatable: true},
+	midonetv1.TunnelZone:        {idKey: "id", updatable: true, exclusive: true},
 	midonetv1.TunnelZoneHost:    {idKey: "hostId", parent: midonetv1.TunnelZone, scoped: true},
 	midonetv1.Router:            {idKey: "id", updatable: true},
 	midonetv1.Bridge:            {idKey: "id", updatable: true},
 	midonetv1.Port:              {idKey: "id", parent: midonetv1.Bridge, parentKey: "deviceId", updatable: true},
-	midonetv1.PortLink:          {parent: midonetv1.Port},
+	midonetv1.PortLink:          {parent: midonetv1.Port, exclusive: true},
 	midonetv1.Route:             {idKey: "id", parent: midonetv1.Router},
 	midonetv1.Chain:             {idKey: "id"},
 	midonetv1.Rule:              {idKey: "id", parent: midonetv1.Chain, parentKey: "chainId"},
-	midonetv1.HostInterfacePort: {idKey: "portId", parent: kindHost},
+	midonetv1.HostInterfacePort: {idKey: "portId", parent: kindHost, exclusive: true},
 	midonetv1.MACPort:           {parent: midonetv1.Bridge, scoped: true},
 	midonetv1.IPv4MACPair:       {parent: midonetv1.Bridge, scoped: true},
 }

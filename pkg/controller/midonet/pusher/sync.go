@@ -68,13 +68,15 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 // Only then does it delete what the Translation no longer lists.
 func (p *pass) push(ctx context.Context) error {
 	p.pushed = p.pushed.with(p.items)
-	surplus := p.pushed.surplus(p.items)
 	for _, item := range p.items {
 		err := p.ensure(ctx, item)
-		if errors.Is(err, ErrConflict) && len(surplus) > 0 {
-			// Its own predecessor may hold the name.
-			if err, surplus = p.deleteAll(ctx, surplus), nil; err == nil {
-				err = p.ensure(ctx, item)
+		// Its own predecessor may hold the name. For other kinds, a conflict is a lost race.
+		if errors.Is(err, ErrConflict) && kinds[item.id.Kind].exclusive {
+			predecessors := slices.DeleteFunc(p.pushed.surplus(p.items), func(id midonetv1.ResourceID) bool { return id.Kind != item.id.Kind })
+			if len(predecessors) > 0 {
+				if err = p.deleteAll(ctx, predecessors); err == nil {
+					err = p.ensure(ctx, item)
+				}
 			}
 		}
 		if err != nil {
@@ -82,6 +84,7 @@ func (p *pass) push(ctx context.Context) error {
 		}
 		p.present.Insert(item.claims()...)
 	}
+	surplus := p.pushed.surplus(p.items)
 	if err := p.deleteAll(ctx, surplus); err != nil {
 		return err
 	}
