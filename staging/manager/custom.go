@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"reflect"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
@@ -48,7 +47,7 @@ func (c CustomResource[T]) Handle(cc ControllerContext) (*resource.Handle[T], er
 	}
 	empty := func() T { return reflect.New(reflect.TypeFor[T]().Elem()).Interface().(T) }
 	informer := factory.informer(c.Resource, reflect.TypeFor[T](), c.trim, func() cache.SharedIndexInformer {
-		source := cache.NewFilteredListWatchFromClient(reader, c.Resource.Resource, metav1.NamespaceAll, factory.tweak)
+		source := cache.NewFilteredListWatchFromClient(reader, c.Resource.Resource, factory.filter.Namespace, factory.tweak)
 		return cache.NewSharedIndexInformer(source, empty(), 0, cache.Indexers{})
 	})
 	return resource.NewHandle(cache.NewTypedSharedIndexInformer[T](informer), func(namespace string) *gentype.Client[T] {

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/informers/apps"
 	"k8s.io/client-go/informers/autoscaling"
+	"k8s.io/client-go/informers/coordination"
 	"k8s.io/client-go/informers/core"
 	"k8s.io/client-go/informers/discovery"
 	"k8s.io/client-go/informers/internalinterfaces"
@@ -30,47 +32,64 @@ import (
 // when a start function that asked for it succeeds, and stops with its last
 // user. Asking twice, or adding an index of the same name twice, is harmless.
 type InformerFactory struct {
-	scope    *informers.Scope
-	clients  *daemonClients
-	selector string
+	scope   *informers.Scope
+	clients *daemonClients
+	filter  informers.Filter
 }
 
 // WithLabels returns a factory whose informers cache only what selector
 // matches. Compact pods are never filtered.
 func (f InformerFactory) WithLabels(selector labels.Selector) InformerFactory {
-	f.selector = selector.String()
+	f.filter.Labels = selector.String()
+	return f
+}
+
+// WithName returns a factory whose informers cache only objects of this name.
+func (f InformerFactory) WithName(name string) InformerFactory {
+	f.filter.Fields = fields.OneTermEqualSelector(metav1.ObjectNameField, name).String()
+	return f
+}
+
+// InNamespace returns a factory whose informers cache only one namespace.
+func (f InformerFactory) InNamespace(namespace string) InformerFactory {
+	f.filter.Namespace = namespace
 	return f
 }
 
 // Apps returns the informers of the apps group.
 func (f InformerFactory) Apps() apps.Interface {
-	return apps.New(generated{f}, metav1.NamespaceAll, f.tweak)
+	return apps.New(generated{f}, f.filter.Namespace, f.tweak)
 }
 
 // Autoscaling returns the informers of the autoscaling group.
 func (f InformerFactory) Autoscaling() autoscaling.Interface {
-	return autoscaling.New(generated{f}, metav1.NamespaceAll, f.tweak)
+	return autoscaling.New(generated{f}, f.filter.Namespace, f.tweak)
+}
+
+// Coordination returns the informers of the coordination group.
+func (f InformerFactory) Coordination() coordination.Interface {
+	return coordination.New(generated{f}, f.filter.Namespace, f.tweak)
 }
 
 // Discovery returns the informers of the discovery group.
 func (f InformerFactory) Discovery() discovery.Interface {
-	return discovery.New(generated{f}, metav1.NamespaceAll, f.tweak)
+	return discovery.New(generated{f}, f.filter.Namespace, f.tweak)
 }
 
 // Networking returns the informers of the networking group.
 func (f InformerFactory) Networking() networking.Interface {
-	return networking.New(generated{f}, metav1.NamespaceAll, f.tweak)
+	return networking.New(generated{f}, f.filter.Namespace, f.tweak)
 }
 
 // Core returns the informers of the core group. For pods use Pods: asking here
 // would open a second cache, of full pods.
 func (f InformerFactory) Core() core.Interface {
-	return core.New(generated{f}, metav1.NamespaceAll, f.tweak)
+	return core.New(generated{f}, f.filter.Namespace, f.tweak)
 }
 
 // Policy returns the informers of the policy group.
 func (f InformerFactory) Policy() policy.Interface {
-	return policy.New(generated{f}, metav1.NamespaceAll, f.tweak)
+	return policy.New(generated{f}, f.filter.Namespace, f.tweak)
 }
 
 // Pods returns the cache of compact pods.
@@ -89,13 +108,13 @@ func (f InformerFactory) PodSource() *podcache.Source {
 // Dynamic returns an informer for any resource. Require the resource first.
 func (f InformerFactory) Dynamic(resource schema.GroupVersionResource) cache.TypedSharedIndexInformer[*unstructured.Unstructured] {
 	informer := f.informer(resource, reflect.TypeFor[*unstructured.Unstructured](), informers.DropManagedFields, func() cache.SharedIndexInformer {
-		return dynamicinformer.NewFilteredDynamicInformer(f.clients.dynamic, resource, metav1.NamespaceAll, 0, cache.Indexers{}, f.tweak).Informer()
+		return dynamicinformer.NewFilteredDynamicInformer(f.clients.dynamic, resource, f.filter.Namespace, 0, cache.Indexers{}, f.tweak).Informer()
 	})
 	return cache.NewTypedSharedIndexInformer[*unstructured.Unstructured](informer)
 }
 
 func (f InformerFactory) informer(resource schema.GroupVersionResource, holds reflect.Type, transform cache.TransformFunc, build func() cache.SharedIndexInformer) cache.SharedIndexInformer {
-	return f.scope.Informer(informers.Key{Resource: resource, Selector: f.selector, Type: holds}, func() cache.SharedIndexInformer {
+	return f.scope.Informer(informers.Key{Resource: resource, Filter: f.filter, Type: holds}, func() cache.SharedIndexInformer {
 		informer := build()
 		utilruntime.Must(informer.SetTransform(transform))
 		return informer
@@ -103,7 +122,7 @@ func (f InformerFactory) informer(resource schema.GroupVersionResource, holds re
 }
 
 func (f InformerFactory) tweak(opts *metav1.ListOptions) {
-	opts.LabelSelector = f.selector
+	opts.LabelSelector, opts.FieldSelector = f.filter.Labels, f.filter.Fields
 	// A reflector's first list accepts any age. Asking for the newest is what
 	// lets a leader trust a cache that it started itself.
 	if opts.ResourceVersion == "0" {

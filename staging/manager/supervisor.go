@@ -154,7 +154,7 @@ func (s *supervisor) runInstance(ctx context.Context) error {
 // start calls the start function, and starts its informers if it succeeds.
 func (s *supervisor) start(ctx context.Context, inst *instance) error {
 	serviceAccount := ""
-	if s.options.useServiceAccounts {
+	if s.options.useServiceAccounts || s.row.NeverAsDaemon {
 		serviceAccount = cmp.Or(s.row.ServiceAccount, s.row.Name)
 	}
 	caches := s.informers.NewScope()

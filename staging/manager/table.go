@@ -39,7 +39,10 @@ type Descriptor struct {
 	// ServiceAccount is the account in kube-system that the controller writes as
 	// under --use-service-account-credentials. It defaults to Name.
 	ServiceAccount string
-	Start          StartFunc
+	// NeverAsDaemon has the controller use that account without the flag too,
+	// since its rights are too wide for the daemon's identity.
+	NeverAsDaemon bool
+	Start         StartFunc
 }
 
 func (d Descriptor) group() string {

@@ -14,21 +14,40 @@ import (
 // Pod is the compact form of a pod.
 //
 // Of the metadata it keeps the name, namespace, UID, resource version,
-// generation, deletion time and grace period, labels, the controller's owner
+// generation, creation time, deletion time and grace period, labels, the controller's owner
 // reference, and the annotations that the cache was asked to keep.
 type Pod struct {
 	metav1.ObjectMeta
 
 	NodeName    string
 	HostNetwork bool
+	// Hostname and Subdomain are the spec's.
+	Hostname, Subdomain string
+	// Ports are the named ports of the containers, and then those of the sidecars.
+	Ports []Port
+	// Tolerations are those that can match a NoExecute taint.
+	Tolerations []corev1.Toleration
 
 	Phase corev1.PodPhase
 	// IPs are the addresses in status.podIPs.
 	IPs []corev1.PodIP
 	// Ready is whether the Ready condition is True.
 	Ready bool
+	// ReadyChanged is that condition's last transition, whatever its status.
+	ReadyChanged metav1.Time
 	// DisruptionTarget is that condition while it is True, and otherwise nil.
 	DisruptionTarget *Condition
+	// Restarts and SidecarRestarts are the highest count of any one container.
+	Restarts, SidecarRestarts int32
+	// Evicted is whether the kubelet has failed the pod to reclaim resources.
+	Evicted bool
+}
+
+// Port is a container's named port.
+type Port struct {
+	Name     string
+	Protocol corev1.Protocol
+	Number   int32
 }
 
 // Condition is the detail of a condition that is True.
@@ -37,49 +56,14 @@ type Condition struct {
 	Since  metav1.Time
 }
 
-// Compact returns the compact form of pod, which shares memory with it.
-func Compact(pod *corev1.Pod, annotations []string) *Pod {
-	compact := &Pod{
-		ObjectMeta: metav1.ObjectMeta{
-			Name:                       pod.Name,
-			Namespace:                  pod.Namespace,
-			UID:                        pod.UID,
-			ResourceVersion:            pod.ResourceVersion,
-			Generation:                 pod.Generation,
-			DeletionTimestamp:          pod.DeletionTimestamp,
-			DeletionGracePeriodSeconds: pod.DeletionGracePeriodSeconds,
-			Labels:                     pod.Labels,
-		},
-		NodeName:    pod.Spec.NodeName,
-		HostNetwork: pod.Spec.HostNetwork,
-		Phase:       pod.Status.Phase,
-		IPs:         pod.Status.PodIPs,
-	}
-	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
-		compact.OwnerReferences = []metav1.OwnerReference{*owner}
-	}
-	for _, key := range annotations {
-		if value, ok := pod.Annotations[key]; ok {
-			metav1.SetMetaDataAnnotation(&compact.ObjectMeta, key, value)
-		}
-	}
-	for _, condition := range pod.Status.Conditions {
-		if condition.Status != corev1.ConditionTrue {
-			continue
-		}
-		switch condition.Type {
-		case corev1.PodReady:
-			compact.Ready = true
-		case corev1.DisruptionTarget:
-			compact.DisruptionTarget = &Condition{Reason: condition.Reason, Since: condition.LastTransitionTime}
-		}
-	}
-	return compact
-}
-
 // Terminal reports whether the pod has finished for good.
 func (p *Pod) Terminal() bool {
 	return p.Phase == corev1.PodSucceeded || p.Phase == corev1.PodFailed
+}
+
+// Active reports whether the pod has neither finished nor been deleted.
+func (p *Pod) Active() bool {
+	return !p.Terminal() && p.DeletionTimestamp == nil
 }
 
 // GetObjectKind implements runtime.Object.
@@ -89,7 +73,10 @@ func (*Pod) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
 func (p *Pod) DeepCopyObject() runtime.Object {
 	clone := *p
 	p.DeepCopyInto(&clone.ObjectMeta)
-	clone.IPs = slices.Clone(p.IPs)
+	clone.IPs, clone.Ports, clone.Tolerations = slices.Clone(p.IPs), slices.Clone(p.Ports), slices.Clone(p.Tolerations)
+	for i := range p.Tolerations {
+		p.Tolerations[i].DeepCopyInto(&clone.Tolerations[i])
+	}
 	if p.DisruptionTarget != nil {
 		clone.DisruptionTarget = new(*p.DisruptionTarget)
 	}

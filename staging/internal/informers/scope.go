@@ -120,7 +120,9 @@ func (s *Scope) ReadBaseline(ctx context.Context, client metadata.Interface, las
 	group, ctx := errgroup.WithContext(ctx)
 	for _, informer := range doubted {
 		group.Go(func() error {
-			list, err := client.Resource(informer.key.Resource).List(ctx, metav1.ListOptions{Limit: 1})
+			// A role may grant no more than the namespace or the name.
+			filter := informer.key.Filter
+			list, err := client.Resource(informer.key.Resource).Namespace(filter.Namespace).List(ctx, metav1.ListOptions{Limit: 1, FieldSelector: filter.Fields})
 			if err != nil {
 				return fmt.Errorf("reading the current version of %s: %w", informer.key.Resource.GroupResource(), err)
 			}

@@ -25,9 +25,16 @@ import (
 // Key identifies an informer. Equal keys share one.
 type Key struct {
 	Resource schema.GroupVersionResource
-	Selector string
+	Filter   Filter
 	// Type is what the cache holds, since one resource can be cached in several forms.
 	Type reflect.Type
+}
+
+// Filter narrows what an informer caches. Its zero value lets everything in.
+type Filter struct {
+	Namespace string
+	// Labels and Fields are selectors.
+	Labels, Fields string
 }
 
 // Set holds the informers that are in use.

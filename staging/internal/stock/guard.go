@@ -89,7 +89,7 @@ func (g *Guard) update(change func()) {
 }
 
 func (g *Guard) watchPods(client kubernetes.Interface, selector string) (cache.ResourceEventHandlerRegistration, error) {
-	key := informers.Key{Resource: corev1.SchemeGroupVersion.WithResource("pods"), Selector: selector, Type: reflect.TypeFor[Guard]()}
+	key := informers.Key{Resource: corev1.SchemeGroupVersion.WithResource("pods"), Filter: informers.Filter{Namespace: metav1.NamespaceSystem, Labels: selector}, Type: reflect.TypeFor[Guard]()}
 	informer := g.scope.Informer(key, func() cache.SharedIndexInformer {
 		return coreinformers.NewFilteredPodInformer(client, metav1.NamespaceSystem, 0, nil, func(opts *metav1.ListOptions) {
 			opts.LabelSelector = selector

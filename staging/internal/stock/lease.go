@@ -33,7 +33,7 @@ type leaseWatch struct {
 
 func (g *Guard) watchLease(ctx context.Context, client kubernetes.Interface) (cache.ResourceEventHandlerRegistration, error) {
 	const selector = "metadata.name=" + leaseName
-	key := informers.Key{Resource: coordinationv1.SchemeGroupVersion.WithResource("leases"), Selector: selector, Type: reflect.TypeFor[Guard]()}
+	key := informers.Key{Resource: coordinationv1.SchemeGroupVersion.WithResource("leases"), Filter: informers.Filter{Namespace: metav1.NamespaceSystem, Fields: selector}, Type: reflect.TypeFor[Guard]()}
 	informer := g.scope.Informer(key, func() cache.SharedIndexInformer {
 		return coordinationinformers.NewFilteredLeaseInformer(client, metav1.NamespaceSystem, 0, nil, func(opts *metav1.ListOptions) {
 			opts.FieldSelector = selector

@@ -19,13 +19,16 @@ import (
 // ReeveUser is the user that the shipped roles are bound to.
 const ReeveUser = "reeve-controller-manager"
 
-// Roles is one of the two shipped ways to bind the controllers' write roles.
+// Roles is one of the shipped ways to bind the controllers' write roles.
 type Roles string
 
 // The folders under build/manifests/rbac.
 const (
 	SingleIdentity  Roles = "single-identity"
 	ServiceAccounts Roles = "service-accounts"
+	// These two add stock's own roles for the built-in controllers, and imply the above.
+	BuiltinSingleIdentity  Roles = "builtin/single-identity"
+	BuiltinServiceAccounts Roles = "builtin/service-accounts"
 )
 
 // BuildReeve builds the daemon into dir and returns its path.
@@ -47,10 +50,17 @@ func Build(ctx context.Context, dir, pkg string, buildFlags ...string) (string, 
 
 // InstallRoles applies the shipped roles as the manual says, and waits until they hold.
 func (c *Cluster) InstallRoles(ctx context.Context, roles Roles) error {
+	probe := authorizationv1.ResourceAttributes{Verb: "watch", Group: "policy", Resource: "poddisruptionbudgets"}
+	if implied, builtin := strings.CutPrefix(string(roles), "builtin/"); builtin {
+		if err := c.InstallRoles(ctx, Roles(implied)); err != nil {
+			return err
+		}
+		probe = authorizationv1.ResourceAttributes{Verb: "watch", Resource: "serviceaccounts", Name: "default"}
+	}
 	if _, err := c.Kubectl(ctx, "", "apply", "-k", filepath.Join("build", "manifests", "rbac", string(roles))); err != nil {
 		return err
 	}
-	return c.AwaitAllowed(ctx, ReeveUser, authorizationv1.ResourceAttributes{Verb: "watch", Group: "policy", Resource: "poddisruptionbudgets"})
+	return c.AwaitAllowed(ctx, ReeveUser, probe)
 }
 
 // Allowed asks the authorizer whether user may do this.

@@ -34,7 +34,7 @@ type Step struct {
 type Scenario[S any] struct {
 	// History returns rounds of steps. The sides are compared after each round.
 	History func(random *rand.Rand) [][]Step
-	// Nudge makes stock compute afresh, where it would miss a change. Reeve gets no such help.
+	// Nudge, if set, makes stock compute afresh, where it would miss a change. Reeve gets no such help.
 	Nudge func(ctx context.Context, stock Side) error
 	// Observe returns a side's state without the intended differences, or an
 	// error while its controllers have yet to answer.
@@ -86,8 +86,10 @@ func (s Scenario[S]) play(ctx context.Context, seed uint64, reeveCluster, stockC
 }
 
 func (s Scenario[S]) compare(ctx context.Context, reeve, stock Side) error {
-	if err := s.Nudge(ctx, stock); err != nil {
-		return err
+	if s.Nudge != nil {
+		if err := s.Nudge(ctx, stock); err != nil {
+			return err
+		}
 	}
 	var want S
 	if err := cluster.Await(ctx, harness.Timeout, func(ctx context.Context) (err error) {

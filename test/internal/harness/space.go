@@ -29,13 +29,14 @@ var apiVersions = map[string]string{
 	"Plant": "operator.fhivemind.io/v1", "Certificate": "cert-manager.io/v1",
 	"GameServer": "agones.dev/v1", "HTTPRoute": "gateway.networking.k8s.io/v1",
 	"Pod": "v1", "Node": "v1", "Endpoints": "v1", "EndpointSlice": "discovery.k8s.io/v1", "PodDisruptionBudget": "policy/v1",
+	"ReplicaSet": "apps/v1", "ReplicationController": "v1", "Namespace": "v1", "ServiceAccount": "v1", "ConfigMap": "v1", "Lease": "coordination.k8s.io/v1",
 	"Translation": "midonet.org/v1", "NodeRepair": "reeve.dev/v1alpha1", "NodeRepairPolicy": "reeve.dev/v1alpha1",
 	"Cluster": "cluster.x-k8s.io/v1beta2", "Machine": "cluster.x-k8s.io/v1beta2", "MachineSet": "cluster.x-k8s.io/v1beta2",
 	"MachineHealthCheck": "cluster.x-k8s.io/v1beta2",
 }
 
 // clusterScoped are the kinds that a Space reaches outside its namespace.
-var clusterScoped = sets.New("Node", "NodeRepair", "NodeRepairPolicy")
+var clusterScoped = sets.New("Namespace", "Node", "NodeRepair", "NodeRepairPolicy")
 
 // Space is one test's namespace. Its objects are named "Kind/name", and written as YAML.
 type Space struct {

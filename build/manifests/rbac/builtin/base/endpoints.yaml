@@ -1,0 +1,38 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: reeve:endpoints-controller:read
+rules:
+  - apiGroups: [""]
+    resources: [endpoints, pods, services]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:endpoints-controller:read
+roleRef: {kind: ClusterRole, name: "reeve:endpoints-controller:read", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: reeve:endpointslice-controller:read
+rules:
+  - apiGroups: [""]
+    resources: [nodes, pods, services]
+    verbs: [list, watch]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:endpointslice-controller:read
+roleRef: {kind: ClusterRole, name: "reeve:endpointslice-controller:read", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}

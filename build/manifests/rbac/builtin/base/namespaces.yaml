@@ -1,0 +1,61 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: reeve:namespace-controller:read
+rules:
+  - apiGroups: [""]
+    resources: [namespaces, pods]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:namespace-controller:read
+roleRef: {kind: ClusterRole, name: "reeve:namespace-controller:read", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: reeve:serviceaccount-controller:read
+rules:
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    resourceNames: [default]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:serviceaccount-controller:read
+roleRef: {kind: ClusterRole, name: "reeve:serviceaccount-controller:read", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: reeve:root-ca-certificate-publisher-controller:read
+rules:
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [kube-root-ca.crt]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:root-ca-certificate-publisher-controller:read
+roleRef: {kind: ClusterRole, name: "reeve:root-ca-certificate-publisher-controller:read", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}

@@ -1,0 +1,28 @@
+# The namespace controller can list every Secret, so it always has its own account.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: namespace-controller
+  namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:builtin-tokens
+  namespace: kube-system
+rules:
+  - apiGroups: [""]
+    resources: [serviceaccounts/token]
+    resourceNames:
+      - namespace-controller
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:builtin-tokens
+  namespace: kube-system
+roleRef: {kind: Role, name: "reeve:builtin-tokens", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}

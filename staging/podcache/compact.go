@@ -1,0 +1,90 @@
+package podcache
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Compact returns the compact form of pod, which shares memory with it.
+func Compact(pod *corev1.Pod, annotations []string) *Pod {
+	compact := &Pod{ObjectMeta: compactMeta(pod, annotations)}
+	compact.readSpec(&pod.Spec)
+	compact.readStatus(pod)
+	return compact
+}
+
+func compactMeta(pod *corev1.Pod, annotations []string) metav1.ObjectMeta {
+	meta := metav1.ObjectMeta{
+		Name:                       pod.Name,
+		Namespace:                  pod.Namespace,
+		UID:                        pod.UID,
+		ResourceVersion:            pod.ResourceVersion,
+		Generation:                 pod.Generation,
+		CreationTimestamp:          pod.CreationTimestamp,
+		DeletionTimestamp:          pod.DeletionTimestamp,
+		DeletionGracePeriodSeconds: pod.DeletionGracePeriodSeconds,
+		Labels:                     pod.Labels,
+	}
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+		meta.OwnerReferences = []metav1.OwnerReference{*owner}
+	}
+	for _, key := range annotations {
+		if value, ok := pod.Annotations[key]; ok {
+			metav1.SetMetaDataAnnotation(&meta, key, value)
+		}
+	}
+	return meta
+}
+
+func (p *Pod) readSpec(spec *corev1.PodSpec) {
+	p.NodeName, p.HostNetwork, p.Hostname, p.Subdomain = spec.NodeName, spec.HostNetwork, spec.Hostname, spec.Subdomain
+	for i := range spec.Containers {
+		p.addPorts(&spec.Containers[i])
+	}
+	for i := range spec.InitContainers {
+		if container := &spec.InitContainers[i]; isSidecar(container) {
+			p.addPorts(container)
+		}
+	}
+	for _, toleration := range spec.Tolerations {
+		if toleration.Effect == "" || toleration.Effect == corev1.TaintEffectNoExecute {
+			p.Tolerations = append(p.Tolerations, toleration)
+		}
+	}
+}
+
+func (p *Pod) addPorts(container *corev1.Container) {
+	for _, port := range container.Ports {
+		if port.Name != "" {
+			p.Ports = append(p.Ports, Port{Name: port.Name, Protocol: port.Protocol, Number: port.ContainerPort})
+		}
+	}
+}
+
+func isSidecar(initContainer *corev1.Container) bool {
+	return initContainer.RestartPolicy != nil && *initContainer.RestartPolicy == corev1.ContainerRestartPolicyAlways
+}
+
+func (p *Pod) readStatus(pod *corev1.Pod) {
+	status := &pod.Status
+	p.Phase, p.IPs = status.Phase, status.PodIPs
+	p.Evicted = status.Phase == corev1.PodFailed && status.Reason == "Evicted"
+	for _, condition := range status.Conditions {
+		switch holds := condition.Status == corev1.ConditionTrue; {
+		case condition.Type == corev1.PodReady:
+			p.Ready, p.ReadyChanged = holds, condition.LastTransitionTime
+		case condition.Type == corev1.DisruptionTarget && holds:
+			p.DisruptionTarget = &Condition{Reason: condition.Reason, Since: condition.LastTransitionTime}
+		}
+	}
+	for i := range status.ContainerStatuses {
+		p.Restarts = max(p.Restarts, status.ContainerStatuses[i].RestartCount)
+	}
+	for _, container := range status.InitContainerStatuses {
+		if slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == container.Name && isSidecar(&c) }) {
+			p.SidecarRestarts = max(p.SidecarRestarts, container.RestartCount)
+		}
+	}
+}
