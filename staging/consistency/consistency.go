@@ -44,9 +44,14 @@ func NewTracker(store Store) *Tracker {
 	return &Tracker{store: store}
 }
 
-// Expect records that the sync of key has seen resourceVersion.
+// Expect records that the sync of key has seen resourceVersion. Of several, the highest counts.
 func (t *Tracker) Expect(key cache.ObjectName, resourceVersion string) {
 	t.floors.set(key, resourceVersion)
+}
+
+// Doubt records a write whose outcome is unknown. Nothing is visible until the next Expect.
+func (t *Tracker) Doubt(key cache.ObjectName) {
+	t.floors.set(key, "unknown")
 }
 
 // Visible reports whether the store shows all that the sync of key has seen.
@@ -76,7 +81,9 @@ func (f *floors[K]) set(key K, version string) {
 	if f.versions == nil {
 		f.versions = map[K]string{}
 	}
-	f.versions[key] = version
+	if order, err := resourceversion.CompareResourceVersion(f.versions[key], version); err != nil || order < 0 {
+		f.versions[key] = version
+	}
 }
 
 func (f *floors[K]) reached(key K, store Store) bool {

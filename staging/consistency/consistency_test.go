@@ -28,3 +28,19 @@ func TestFloors(t *testing.T) {
 		}
 	}
 }
+
+func TestTheHighestVersionCountsAndDoubtLasts(t *testing.T) {
+	key, version := cache.NewObjectName("ns", "a"), storeAt("150")
+	tracker := NewTracker(&version)
+	tracker.Expect(key, "200")
+	if tracker.Expect(key, "100"); tracker.Visible(key) {
+		t.Error("An earlier write that answered later has lowered the floor")
+	}
+	version = "999"
+	if tracker.Doubt(key); tracker.Visible(key) {
+		t.Error("A write of unknown outcome is visible")
+	}
+	if tracker.Expect(key, "300"); !tracker.Visible(key) {
+		t.Error("A live read has not ended the doubt")
+	}
+}

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/scale"
 	"k8s.io/utils/clock"
 
@@ -49,6 +50,11 @@ type AvailableResources struct {
 // Has reports whether the API server serves resource.
 func (a AvailableResources) Has(resource schema.GroupVersionResource) bool {
 	return a.view.Require(resource) == nil
+}
+
+// Release returns the API server's major and minor version.
+func (a AvailableResources) Release() *version.Version {
+	return a.view.Release()
 }
 
 // Require returns a Waiting error that names the first resource not served.

@@ -30,6 +30,11 @@ func NewSource(client kubernetes.Interface, annotations []string) *Source {
 	return &Source{client: client, annotations: annotations}
 }
 
+// Compact returns pod as the cache would hold it.
+func (s *Source) Compact(pod *corev1.Pod) *Pod {
+	return Compact(pod, s.annotations)
+}
+
 // NewInformer returns an informer for all pods. It does not start it.
 func (s *Source) NewInformer() Informer {
 	informer := cache.NewSharedIndexInformer(cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{
@@ -52,7 +57,7 @@ func (s *Source) NewInformer() Informer {
 	// The only error is that the informer has started, which it has not.
 	_ = informer.SetTransform(func(obj any) (any, error) {
 		if pod, full := obj.(*corev1.Pod); full {
-			return Compact(pod, s.annotations), nil
+			return s.Compact(pod), nil
 		}
 		return obj, nil
 	})
@@ -73,7 +78,7 @@ func (s *Source) List(ctx context.Context, namespace string, selector labels.Sel
 			return nil, "", fmt.Errorf("listing pods: %w", err)
 		}
 		for i := range page.Items {
-			pods = append(pods, Compact(&page.Items[i], s.annotations))
+			pods = append(pods, s.Compact(&page.Items[i]))
 		}
 		if page.Continue == "" {
 			return pods, page.ResourceVersion, nil

@@ -64,17 +64,17 @@ func (s *Store[T]) Forget(key cache.ObjectName) {
 
 // Create creates obj.
 func (s *Store[T]) Create(ctx context.Context, obj T) (T, error) {
-	return s.remember(s.Client(obj.GetNamespace()).Create(ctx, obj, metav1.CreateOptions{}))
+	return s.Remember(s.Client(obj.GetNamespace()).Create(ctx, obj, metav1.CreateOptions{}))
 }
 
 // Update is the handle's, and remembers the result.
 func (s *Store[T]) Update(ctx context.Context, old, edited T, subresource ...string) (T, error) {
-	return s.remember(s.Handle.Update(ctx, old, edited, subresource...))
+	return s.Remember(s.Handle.Update(ctx, old, edited, subresource...))
 }
 
 // Patch sends a JSON merge patch.
 func (s *Store[T]) Patch(ctx context.Context, key cache.ObjectName, patch []byte, subresource ...string) (T, error) {
-	return s.remember(s.Client(key.Namespace).Patch(ctx, key.Name, types.MergePatchType, patch, metav1.PatchOptions{}, subresource...))
+	return s.Remember(s.Client(key.Namespace).Patch(ctx, key.Name, types.MergePatchType, patch, metav1.PatchOptions{}, subresource...))
 }
 
 // Delete is the handle's, and remembers the result.
@@ -88,7 +88,13 @@ func (s *Store[T]) Delete(ctx context.Context, obj T) error {
 	return nil
 }
 
-func (s *Store[T]) remember(obj T, err error) (T, error) {
+// Refresh reads key live. Get answers with nothing older from then on.
+func (s *Store[T]) Refresh(ctx context.Context, key cache.ObjectName) (T, error) {
+	return s.Remember(s.GetLive(ctx, key))
+}
+
+// Remember takes, and passes on, the results of a request that went through another client.
+func (s *Store[T]) Remember(obj T, err error) (T, error) {
 	if err != nil {
 		var none T // a generated client returns an empty object
 		return none, err

@@ -2,6 +2,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -58,7 +59,7 @@ func run(cmd *cobra.Command, o *options) error {
 	if err := logsapi.ValidateAndApply(o.logs, gates); err != nil {
 		return fmt.Errorf("--logging-format, -v or --vmodule: %w", err)
 	}
-	if err := o.midoNet.complete(); err != nil {
+	if err := cmp.Or(o.midoNet.complete(), o.namespaces.validate()); err != nil {
 		return err
 	}
 

@@ -20,7 +20,24 @@ func controllers(o *options) manager.Table {
 		{Name: "midonet-endpoints-controller", Group: midoNetGroup, Start: with(&o.midoNet, startMidoNetEndpointsController)},
 		{Name: "midonet-pusher-controller", Group: midoNetGroup, Start: with(&o.midoNet, startMidoNetPusherController)},
 		{Name: "midonet-nodeannotator-controller", Group: midoNetGroup, Start: with(&o.midoNet, startMidoNetNodeAnnotatorController)},
+
+		optIn("replicationcontroller-controller", "replication-controller", with(&o.replication, startReplicationControllerController), "replicationcontroller"),
+		optIn("replicaset-controller", "replicaset-controller", with(&o.replication, startReplicaSetController), "replicaset"),
+		optIn("deployment-controller", "deployment-controller", with(&o.replication, startDeploymentController), "deployment"),
+		neverAsDaemon(optIn("namespace-controller", "namespace-controller", with(&o.namespaces, startNamespaceController), "namespace")),
+		optIn("serviceaccount-controller", "service-account-controller", startServiceAccountController, "serviceaccount"),
+		optIn("root-ca-certificate-publisher-controller", "root-ca-cert-publisher", with(&o.namespaces, startRootCAPublisherController), "root-ca-cert-publisher"),
 	}
+}
+
+// optIn is the row of one of stock's controllers that is off until it is named.
+func optIn(name, serviceAccount string, start manager.StartFunc, aliases ...string) manager.Descriptor {
+	return manager.Descriptor{Name: name, Aliases: aliases, InStock: true, DisabledByDefault: true, ServiceAccount: serviceAccount, Start: start}
+}
+
+func neverAsDaemon(row manager.Descriptor) manager.Descriptor {
+	row.NeverAsDaemon = true
+	return row
 }
 
 // with hands a start function its own options, as they are once flags are parsed.

@@ -1,12 +1,17 @@
 package app
 
 import (
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"github.com/reeve-k8s/reeve/staging/manager"
 	"github.com/reeve-k8s/reeve/staging/resource"
 )
+
+func deployments(cc manager.ControllerContext) *resource.Handle[*appsv1.Deployment] {
+	return resource.NewHandle[*appsv1.Deployment](cc.InformerFactory.Apps().V1().Deployments().TypedInformer(), cc.ClientBuilder.Client().AppsV1().Deployments)
+}
 
 func services(cc manager.ControllerContext) *resource.Handle[*corev1.Service] {
 	return resource.NewHandle[*corev1.Service](cc.InformerFactory.Core().V1().Services().TypedInformer(), cc.ClientBuilder.Client().CoreV1().Services)

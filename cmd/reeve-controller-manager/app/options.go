@@ -1,6 +1,7 @@
 package app
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	cliflag "k8s.io/component-base/cli/flag"
 	logsapi "k8s.io/component-base/logs/api/v1"
 
@@ -18,6 +19,8 @@ type options struct {
 	gameServerIngress gameServerIngressOptions
 	nodeRepair        nodeRepairOptions
 	midoNet           midoNetOptions
+	replication       replicationOptions
+	namespaces        namespacesOptions
 	logs              *logsapi.LoggingConfiguration
 	version           string
 }
@@ -29,7 +32,7 @@ func newOptions() *options {
 		Version:        version(),
 		SecurePort:     securePort,
 		Controllers:    controllers(o),
-		PodAnnotations: []string{midonetv1.MACAddressAnnotation},
+		PodAnnotations: []string{corev1.PodDeletionCost, midonetv1.MACAddressAnnotation},
 	})
 	return o
 }
@@ -43,6 +46,8 @@ func (o *options) flags() cliflag.NamedFlagSets {
 	o.gameServerIngress.addFlags(sections.FlagSet("gameserver-ingress-controller"))
 	o.nodeRepair.addFlags(sections.FlagSet("node-repair-controller"))
 	o.midoNet.addFlags(sections.FlagSet(midoNetGroup))
+	o.replication.addFlags(sections.FlagSet("replication"))
+	o.namespaces.addFlags(sections.FlagSet("namespaces"))
 	logsapi.AddFlags(o.logs, sections.FlagSet("logs"))
 
 	global := sections.FlagSet("global")

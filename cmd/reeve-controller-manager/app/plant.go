@@ -4,13 +4,11 @@ import (
 	"context"
 
 	"github.com/spf13/pflag"
-	appsv1 "k8s.io/api/apps/v1"
 
 	certmanagerv1 "github.com/reeve-k8s/reeve/pkg/apis/certmanager/v1"
 	plantv1 "github.com/reeve-k8s/reeve/pkg/apis/plant/v1"
 	"github.com/reeve-k8s/reeve/pkg/controller/plant"
 	"github.com/reeve-k8s/reeve/staging/manager"
-	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
 var (
@@ -46,7 +44,7 @@ func startPlantController(_ context.Context, cc manager.ControllerContext, o pla
 		Workers:  o.workers,
 
 		Plants:       plants,
-		Deployments:  resource.NewHandle[*appsv1.Deployment](informers.Apps().V1().Deployments().TypedInformer(), client.AppsV1().Deployments),
+		Deployments:  deployments(cc),
 		Services:     services(cc),
 		Ingresses:    ingresses(cc),
 		Certificates: certificates,

@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	agonesv1 "github.com/reeve-k8s/reeve/pkg/apis/agones/v1"
-	"github.com/reeve-k8s/reeve/pkg/internal/children"
+	"github.com/reeve-k8s/reeve/pkg/internal/failure"
 )
 
 // marks is a merge patch of a GameServer's metadata, in which nil removes a key.
@@ -70,7 +70,7 @@ func (p *pass) mark(ctx context.Context, complete, waits bool) error {
 	}
 	_, err = p.gameServers.Patch(ctx, cache.MetaObjectToName(p.gameServer), patch)
 	if apierrors.IsNotFound(err) || refuses(err, "metadata.uid") {
-		return children.ErrStale
+		return failure.ErrStale
 	} else if err != nil {
 		return fmt.Errorf("marking the GameServer: %w", err)
 	}

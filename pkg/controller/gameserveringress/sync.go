@@ -14,6 +14,7 @@ import (
 
 	agonesv1 "github.com/reeve-k8s/reeve/pkg/apis/agones/v1"
 	"github.com/reeve-k8s/reeve/pkg/internal/children"
+	"github.com/reeve-k8s/reeve/pkg/internal/failure"
 	"github.com/reeve-k8s/reeve/pkg/internal/notice"
 	"github.com/reeve-k8s/reeve/staging/worker"
 )
@@ -109,7 +110,7 @@ func (p *pass) confirm(ctx context.Context) error {
 	}
 	live, err := p.gameServers.GetLive(ctx, cache.MetaObjectToName(p.gameServer))
 	if apierrors.IsNotFound(err) || err == nil && !sameInputs(p.gameServer, live) {
-		return children.ErrStale
+		return failure.ErrStale
 	} else if err != nil {
 		return fmt.Errorf("reading the GameServer: %w", err)
 	}

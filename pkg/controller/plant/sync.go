@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	plantv1 "github.com/reeve-k8s/reeve/pkg/apis/plant/v1"
-	"github.com/reeve-k8s/reeve/pkg/internal/children"
+	"github.com/reeve-k8s/reeve/pkg/internal/failure"
 	"github.com/reeve-k8s/reeve/pkg/internal/notice"
 )
 
@@ -79,7 +79,7 @@ func (p *pass) beforeChildWrite(ctx context.Context) error {
 	} else {
 		live, err := p.plants.GetLive(ctx, cache.MetaObjectToName(p.plant))
 		if apierrors.IsNotFound(err) || err == nil && live.ResourceVersion != p.plant.ResourceVersion {
-			return children.ErrStale
+			return failure.ErrStale
 		} else if err != nil {
 			return fmt.Errorf("reading the Plant: %w", err)
 		}
@@ -122,7 +122,7 @@ func (p *pass) writeStatus(ctx context.Context, status plantv1.PlantStatus) erro
 	edited.Status.LastUpdateTime = new(metav1.NewTime(p.config.Clock.Now()))
 	written, err := p.plants.Update(ctx, old, &edited, "status")
 	if apierrors.IsNotFound(err) {
-		return children.ErrStale
+		return failure.ErrStale
 	} else if err != nil {
 		return fmt.Errorf("updating the status: %w", err)
 	}

@@ -5,11 +5,13 @@ package catalog
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/metadata/metadatainformer"
@@ -106,8 +108,21 @@ func (c *Catalog) refresh(ctx context.Context) error {
 		c.firstErr.Store(&err)
 		return err
 	}
-	c.current.Store(previous.next(answer{groups: groups, lists: lists, failed: failed, incomplete: starting}))
+	release, err := c.readRelease(ctx)
+	if err != nil {
+		c.firstErr.Store(&err)
+		return err
+	}
+	c.current.Store(previous.next(answer{release: release, groups: groups, lists: lists, failed: failed, incomplete: starting}))
 	return nil
+}
+
+func (c *Catalog) readRelease(ctx context.Context) (*version.Version, error) {
+	info, err := c.discovery.ServerVersionWithContext(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("reading the server's version: %w", err)
+	}
+	return version.ParseMajorMinor(info.GitVersion)
 }
 
 func (c *Catalog) watchCRDs(ctx context.Context, changed chan<- struct{}) {

@@ -7,14 +7,16 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/restmapper"
 )
 
 // answer is the result of one round of discovery.
 type answer struct {
-	groups []*metav1.APIGroup
-	lists  []*metav1.APIResourceList
-	failed map[schema.GroupVersion]error
+	release *version.Version
+	groups  []*metav1.APIGroup
+	lists   []*metav1.APIResourceList
+	failed  map[schema.GroupVersion]error
 	// incomplete means that any group may be missing or cut short.
 	incomplete bool
 }
@@ -30,9 +32,10 @@ func (a answer) doubts(group string) bool {
 
 // snapshot is one picture of the API. It never changes.
 type snapshot struct {
-	groups []*restmapper.APIGroupResources // in the server's order of priority
-	failed map[schema.GroupVersion]error
-	mapper func() meta.RESTMapper
+	release *version.Version
+	groups  []*restmapper.APIGroupResources // in the server's order of priority
+	failed  map[schema.GroupVersion]error
+	mapper  func() meta.RESTMapper
 }
 
 // next returns the picture after a, in which a doubted group that would lose a
@@ -42,7 +45,7 @@ func (s *snapshot) next(a answer) *snapshot {
 	for _, list := range a.lists {
 		resources[list.GroupVersion] = list.APIResources
 	}
-	next := &snapshot{failed: a.failed}
+	next := &snapshot{release: a.release, failed: a.failed}
 	for _, group := range a.groups {
 		entry := &restmapper.APIGroupResources{Group: *group, VersionedResources: map[string][]metav1.APIResource{}}
 		for _, version := range group.Versions {

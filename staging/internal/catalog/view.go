@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/version"
 )
 
 // View is a fixed picture of the API that remembers what it was asked.
@@ -12,8 +13,9 @@ type View struct {
 	catalog *Catalog
 	fixed   *snapshot
 
-	mu      sync.Mutex
-	answers map[schema.GroupVersionResource]bool
+	mu          sync.Mutex
+	answers     map[schema.GroupVersionResource]bool
+	toldRelease bool
 }
 
 // NewView fixes the current picture.
@@ -36,6 +38,14 @@ func (v *View) Require(resource schema.GroupVersionResource) error {
 	return fmt.Errorf("the API server does not serve %s in version %s: install its CRD", resource.GroupResource(), resource.Version)
 }
 
+// Release returns the server's major and minor version.
+func (v *View) Release() *version.Version {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.toldRelease = true
+	return v.fixed.release
+}
+
 // Outdated reports whether any answer that was given would now be different.
 func (v *View) Outdated() bool {
 	current := v.catalog.current.Load()
@@ -46,5 +56,5 @@ func (v *View) Outdated() bool {
 			return true
 		}
 	}
-	return false
+	return v.toldRelease && !current.release.EqualTo(v.fixed.release)
 }

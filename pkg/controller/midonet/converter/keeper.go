@@ -10,7 +10,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	midonetv1 "github.com/reeve-k8s/reeve/pkg/apis/midonet/v1"
-	"github.com/reeve-k8s/reeve/pkg/internal/children"
+	"github.com/reeve-k8s/reeve/pkg/internal/failure"
 	"github.com/reeve-k8s/reeve/pkg/internal/notice"
 	"github.com/reeve-k8s/reeve/staging/consistency"
 	"github.com/reeve-k8s/reeve/staging/resource"
@@ -85,7 +85,7 @@ func (k *keeper) apply(ctx context.Context, key cache.ObjectName, source *corev1
 		case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 			return nil // the source is about to go too
 		case apierrors.IsAlreadyExists(err), apierrors.IsNotFound(err) && w.verb != create:
-			return children.ErrStale
+			return failure.ErrStale
 		default:
 			return fmt.Errorf("writing the Translation %s: %w", name, err)
 		}

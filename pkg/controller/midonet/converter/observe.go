@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	midonetv1 "github.com/reeve-k8s/reeve/pkg/apis/midonet/v1"
-	"github.com/reeve-k8s/reeve/pkg/internal/children"
+	"github.com/reeve-k8s/reeve/pkg/internal/failure"
 	"github.com/reeve-k8s/reeve/staging/index"
 )
 
@@ -93,7 +93,7 @@ func (o *observer) confirm(ctx context.Context) error {
 			versions[cache.MetaObjectToName(&live.Items[i])] = live.Items[i].ResourceVersion
 		}
 		if !maps.Equal(versions, d.versions) {
-			return children.ErrStale
+			return failure.ErrStale
 		}
 	}
 	return nil

@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	midonetv1 "github.com/reeve-k8s/reeve/pkg/apis/midonet/v1"
-	"github.com/reeve-k8s/reeve/pkg/internal/children"
+	"github.com/reeve-k8s/reeve/pkg/internal/failure"
 	"github.com/reeve-k8s/reeve/pkg/internal/midonet"
 	"github.com/reeve-k8s/reeve/pkg/internal/notice"
 	"github.com/reeve-k8s/reeve/staging/worker"
@@ -138,7 +138,7 @@ func (p *pass) setFinalizer(ctx context.Context, wanted bool) error {
 func (p *pass) save(ctx context.Context, edited *midonetv1.Translation, subresource ...string) error {
 	saved, err := p.translations.Update(ctx, p.translation, edited, subresource...)
 	if apierrors.IsNotFound(err) {
-		err = children.ErrStale
+		err = failure.ErrStale
 	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", errNotSaved, err)

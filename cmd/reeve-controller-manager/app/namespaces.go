@@ -1,0 +1,92 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/pflag"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/discovery"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+
+	"github.com/reeve-k8s/reeve/pkg/controller/namespace"
+	"github.com/reeve-k8s/reeve/pkg/controller/rootca"
+	"github.com/reeve-k8s/reeve/pkg/controller/serviceaccount"
+	"github.com/reeve-k8s/reeve/staging/manager"
+	"github.com/reeve-k8s/reeve/staging/resource"
+)
+
+type namespacesOptions struct {
+	workers    int
+	syncPeriod time.Duration
+	rootCAFile string
+}
+
+func (o *namespacesOptions) addFlags(flags *pflag.FlagSet) {
+	flags.Var(newWorkerCount(&o.workers, 10), "concurrent-namespace-syncs", "How many namespaces are emptied at once.")
+	flags.DurationVar(&o.syncPeriod, "namespace-sync-period", 5*time.Minute,
+		"The longest pause between passes over a namespace that is being deleted. Reeve never pauses for more than 8s.")
+	flags.StringVar(&o.rootCAFile, "root-ca-file", "", "The CA bundle to publish in every namespace. Without it, the kubeconfig's is used.")
+}
+
+func (o *namespacesOptions) validate() error {
+	if o.syncPeriod <= 0 {
+		return errors.New("--namespace-sync-period must be more than 0")
+	}
+	return nil
+}
+
+func startNamespaceController(_ context.Context, cc manager.ControllerContext, o namespacesOptions) (manager.Controller, error) {
+	// Each pass lists every resource, so it gets the same multiples of the limits as in stock.
+	config := cc.ClientBuilder.Config()
+	config.RateLimiter, config.QPS, config.Burst = nil, 20*config.QPS, 100*config.Burst
+	config.WarningHandlerWithContext = rest.NoWarnings{} // some of those resources are deprecated
+	content, contentErr := metadata.NewForConfig(config)
+	resources, discoveryErr := discovery.NewDiscoveryClientForConfig(config)
+	namespaces, namespacesErr := corev1client.NewForConfig(config)
+	if err := errors.Join(contentErr, discoveryErr, namespacesErr); err != nil {
+		return nil, fmt.Errorf("building clients: %w", err)
+	}
+	return namespace.New(namespace.Config{
+		Client:     namespaces.Namespaces(),
+		Discovery:  resources,
+		Content:    content,
+		Clock:      cc.Clock,
+		Workers:    o.workers,
+		SyncPeriod: o.syncPeriod,
+		Namespaces: cc.InformerFactory.Core().V1().Namespaces().TypedInformer(),
+	}), nil
+}
+
+func startServiceAccountController(_ context.Context, cc manager.ControllerContext) (manager.Controller, error) {
+	accounts := cc.InformerFactory.WithName(serviceaccount.Name).Core().V1().ServiceAccounts().TypedInformer()
+	return serviceaccount.New(serviceaccount.Config{
+		Namespaces: cc.InformerFactory.Core().V1().Namespaces().TypedInformer(),
+		Accounts:   resource.NewHandle[*corev1.ServiceAccount](accounts, cc.ClientBuilder.Client().CoreV1().ServiceAccounts),
+	}), nil
+}
+
+func startRootCAPublisherController(_ context.Context, cc manager.ControllerContext, o namespacesOptions) (manager.Controller, error) {
+	config := cc.ClientBuilder.Config()
+	bundle := config.CAData
+	if file := cmp.Or(o.rootCAFile, config.CAFile); file != "" {
+		var err error
+		if bundle, err = os.ReadFile(file); err != nil { //nolint:gosec // the administrator names it
+			return nil, fmt.Errorf("reading the CA bundle, from --root-ca-file or else the kubeconfig: %w", err)
+		}
+	}
+	configMaps := cc.InformerFactory.WithName(rootca.Name).Core().V1().ConfigMaps().TypedInformer()
+	return rootca.New(rootca.Config{
+		Client:     cc.ClientBuilder.Client(),
+		Namespaces: cc.InformerFactory.Core().V1().Namespaces().TypedInformer(),
+		ConfigMaps: resource.NewHandle[*corev1.ConfigMap](configMaps, cc.ClientBuilder.Client().CoreV1().ConfigMaps),
+		Bundle:     string(bundle),
+		Chosen:     o.rootCAFile != "",
+	}), nil
+}

@@ -1,0 +1,61 @@
+package deployment
+
+import (
+	"encoding/binary"
+	"hash/fnv"
+	"maps"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/dump"
+)
+
+const hashLabel = appsv1.DefaultDeploymentUniqueLabelKey
+
+// sameTemplate is how the current set is found. The hash cannot serve, since it
+// changes with each release that adds a field to the type.
+func sameTemplate(a, b *corev1.PodTemplateSpec) bool {
+	return equality.Semantic.DeepEqual(withoutHash(a.ObjectMeta), withoutHash(b.ObjectMeta)) && equality.Semantic.DeepEqual(&a.Spec, &b.Spec)
+}
+
+func withoutHash(meta metav1.ObjectMeta) metav1.ObjectMeta {
+	if _, has := meta.Labels[hashLabel]; has {
+		meta.Labels = maps.Clone(meta.Labels)
+		delete(meta.Labels, hashLabel)
+	}
+	return meta
+}
+
+// templateHash is what a stock manager of the same release as Reeve's API types would give.
+func templateHash(template corev1.PodTemplateSpec, collisions *int32) string {
+	text := []byte(dump.ForHash(template))
+	if collisions != nil {
+		text = binary.LittleEndian.AppendUint64(text, uint64(*collisions)) //nolint:gosec // the API server refuses a negative count
+	}
+	hash := fnv.New32a()
+	_, _ = hash.Write(text) // it cannot fail
+	return rand.SafeEncodeString(strconv.FormatUint(uint64(hash.Sum32()), 10))
+}
+
+// newSet returns an empty ReplicaSet for the Deployment's template.
+func newSet(deployment *appsv1.Deployment, collisions *int32) *appsv1.ReplicaSet {
+	hash := templateHash(deployment.Spec.Template, collisions)
+	template, selector := deployment.Spec.Template, *deployment.Spec.Selector
+	template.Labels = labels.Merge(template.Labels, labels.Set{hashLabel: hash})
+	selector.MatchLabels = labels.Merge(selector.MatchLabels, labels.Set{hashLabel: hash})
+	suffix := "-" + hash
+	prefix := deployment.Name[:min(len(deployment.Name), validation.DNS1123SubdomainMaxLength-len(suffix))]
+	return &appsv1.ReplicaSet{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: deployment.Namespace, Name: prefix + suffix, Labels: template.Labels,
+			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(deployment, deploymentKind)},
+		},
+		Spec: appsv1.ReplicaSetSpec{Replicas: new(int32), Selector: &selector, Template: template},
+	}
+}

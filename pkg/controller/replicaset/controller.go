@@ -1,0 +1,96 @@
+// Package replicaset keeps the pods of ReplicaSets and ReplicationControllers.
+// The rules know only ReplicaSets, and are shown a ReplicationController as one.
+package replicaset
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"reflect"
+	"sync/atomic"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/utils/clock"
+
+	"github.com/reeve-k8s/reeve/pkg/internal/owned"
+	"github.com/reeve-k8s/reeve/staging/consistency"
+	"github.com/reeve-k8s/reeve/staging/index"
+	"github.com/reeve-k8s/reeve/staging/podcache"
+	"github.com/reeve-k8s/reeve/staging/resource"
+	"github.com/reeve-k8s/reeve/staging/worker"
+)
+
+// Config is what the controller needs, for either kind.
+type Config struct {
+	Client   kubernetes.Interface
+	Recorder record.EventRecorder
+	Clock    clock.PassiveClock
+	// Workers is how many sets are synced at once.
+	Workers int
+
+	// Pods must keep the annotation corev1.PodDeletionCost.
+	Pods podcache.Informer
+	// Baseline says whether Pods is in doubt, and PodSource stands in for it then.
+	Baseline  *consistency.Baseline
+	PodSource *podcache.Source
+}
+
+// Controller keeps the sets of type T.
+type Controller[T resource.Object] struct {
+	config Config
+	kind   kind[T]
+	queue  *worker.Queue
+
+	sets        *resource.Store[T]
+	setsByOwner *index.ByController[T]
+	pods        *owned.Dependents[*podcache.Pod]
+
+	// stopping is closed when Run is asked to end.
+	stopping <-chan struct{}
+	// serverCountsTerminating is whether the last status write kept
+	// terminatingReplicas. That hangs on a feature gate that no client can read.
+	serverCountsTerminating atomic.Bool
+}
+
+func newController[T resource.Object](config Config, sets *resource.Handle[T], kind kind[T]) (*Controller[T], error) {
+	c := &Controller[T]{config: config, kind: kind, sets: resource.NewStore(sets)}
+	c.queue = worker.NewQueue(kind.queueName, config.Workers, c.sync)
+	var errs [2]error
+	c.setsByOwner, errs[0] = index.NewByController(sets.Informer)
+	c.pods, errs[1] = owned.New(owned.Config[*podcache.Pod]{
+		OwnerKind: kind.GroupVersionKind, Owners: c.queue,
+		Informer: config.Pods, Baseline: config.Baseline,
+		List: config.PodSource.List, Patch: c.patchPod, Claimable: (*podcache.Pod).Active,
+	})
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Run keeps the sets until ctx ends.
+func (c *Controller[T]) Run(ctx context.Context) error {
+	c.stopping = ctx.Done()
+	return worker.Loop{
+		Queues:   []*worker.Queue{c.queue},
+		Handlers: []worker.Handler{worker.Enqueue(c.sets.Informer, c.queue), c.pods.Handler(countsTheSame)},
+	}.Run(ctx)
+}
+
+// countsTheSame reports whether no set's size or status can tell two versions of a pod apart.
+func countsTheSame(a, b *podcache.Pod) bool {
+	return a.UID == b.UID && a.Active() == b.Active() && a.Terminal() == b.Terminal() &&
+		a.Ready == b.Ready && (!a.Ready || a.ReadyChanged.Equal(&b.ReadyChanged)) &&
+		maps.Equal(a.Labels, b.Labels) && reflect.DeepEqual(a.OwnerReferences, b.OwnerReferences)
+}
+
+func (c *Controller[T]) patchPod(ctx context.Context, pod *podcache.Pod, patch []byte) (*podcache.Pod, error) {
+	patched, err := c.config.Client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return c.config.PodSource.Compact(patched), nil
+}

@@ -1,0 +1,150 @@
+package replicaset
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+
+	"github.com/reeve-k8s/reeve/pkg/internal/failure"
+	"github.com/reeve-k8s/reeve/pkg/internal/notice"
+	"github.com/reeve-k8s/reeve/staging/podcache"
+)
+
+const (
+	// maxPerSync keeps one large set from holding a worker, and from running far past a change of its size.
+	maxPerSync = 500
+	// maxBatch is few enough requests to finish in the moment that a leader has for handing over.
+	maxBatch = 16
+)
+
+// scaleError is a failure to create or delete a pod, with the reason for ReplicaFailure.
+type scaleError struct {
+	error
+	reason string
+}
+
+func (e *scaleError) Unwrap() error { return e.error }
+
+// scale creates or deletes pods, and returns the set's pods as they are then.
+func (c *Controller[T]) scale(ctx context.Context, set *appsv1.ReplicaSet, pods []*podcache.Pod) ([]*podcache.Pod, *scaleError) {
+	switch missing := shortfall(set, pods); {
+	case missing > 0:
+		created, err := inBatches(c.stopping, min(missing, maxPerSync), 1, func(int) (*podcache.Pod, error) { return c.createPod(ctx, set) })
+		if pods = append(pods, created...); err != nil && !failure.NamespaceClosed(err) {
+			return pods, &scaleError{err, "FailedCreate"}
+		}
+	case missing < 0:
+		doomed := victims(pods, min(-missing, maxPerSync), c.crowding(set), c.config.Clock.Now())
+		deleted, err := inBatches(c.stopping, len(doomed), maxBatch, func(i int) (*podcache.Pod, error) { return c.deletePod(ctx, set, doomed[i]) })
+		if pods = replace(pods, deleted); err != nil {
+			return pods, &scaleError{err, "FailedDelete"}
+		}
+	}
+	return pods, nil
+}
+
+// inBatches makes n writes in batches that double from the first size. It stops
+// after a batch with an error, so that a quota costs few refusals.
+func inBatches(stopping <-chan struct{}, n, size int, write func(i int) (*podcache.Pod, error)) (written []*podcache.Pod, err error) {
+	var mu sync.Mutex
+	for next := 0; next < n && err == nil; next, size = next+size, min(2*size, maxBatch) {
+		select {
+		case <-stopping:
+			return written, nil
+		default:
+		}
+		var batch sync.WaitGroup
+		for i := next; i < min(next+size, n); i++ {
+			batch.Go(func() {
+				pod, writeErr := write(i)
+				mu.Lock()
+				defer mu.Unlock()
+				if err = cmp.Or(err, writeErr); writeErr == nil {
+					written = append(written, pod)
+				}
+			})
+		}
+		batch.Wait()
+	}
+	return written, err
+}
+
+// replace puts newer versions in the place of pods of the same name.
+func replace(pods, newer []*podcache.Pod) []*podcache.Pod {
+	names := sets.New[string]()
+	for _, pod := range newer {
+		names.Insert(pod.Name)
+	}
+	return append(slices.DeleteFunc(pods, func(pod *podcache.Pod) bool { return names.Has(pod.Name) }), newer...)
+}
+
+// crowding counts, for each node, the active pods of all sets that have the same controller as set.
+func (c *Controller[T]) crowding(set *appsv1.ReplicaSet) map[string]int {
+	controller := metav1.GetControllerOfNoCopy(set)
+	if controller == nil {
+		return nil
+	}
+	perNode := map[string]int{}
+	for _, sibling := range c.setsByOwner.ControlledBy(controller.UID) {
+		for _, pod := range c.pods.ControlledBy(sibling) {
+			if pod.Active() {
+				perNode[pod.NodeName]++
+			}
+		}
+	}
+	return perNode
+}
+
+func (c *Controller[T]) createPod(ctx context.Context, set *appsv1.ReplicaSet) (*podcache.Pod, error) {
+	template := &set.Spec.Template
+	created, err := c.config.Client.CoreV1().Pods(set.Namespace).Create(ctx, &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			GenerateName: set.Name + "-", Labels: template.Labels, Annotations: template.Annotations, Finalizers: template.Finalizers,
+			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(set, c.kind.GroupVersionKind)},
+		},
+		Spec: template.Spec,
+	}, metav1.CreateOptions{})
+	c.pods.Wrote(cache.MetaObjectToName(set), created, err)
+	if err != nil {
+		if !failure.NamespaceClosed(err) {
+			c.config.Recorder.Event(c.about(set), corev1.EventTypeWarning, "FailedCreate", notice.Shorten("Error creating: "+err.Error()))
+		}
+		return nil, err
+	}
+	klog.FromContext(ctx).V(2).Info("Created a pod", "pod", created.Name)
+	c.config.Recorder.Event(c.about(set), corev1.EventTypeNormal, "SuccessfulCreate", "Created pod: "+created.Name)
+	return c.config.PodSource.Compact(created), nil
+}
+
+// deletePod returns the pod as it counts from now on.
+func (c *Controller[T]) deletePod(ctx context.Context, set *appsv1.ReplicaSet, pod *podcache.Pod) (*podcache.Pod, error) {
+	// The generated client drops the answer, whose version says when the cache has seen the delete.
+	answer := &corev1.Pod{}
+	err := c.config.Client.CoreV1().RESTClient().Delete().UseProtobufAsDefault().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
+		Body(metav1.NewPreconditionDeleteOptions(string(pod.UID))).Do(ctx).Into(answer)
+	c.pods.Wrote(cache.MetaObjectToName(set), answer, err)
+	switch {
+	case apierrors.IsNotFound(err) || apierrors.IsConflict(err):
+		return &podcache.Pod{ObjectMeta: pod.ObjectMeta, Phase: corev1.PodSucceeded}, nil // it had gone already
+	case err != nil:
+		c.config.Recorder.Event(c.about(set), corev1.EventTypeWarning, "FailedDelete", notice.Shorten("Error deleting: "+err.Error()))
+		return nil, err
+	}
+	klog.FromContext(ctx).V(2).Info("Deleted a pod", "pod", pod.Name)
+	c.config.Recorder.Event(c.about(set), corev1.EventTypeNormal, "SuccessfulDelete", "Deleted pod: "+pod.Name)
+	return c.config.PodSource.Compact(answer), nil
+}
+
+func (c *Controller[T]) about(set *appsv1.ReplicaSet) runtime.Object {
+	return notice.About(c.kind.GroupVersionKind, set)
+}

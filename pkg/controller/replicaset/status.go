@@ -1,0 +1,89 @@
+package replicaset
+
+import (
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"github.com/reeve-k8s/reeve/pkg/internal/notice"
+	"github.com/reeve-k8s/reeve/staging/podcache"
+)
+
+// shortfall is how many pods to create or, if negative, to delete.
+func shortfall(set *appsv1.ReplicaSet, pods []*podcache.Pod) int {
+	if set.DeletionTimestamp != nil {
+		return 0
+	}
+	missing := int(*set.Spec.Replicas)
+	for _, pod := range pods {
+		if pod.Active() {
+			missing--
+		}
+	}
+	return missing
+}
+
+// count returns the numbers of the status, and how soon the next ready pod becomes available.
+func count(set *appsv1.ReplicaSet, pods []*podcache.Pod, now time.Time) (status appsv1.ReplicaSetStatus, recheckAfter time.Duration) {
+	status = appsv1.ReplicaSetStatus{ObservedGeneration: set.Generation, TerminatingReplicas: new(int32)}
+	templateLabels := labels.ValidatedSetSelector(set.Spec.Template.Labels)
+	minReady := time.Duration(set.Spec.MinReadySeconds) * time.Second
+	for _, pod := range pods {
+		if pod.Terminal() {
+			continue
+		}
+		if pod.DeletionTimestamp != nil {
+			*status.TerminatingReplicas++
+			continue
+		}
+		status.Replicas++
+		if templateLabels.Matches(labels.Set(pod.Labels)) {
+			status.FullyLabeledReplicas++
+		}
+		if !pod.Ready {
+			continue
+		}
+		status.ReadyReplicas++
+		switch left := pod.ReadyChanged.Add(minReady).Sub(now); {
+		case minReady == 0:
+			status.AvailableReplicas++
+		case pod.ReadyChanged.IsZero(): // nothing shows that it has been ready for long enough
+		case left <= 0:
+			status.AvailableReplicas++
+		case recheckAfter == 0 || left < recheckAfter:
+			recheckAfter = left
+		}
+	}
+	return status, recheckAfter
+}
+
+// conditions sets or clears ReplicaFailure. Its first message stays, since each
+// refusal names another pod, and a write for each would retry without a pause.
+func conditions(old []appsv1.ReplicaSetCondition, failed *scaleError, now time.Time) []appsv1.ReplicaSetCondition {
+	isFailure := func(c appsv1.ReplicaSetCondition) bool { return c.Type == appsv1.ReplicaSetReplicaFailure }
+	if i := slices.IndexFunc(old, isFailure); i >= 0 && failed != nil && old[i].Reason == failed.reason {
+		return old
+	}
+	kept := slices.DeleteFunc(slices.Clone(old), isFailure)
+	if failed == nil {
+		return kept
+	}
+	return append(kept, appsv1.ReplicaSetCondition{
+		Type: appsv1.ReplicaSetReplicaFailure, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(now),
+		Reason: failed.reason, Message: notice.Shorten(failed.Error()),
+	})
+}
+
+// sameStatus lets a stored status lack terminatingReplicas, unless the server is known to keep it.
+func sameStatus(stored, planned appsv1.ReplicaSetStatus, serverCountsTerminating bool) bool {
+	dropped := stored.TerminatingReplicas == nil && !serverCountsTerminating
+	return stored.ObservedGeneration == planned.ObservedGeneration && stored.Replicas == planned.Replicas &&
+		stored.FullyLabeledReplicas == planned.FullyLabeledReplicas && stored.ReadyReplicas == planned.ReadyReplicas &&
+		stored.AvailableReplicas == planned.AvailableReplicas && slices.Equal(stored.Conditions, planned.Conditions) &&
+		(dropped || ptr.Equal(stored.TerminatingReplicas, planned.TerminatingReplicas))
+}

@@ -1,0 +1,45 @@
+package rootca
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	certutil "k8s.io/client-go/util/cert"
+)
+
+// choose returns the bundle to publish. One differing byte rewrites every
+// namespace, and a wrong bundle cuts all pods off, so ours must follow from the published one.
+func choose(ours, published string, chosen bool) (string, error) {
+	ourCertificates, ourKeys, err := contents(ours)
+	if err != nil {
+		return "", fmt.Errorf("the CA bundle, from --root-ca-file or else the kubeconfig: %w", err)
+	}
+	if strings.Contains(ours, "PRIVATE KEY-----") {
+		return "", errors.New("the CA bundle, from --root-ca-file or else the kubeconfig, holds a private key, which every pod would get")
+	}
+	certificates, keys, err := contents(published)
+	switch {
+	case err != nil:
+		return ours, nil //nolint:nilerr // nothing of use is published
+	case certificates.Equal(ourCertificates):
+		return published, nil
+	case !chosen:
+		return "", fmt.Errorf("the kubeconfig's CA bundle is not the one in ConfigMap kube-system/%s: set --root-ca-file as it was for kube-controller-manager", Name)
+	case keys.Intersection(ourKeys).Len() == 0:
+		return "", fmt.Errorf("--root-ca-file shares no CA with ConfigMap kube-system/%s: keep the old CA in the file during a rotation, or delete that ConfigMap to publish it anyway", Name)
+	}
+	return ours, nil
+}
+
+// contents returns a bundle's certificates, and their keys, which outlast a renewal.
+func contents(bundle string) (certificates, keys sets.Set[string], err error) {
+	parsed, err := certutil.ParseCertsPEM([]byte(bundle))
+	certificates, keys = sets.New[string](), sets.New[string]()
+	for _, certificate := range parsed {
+		certificates.Insert(string(certificate.Raw))
+		keys.Insert(string(certificate.RawSubjectPublicKeyInfo))
+	}
+	return certificates, keys, err
+}

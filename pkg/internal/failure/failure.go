@@ -1,0 +1,41 @@
+// Package failure tells apart the ways in which a write can fail.
+package failure
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reeve-k8s/reeve/staging/worker"
+)
+
+// ErrStale is a conflict that means that a cache is behind. The sync is retried
+// quietly, and nothing is shown to the user.
+var ErrStale = apierrors.NewConflict(schema.GroupResource{}, "", errors.New("the cache is behind"))
+
+// Blame marks err as reported if it is the fault of the user's object. The
+// caller must show it on that object.
+func Blame(err error) error {
+	// A quota, a policy and RBAC all answer 403, and only RBAC's refusal is the
+	// administrator's to mend. Its wording is all that tells it apart.
+	refused := apierrors.IsForbidden(err) && !strings.Contains(err.Error(), `is forbidden: User "`)
+	if refused || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err) {
+		return worker.Reported(err)
+	}
+	return err
+}
+
+// MayHaveLanded reports whether a write that ended in err can have taken effect all the same.
+func MayHaveLanded(err error) bool {
+	var answer apierrors.APIStatus
+	return err != nil && (!errors.As(err, &answer) || answer.Status().Code >= http.StatusInternalServerError)
+}
+
+// NamespaceClosed reports whether a create was refused because its namespace is terminating or gone.
+func NamespaceClosed(err error) bool {
+	return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) || apierrors.IsNotFound(err)
+}

@@ -1,0 +1,64 @@
+package owned
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+)
+
+// referencePatch changes one owner reference, on exactly one version of a dependent.
+type referencePatch struct {
+	Metadata struct {
+		UID             types.UID         `json:"uid"`
+		ResourceVersion string            `json:"resourceVersion"`
+		OwnerReferences []referenceChange `json:"ownerReferences"`
+	} `json:"metadata"`
+}
+
+type referenceChange struct {
+	metav1.OwnerReference
+	Directive string `json:"$patch,omitempty"`
+}
+
+// Claim adopts the family's orphans and releases its strays, and returns its
+// members as they are then. The owner must have just been read live: adopting
+// for one that is being deleted would undo an orphaning delete.
+func (d *Dependents[T]) Claim(ctx context.Context, owner metav1.Object, family Family[T]) ([]T, error) {
+	reference := *metav1.NewControllerRef(owner, d.config.OwnerKind)
+	for _, stray := range family.Strays {
+		if _, err := d.changeReference(ctx, stray, referenceChange{OwnerReference: reference, Directive: "delete"}); err == nil {
+			klog.FromContext(ctx).V(2).Info("Released a dependent that the selector no longer matches", "dependent", stray.GetName())
+		} else if !apierrors.IsNotFound(err) {
+			return nil, fmt.Errorf("releasing %s: %w", stray.GetName(), err)
+		}
+	}
+	members := family.Members
+	for _, orphan := range family.Orphans {
+		if adopted, err := d.changeReference(ctx, orphan, referenceChange{OwnerReference: reference}); err == nil {
+			klog.FromContext(ctx).V(2).Info("Adopted a dependent", "dependent", orphan.GetName())
+			members = append(members, adopted)
+		} else if !apierrors.IsNotFound(err) {
+			return nil, fmt.Errorf("adopting %s: %w", orphan.GetName(), err)
+		}
+	}
+	return members, nil
+}
+
+func (d *Dependents[T]) changeReference(ctx context.Context, dependent T, change referenceChange) (T, error) {
+	var patch referencePatch
+	patch.Metadata.UID, patch.Metadata.ResourceVersion = dependent.GetUID(), dependent.GetResourceVersion()
+	patch.Metadata.OwnerReferences = []referenceChange{change}
+	body, err := json.Marshal(patch)
+	if err != nil {
+		return dependent, err
+	}
+	written, err := d.config.Patch(ctx, dependent, body)
+	d.Wrote(cache.NewObjectName(dependent.GetNamespace(), change.Name), written, err)
+	return written, err
+}
