@@ -6,7 +6,7 @@ TESTS ?= ./...
 # $(call tool,NAME) is the path of a pinned tool, which Go builds on first use.
 tool = "$$(go -C hack/tools tool -n $(1))"
 
-.PHONY: help build demo sandbox test simulate test-system bench verify generate control-plane
+.PHONY: help build demo sandbox test simulate test-system conformance bench verify generate control-plane
 
 help: ## List these targets.
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -31,6 +31,9 @@ simulate: ## Play seeded histories of node repair on a fake clock. SEED and HIST
 
 test-system: control-plane ## Run the tests that need Linux namespaces and more programs.
 	hack/test-system.sh $(TEST_FLAGS)
+
+conformance: ## Run Kubernetes' own conformance tests of the built-in controllers against Reeve.
+	hack/conformance.sh $(TEST_FLAGS)
 
 bench: control-plane ## Measure Reeve beside its peers.
 	go test ./test/benchmark -run '^$$' -bench . -benchtime 1x -timeout 60m $(TEST_FLAGS)

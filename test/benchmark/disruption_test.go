@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
 
@@ -88,7 +87,9 @@ func measure(b *testing.B, c *cluster.Cluster, manager *cluster.Process) (cpu ti
 	flipTwice := func(app string) {
 		for _, healthy := range []int32{podsPerBudget - 1, podsPerBudget} {
 			harness.Must(b, objects.SetReady(b.Context(), c.Client, namespace, app+"-0", healthy == podsPerBudget))
-			awaitHealthy(b, watcher, app, healthy)
+			awaitWatch(b, watcher, func(budget *policyv1.PodDisruptionBudget) bool {
+				return budget.Name == app && budget.Status.CurrentHealthy == healthy
+			})
 		}
 	}
 
@@ -100,23 +101,4 @@ func measure(b *testing.B, c *cluster.Cluster, manager *cluster.Process) (cpu ti
 	}
 	awaitIdle(b, manager)
 	return (cpuTime(b, manager) - before) / changes, residentMiB(b, manager)
-}
-
-func awaitHealthy(b *testing.B, watcher watch.Interface, name string, healthy int32) {
-	b.Helper()
-	timeout := time.After(5 * time.Minute)
-	for {
-		select {
-		case event := <-watcher.ResultChan():
-			budget, ok := event.Object.(*policyv1.PodDisruptionBudget)
-			if !ok {
-				b.Fatalf("The watch failed: %v", event.Object)
-			}
-			if budget.Name == name && budget.Status.CurrentHealthy == healthy {
-				return
-			}
-		case <-timeout:
-			b.Fatalf("Budget %s never showed %d healthy pods", name, healthy)
-		}
-	}
 }

@@ -2,6 +2,16 @@ package main
 
 import "context"
 
+func (t *tour) rollout(ctx context.Context) {
+	t.say("Reeve has given the nodes their ranges. It rolls that Deployment out, and keeps a Service's endpoints.")
+	t.kubectl(ctx, "get nodes -o custom-columns=NAME:.metadata.name,RANGE:.spec.podCIDR")
+	t.kubectl(ctx, "expose deployment/web --port=80")
+	t.kubectl(ctx, "rollout restart deployment/web")
+	t.kubectl(ctx, "rollout status deployment/web --timeout=1m")
+	t.await(ctx, "get endpointslices -l kubernetes.io/service-name=web -o jsonpath={.items[*].endpoints[*].conditions.ready}", "true true true")
+	t.kubectl(ctx, "get replicasets,endpointslices")
+}
+
 func (t *tour) plants(ctx context.Context) {
 	t.say("A Plant becomes a web application.")
 	t.kubectl(ctx, "apply -f docs/examples/plant.yaml")

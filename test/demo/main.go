@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,9 +18,6 @@ import (
 	"github.com/reeve-k8s/reeve/test/internal/fakeaws"
 	"github.com/reeve-k8s/reeve/test/internal/objects"
 )
-
-// stockControllers leaves to Reeve what Reeve does.
-const stockControllers = "--controllers=*,-disruption-controller"
 
 var nodes = []string{"node-1", "node-2", "node-3"}
 
@@ -70,8 +68,8 @@ func populate(ctx context.Context, c *cluster.Cluster, variables []string, flags
 	if err != nil {
 		return nil, err
 	}
-	fmt.Printf("Starting kube-controller-manager %s with %s, and %d simulated nodes.\n", version, stockControllers, len(nodes))
-	if _, err := c.StartStock(stockControllers); err != nil {
+	fmt.Printf("Starting %d simulated nodes, and kube-controller-manager %s for the controllers that Reeve lacks.\n", len(nodes), version)
+	if _, err := c.StartStock(cluster.StockForTheRest); err != nil {
 		return nil, err
 	}
 	if err := c.SimulateNodes(ctx, nodes...); err != nil {
@@ -81,7 +79,7 @@ func populate(ctx context.Context, c *cluster.Cluster, variables []string, flags
 		return nil, err
 	}
 	// This is how Reeve sees, on a kubeadm cluster, what stock has let go.
-	if _, err := c.Client.CoreV1().Pods(metav1.NamespaceSystem).Create(ctx, cluster.StockMirrorPod(nodes[0], stockControllers), metav1.CreateOptions{}); err != nil {
+	if _, err := c.Client.CoreV1().Pods(metav1.NamespaceSystem).Create(ctx, cluster.StockMirrorPod(nodes[0], cluster.StockForTheRest), metav1.CreateOptions{}); err != nil {
 		return nil, err
 	}
 
@@ -90,7 +88,7 @@ func populate(ctx context.Context, c *cluster.Cluster, variables []string, flags
 	if err != nil {
 		return nil, err
 	}
-	if err := c.InstallRoles(ctx, cluster.ServiceAccounts); err != nil {
+	if err := c.InstallRoles(ctx, cluster.BuiltinServiceAccounts); err != nil {
 		return nil, err
 	}
 	crds, err := c.ReeveCRDs()
@@ -101,13 +99,13 @@ func populate(ctx context.Context, c *cluster.Cluster, variables []string, flags
 	if err := c.InstallCRDs(ctx, crds+"\n---\n"+objects.GameServer.CRD()); err != nil {
 		return nil, err
 	}
-	reeve, err := c.StartReeveWith(ctx, variables, program, c.URL(), append(flags, "--use-service-account-credentials")...)
+	reeve, err := c.StartReeveWith(ctx, variables, program, c.URL(), slices.Concat(flags, cluster.PodRanges, []string{"--controllers=*,builtin", "--use-service-account-credentials"})...)
 	if err != nil {
 		return nil, err
 	}
 	return reeve, reeve.Await(ctx, "Reeve leads", func(ctx context.Context) error {
 		var errs []error
-		for _, controller := range []string{"disruption-controller", "plant-controller", "gameserver-ingress-controller", "node-repair-controller", "midonet-pusher-controller"} {
+		for _, controller := range append([]string{"plant-controller", "gameserver-ingress-controller", "node-repair-controller", "midonet-pusher-controller"}, cluster.Builtin...) {
 			errs = append(errs, reeve.CheckState(ctx, controller, "running", ""))
 		}
 		return errors.Join(errs...)

@@ -26,14 +26,12 @@ func startMidoNet() *fakemidonet.Server {
 	return server
 }
 
-// addressNodes gives the nodes what a kubelet and the allocator of pod networks would.
+// addressNodes gives the nodes the addresses that a kubelet would.
 func addressNodes(ctx context.Context, c *cluster.Cluster) error {
 	for i, node := range nodes {
-		patch := fmt.Appendf(nil, `{"spec":{"podCIDR":"10.244.%d.0/24"},"status":{"addresses":[{"type":"InternalIP","address":"192.0.2.%d"}]}}`, i, i+1)
-		for _, subresource := range [][]string{nil, {"status"}} {
-			if _, err := c.Client.CoreV1().Nodes().Patch(ctx, node, types.MergePatchType, patch, metav1.PatchOptions{}, subresource...); err != nil {
-				return err
-			}
+		patch := fmt.Appendf(nil, `{"status":{"addresses":[{"type":"InternalIP","address":"192.0.2.%d"}]}}`, i+1)
+		if _, err := c.Client.CoreV1().Nodes().Patch(ctx, node, types.MergePatchType, patch, metav1.PatchOptions{}, "status"); err != nil {
+			return err
 		}
 	}
 	return nil

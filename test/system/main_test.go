@@ -5,12 +5,6 @@
 package system
 
 import (
-	"context"
-	"log"
-	"net"
-	"os/exec"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
@@ -20,16 +14,7 @@ import (
 var env harness.Env
 
 func TestMain(m *testing.M) {
-	// A new namespace has every interface down, and no machine in use does.
-	interfaces, err := net.Interfaces()
-	if err != nil || slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 }) {
-		log.Fatalf("These tests change the network, so they need a namespace of their own: run make test-system. (%v)", err)
-	}
 	// Endpoints cannot be loopback addresses, so the simulated pods' range is made local.
-	for _, command := range []string{"link set lo up", "address add 10.244.0.1/16 dev lo"} {
-		if out, err := exec.CommandContext(context.Background(), "ip", strings.Fields(command)...).CombinedOutput(); err != nil {
-			log.Fatalf("ip %s: %v: %s", command, err, out)
-		}
-	}
+	harness.SetUpNetwork("address add 10.244.0.1/16 dev lo")
 	harness.Main(m, &env, cluster.ServiceAccounts)
 }

@@ -7,9 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
 	"github.com/reeve-k8s/reeve/test/internal/harness"
 )
@@ -26,23 +23,6 @@ func startStock(t *testing.T) *cluster.Process {
 	return stock
 }
 
-func removeMirrorPod(t *testing.T, node string) {
-	t.Helper()
-	err := env.Client.CoreV1().Pods(metav1.NamespaceSystem).Delete(context.WithoutCancel(t.Context()), cluster.StockMirrorPod(node).Name, *metav1.NewDeleteOptions(0))
-	if !apierrors.IsNotFound(err) {
-		harness.Must(t, err)
-	}
-}
-
-// setMirrorPod does what a kubelet does when a static pod's manifest is edited.
-func setMirrorPod(t *testing.T, node, controllers string) {
-	t.Helper()
-	removeMirrorPod(t, node)
-	pod := cluster.StockMirrorPod(node, "--leader-elect=true", "--controllers="+controllers)
-	harness.Try(env.Client.CoreV1().Pods(pod.Namespace).Create(t.Context(), pod, metav1.CreateOptions{})).Must(t)
-	t.Cleanup(func() { removeMirrorPod(t, node) })
-}
-
 func wantIdle(t *testing.T, mark cluster.AuditMark) {
 	t.Helper()
 	env.LetLeaderRun(t)
@@ -54,30 +34,30 @@ func wantIdle(t *testing.T, mark cluster.AuditMark) {
 func TestGuardFollowsMirrorPods(t *testing.T) {
 	const kubeadm, letGo = "*,bootstrapsigner,tokencleaner", "*,bootstrapsigner,tokencleaner,-disruption-controller"
 	stock := startStock(t)
-	setMirrorPod(t, "cp-1", kubeadm)
-	setMirrorPod(t, "cp-2", kubeadm)
+	env.SetMirrorPod(t, "cp-1", kubeadm)
+	env.SetMirrorPod(t, "cp-2", kubeadm)
 	probe, mark := newProbe(t), env.Mark(t)
 	daemon := env.Start(t, append([]string{"--controllers=disruption"}, quickLease...)...)
 	daemon.AwaitState(t, controller, "waiting", "on node cp-1: set --controllers="+letGo+" in")
 	awaitCode(t, daemon, "/readyz", 200)
 
-	setMirrorPod(t, "cp-1", letGo)
+	env.SetMirrorPod(t, "cp-1", letGo)
 	daemon.AwaitState(t, controller, "waiting", "on node cp-2")
-	removeMirrorPod(t, "cp-2")
+	env.RemoveMirrorPod(t, "cp-2")
 	daemon.AwaitState(t, controller, "waiting", "is gone, but the Lease is still renewed")
 	wantIdle(t, mark)
 
-	setMirrorPod(t, "cp-2", "-disruption,*")
+	env.SetMirrorPod(t, "cp-2", "-disruption,*")
 	probe.await()
 
 	// An upgrade undoes the edit.
-	setMirrorPod(t, "cp-1", kubeadm)
+	env.SetMirrorPod(t, "cp-1", kubeadm)
 	daemon.AwaitState(t, controller, "waiting", "on node cp-1")
 	mark = env.Mark(t)
 	probe.flip()
 	wantIdle(t, mark)
 
-	removeMirrorPod(t, "cp-1")
+	env.RemoveMirrorPod(t, "cp-1")
 	stock.Kill()
 	probe.await()
 }
@@ -85,7 +65,7 @@ func TestGuardFollowsMirrorPods(t *testing.T) {
 func TestGuardWithOnlyALease(t *testing.T) {
 	stock := startStock(t)
 	const warning = "possible second writer"
-	for flag, warnings := range map[string]int{"--controllers=disruption": 1, "--controllers=builtin": 1, "--ignore-stock-manager": 0} {
+	for flag, warnings := range map[string]int{"--controllers=disruption": 1, "--ignore-stock-manager": 0} {
 		t.Run(flag, func(t *testing.T) {
 			daemon := env.Start(t, append([]string{flag}, quickLease...)...)
 			newProbe(t).await()

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
 )
 
@@ -29,6 +31,8 @@ type Request struct {
 	// Resource includes the subresource, as in "pods/status".
 	Resource, Namespace, Name string
 	Code                      int
+	// TooLate marks a refusal because the namespace was terminating.
+	TooLate bool
 	// Open marks the record made when a watch begins. Another is made when it ends.
 	Open bool
 }
@@ -92,6 +96,7 @@ func newRequest(event *auditv1.Event) Request {
 	}
 	if event.ResponseStatus != nil {
 		r.Code = int(event.ResponseStatus.Code)
+		r.TooLate = apierrors.HasStatusCause(&apierrors.StatusError{ErrStatus: *event.ResponseStatus}, corev1.NamespaceTerminatingCause)
 	}
 	return r
 }

@@ -37,6 +37,7 @@ type simulator struct {
 	pods   corelisters.PodLister
 	nodes  corelisters.NodeLister
 	queue  *worker.Queue
+	pulls  func(image string) bool
 
 	// The queue has one worker, so these need no lock.
 	bound  int
@@ -45,9 +46,15 @@ type simulator struct {
 
 // SimulateNodes registers ready nodes, and runs their pods until ctx ends.
 func (c *Cluster) SimulateNodes(ctx context.Context, names ...string) error {
+	return c.SimulateNodesThatPull(ctx, func(string) bool { return true }, names...)
+}
+
+// SimulateNodesThatPull is SimulateNodes with nodes on which a pod stays
+// Pending unless pulls accepts its first image.
+func (c *Cluster) SimulateNodesThatPull(ctx context.Context, pulls func(image string) bool, names ...string) error {
 	factory := informers.NewSharedInformerFactory(c.Client, 0)
 	pods := factory.Core().V1().Pods()
-	s := &simulator{client: c.Client, pods: pods.Lister(), nodes: factory.Core().V1().Nodes().Lister(), lastIP: netip.MustParseAddr("10.244.0.1")}
+	s := &simulator{client: c.Client, pulls: pulls, pods: pods.Lister(), nodes: factory.Core().V1().Nodes().Lister(), lastIP: netip.MustParseAddr("10.244.0.1")}
 	s.queue = worker.NewQueue("", 1, s.syncPod)
 	for _, name := range names {
 		if err := s.register(ctx, name); err != nil {
@@ -103,7 +110,7 @@ func (s *simulator) syncPod(ctx context.Context, key cache.ObjectName) error {
 		})
 	case pod.Spec.NodeName == "":
 		err = s.bind(ctx, pod)
-	case pod.Status.Phase == corev1.PodPending:
+	case pod.Status.Phase == corev1.PodPending && s.pulls(pod.Spec.Containers[0].Image):
 		err = s.run(ctx, pod.DeepCopy())
 	}
 	if apierrors.IsNotFound(err) {

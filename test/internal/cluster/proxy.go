@@ -30,6 +30,7 @@ type Proxy struct {
 	delays   map[string]time.Duration
 	held     map[string]chan struct{}
 	mayWrite func(*http.Request) bool
+	faults
 }
 
 // StartProxy returns a proxy that acts as ReeveUser, unless a request brings a
@@ -58,7 +59,7 @@ func (c *Cluster) StartProxy() (*Proxy, error) {
 			Rewrite:        func(r *httputil.ProxyRequest) { r.SetURL(target) },
 			Transport:      asBearer,
 			FlushInterval:  -1,
-			ModifyResponse: p.delayWatch,
+			ModifyResponse: func(resp *http.Response) error { return errors.Join(p.inject(resp), p.delayWatch(resp)) },
 			ErrorLog:       log.New(io.Discard, "", 0), // daemons that are killed leave broken streams
 		}
 		if req.Header.Get("Authorization") == "" {

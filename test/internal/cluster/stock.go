@@ -2,10 +2,26 @@ package cluster
 
 import (
 	"path/filepath"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
+
+// Builtin names the controllers that both Reeve and stock have.
+var Builtin = []string{
+	"disruption-controller",
+	"replicationcontroller-controller", "replicaset-controller", "deployment-controller",
+	"endpoints-controller", "endpointslice-controller",
+	"node-lifecycle-controller", "taint-eviction-controller", "node-ipam-controller", "pod-garbage-collector-controller",
+	"namespace-controller", "serviceaccount-controller", "root-ca-certificate-publisher-controller",
+}
+
+// StockForTheRest is the flag with which stock leaves those to Reeve.
+var StockForTheRest = "--controllers=*,-" + strings.Join(Builtin, ",-")
+
+// PodRanges are the flags with which either manager gives Nodes their ranges.
+var PodRanges = []string{"--allocate-node-cidrs", "--cluster-cidr=10.244.0.0/16"}
 
 // StartStock starts the real kube-controller-manager, as the administrator.
 func (c *Cluster) StartStock(flags ...string) (*Process, error) {

@@ -58,7 +58,7 @@ func (e *Env) start(tb testing.TB, variables []string, server string, flags []st
 			tb.Errorf("The daemon has a data race:\n%s", log)
 		}
 		for _, request := range Try(e.RequestsSince(mark)).Must(tb) {
-			if request.Code == http.StatusForbidden && !d.MayBeRefused {
+			if request.Code == http.StatusForbidden && !request.TooLate && !d.MayBeRefused {
 				tb.Fatalf("The API server refused %s", request)
 			}
 		}
@@ -80,6 +80,20 @@ func (d *Daemon) Stop(tb testing.TB) {
 func (d *Daemon) AwaitState(tb testing.TB, controller, state, reason string) {
 	tb.Helper()
 	Eventually(tb, func(ctx context.Context) error { return d.CheckState(ctx, controller, state, reason) })
+}
+
+// AwaitAll is AwaitState for every controller that is turned on.
+func (d *Daemon) AwaitAll(tb testing.TB, state, reason string) {
+	tb.Helper()
+	Eventually(tb, func(ctx context.Context) error {
+		statuses, err := d.Controllers(ctx)
+		for _, status := range statuses {
+			if status.State != "disabled" && (status.State != state || !strings.Contains(status.Reason, reason)) {
+				return fmt.Errorf("want %s (%q), have %+v", state, reason, status)
+			}
+		}
+		return err
+	})
 }
 
 // StartProxy starts a proxy that ends with the test.

@@ -1,0 +1,20 @@
+package builtin
+
+import (
+	"testing"
+
+	"github.com/reeve-k8s/reeve/test/internal/differential"
+	"github.com/reeve-k8s/reeve/test/internal/harness"
+)
+
+func TestAgreesWithStock(t *testing.T) {
+	const controllers = replication + "," + namespaces
+	stock := harness.StartCluster(t)
+	harness.Try(stock.StartStock("--controllers="+controllers, "--leader-elect=false", "--kube-api-qps=1000", "--kube-api-burst=1000")).Must(t)
+	harness.Must(t, stock.SimulateNodesThatPull(t.Context(), pulls, nodeNames...))
+	start(t, env.URL(), controllers, "running")
+	ledger := openLedger(t)
+	t.Cleanup(func() { ledger.audit(t) })
+
+	differential.Scenario[state]{History: newHistory, Observe: observe}.Run(t, env.Cluster, stock)
+}

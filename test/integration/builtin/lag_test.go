@@ -1,0 +1,121 @@
+package builtin
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/reeve-k8s/reeve/test/internal/cluster"
+	"github.com/reeve-k8s/reeve/test/internal/harness"
+)
+
+// created counts the pods that Reeve has made since mark, whether or not it heard so.
+func created(s harness.Space, mark cluster.AuditMark) int {
+	s.T.Helper()
+	return len(slices.DeleteFunc(s.WritesSince(s.T, mark, s.Name), func(r cluster.Request) bool { return r.Resource != "pods" || r.Code != 201 }))
+}
+
+func awaitCreated(s harness.Space, mark cluster.AuditMark, atLeast int) {
+	s.T.Helper()
+	harness.Eventually(s.T, func(context.Context) error {
+		if have := created(s, mark); have < atLeast {
+			return fmt.Errorf("%d pods of %d are created", have, atLeast)
+		}
+		return nil
+	})
+}
+
+func wantCreated(s harness.Space, mark cluster.AuditMark, want int) {
+	s.T.Helper()
+	awaitCreated(s, mark, want)
+	s.LetLeaderRun(s.T)
+	if have := created(s, mark); have != want {
+		s.T.Errorf("%d pods were created, not %d", have, want)
+	}
+}
+
+var quickLease = []string{"--leader-elect-retry-period=500ms"}
+
+func TestNoPodTooManyWithLateWatches(t *testing.T) {
+	proxy, s := env.StartProxy(t), env.NewSpace(t)
+	start(t, proxy.URL(), replication, "running", quickLease...)
+	mark := s.Mark(t)
+
+	proxy.Delay("pods", 2*time.Second)
+	proxy.LoseReplies("pods", 3)
+	s.Create("ReplicaSet/web", workload("web", "one", 10))
+	awaitCreated(s, mark, 5)
+	s.Patch("ReplicaSet/web", "spec: {replicas: 15}")
+	s.Await("ReplicaSet/web", "{.status.readyReplicas}", "15")
+	wantCreated(s, mark, 15)
+
+	t.Log("A pod comes and goes unseen, in the gap before a relist.")
+	proxy.Delay("pods", 0)
+	release := proxy.Hold("pods")
+	before := activePods(s, "")
+	s.Patch("ReplicaSet/web", "spec: {replicas: 16}")
+	awaitCreated(s, mark, 16)
+	for _, pod := range activePods(s, "") {
+		if !slices.ContainsFunc(before, func(old corev1.Pod) bool { return old.UID == pod.UID }) {
+			harness.Must(t, s.Client.CoreV1().Pods(s.Name).Delete(t.Context(), pod.Name, *metav1.NewDeleteOptions(0)))
+		}
+	}
+	proxy.Relist("pods")
+	release()
+	s.Await("ReplicaSet/web", "{.status.readyReplicas}", "16")
+	wantCreated(s, mark, 17)
+
+	t.Log("The set has shrunk, and its cache does not show that when a pod goes.")
+	defer proxy.Hold("replicasets")()
+	s.Patch("ReplicaSet/web", "spec: {replicas: 15}")
+	s.Delete("Pod/" + before[0].Name)
+	s.Await("ReplicaSet/web", "{.status.replicas}", "15")
+	wantCreated(s, mark, 17)
+}
+
+func TestANewLeaderFinishesAScaleUpFromAStaleCache(t *testing.T) {
+	first, second, s := env.StartProxy(t), env.StartProxy(t), env.NewSpace(t)
+	leader := start(t, first.URL(), replication, "running", quickLease...)
+	start(t, second.URL(), replication, "standby", quickLease...)
+	mark := s.Mark(t)
+	s.Create("Deployment/api", workload("api", "one", 2))
+	awaitRollout(s, "api")
+	releasePods, releaseDeployments := second.Hold("pods"), second.Hold("deployments")
+	s.Patch("Deployment/api", imagePatch("two"))
+	awaitRollout(s, "api")
+
+	spent := first.LimitWrites(s.Name, 7)
+	s.Create("ReplicaSet/web", workload("web", "web", 30))
+	<-spent
+	leader.Stop(t)
+	wantCreated(s, mark, 2+2+30)
+	releasePods()
+	releaseDeployments()
+	s.Await("ReplicaSet/web", "{.status.readyReplicas}", "30")
+	wantCreated(s, mark, 2+2+30)
+	s.Want("Deployment/api", revision, "2") // its stale template did not become current again
+}
+
+func TestANamesakeIsNotDeleted(t *testing.T) {
+	proxy, s := env.StartProxy(t), env.NewSpace(t)
+	start(t, proxy.URL(), replication, "running", quickLease...)
+	s.Create("ReplicaSet/web", workload("web", "one", 1))
+	s.Await("ReplicaSet/web", "{.status.readyReplicas}", "1")
+	name := activePods(s, "")[0].Name
+
+	defer proxy.Hold("pods")()
+	harness.Must(t, s.Client.CoreV1().Pods(s.Name).Delete(t.Context(), name, *metav1.NewDeleteOptions(0)))
+	s.Create("Pod/"+name, template("other", "one"))
+	mark := s.Mark(t)
+	s.Patch("ReplicaSet/web", "spec: {replicas: 0}")
+	s.Await("ReplicaSet/web", "{.status.replicas}", "0")
+	if writes := s.Writes(mark); count(writes, "delete pods") == 0 || len(activePods(s, "app=other")) != 1 {
+		t.Errorf("After %s, the namesake is gone, or was never at risk", strings.Join(writes, ", "))
+	}
+}

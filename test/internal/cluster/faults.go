@@ -1,0 +1,79 @@
+package cluster
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"path"
+	"strings"
+	"sync"
+)
+
+const expired = `{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"Expired","code":410}`
+
+// faults spoils answers that the API server has given.
+type faults struct {
+	mu      sync.Mutex
+	watches map[string][]io.Closer
+	expire  map[string]bool
+	lose    map[string]int
+	version string
+}
+
+// Relist cuts the watches of a resource, and refuses to resume the next, so that its cache is listed again.
+func (f *faults) Relist(resource string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.expire == nil {
+		f.expire = map[string]bool{}
+	}
+	f.expire[resource] = true
+	for _, body := range f.watches[resource] {
+		body.Close()
+	}
+	delete(f.watches, resource)
+}
+
+// LoseReplies lets the next n creates of a resource succeed, and answers them with an error.
+func (f *faults) LoseReplies(resource string, n int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.lose = map[string]int{resource: n}
+}
+
+// ClaimVersion makes the API server seem to be of another release.
+func (f *faults) ClaimVersion(gitVersion string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.version = gitVersion
+}
+
+func replaceBody(resp *http.Response, code int, json string) {
+	resp.Body.Close()
+	resp.StatusCode, resp.Body = code, io.NopCloser(strings.NewReader(json))
+	resp.Header = http.Header{"Content-Type": {"application/json"}}
+}
+
+func (f *faults) inject(resp *http.Response) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	url := resp.Request.URL
+	resource := path.Base(url.Path)
+	switch {
+	case url.Path == "/version" && f.version != "":
+		replaceBody(resp, http.StatusOK, `{"gitVersion":"`+f.version+`"}`)
+	case resp.StatusCode == http.StatusCreated && f.lose[resource] > 0:
+		f.lose[resource]--
+		return errors.New("the test has lost the reply")
+	case !url.Query().Has("watch") || strings.Contains(url.Path, "/namespaces/"): // those are the guard's
+	case f.expire[resource]:
+		delete(f.expire, resource)
+		replaceBody(resp, http.StatusGone, expired)
+	default:
+		if f.watches == nil {
+			f.watches = map[string][]io.Closer{}
+		}
+		f.watches[resource] = append(f.watches[resource], resp.Body)
+	}
+	return nil
+}
