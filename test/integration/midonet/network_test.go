@@ -21,6 +21,7 @@ func TestNetwork(t *testing.T) {
 		"a pod's life":                         podLife,
 		"a pod waits for its Node's host":      podWaitsForHost,
 		"a bad host-id deletes nothing":        badHostID,
+		"a pasted host-id moves nothing":       pastedHostID,
 		"a reinstalled host takes over":        reinstalledHost,
 		"a tunnel address changes":             tunnelAddressChanges,
 		"bad Nodes are told":                   badNodes,
@@ -104,6 +105,40 @@ func badHostID(w world) {
 	w.annotate("Node/node4", "midonet.org/tunnel-endpoint-ip: 192.0.2.4, midonet.org/host-id: "+hostID(4))
 	w.Await("Translation/pod.4.steady", reason, applied)
 	intact()
+}
+
+func pastedHostID(w world) {
+	for _, n := range []int{20, 21, 22} {
+		w.addNode(n)
+	}
+	w.addPod("steady", 20)
+	w.addPod("theirs", 21)
+	w.awaitCount("pod", 2)
+	paste := func(from int, spelling string) {
+		w.T.Helper()
+		w.annotate("Node/node20", fmt.Sprintf("midonet.org/host-id: %q", spelling))
+		w.AwaitEvent("Node/node20", "Warning", "TranslationFailed", "in use by the Node "+nodeName(from))
+		w.AwaitEvent("Pod/steady", "Warning", "TranslationFailed", "in use by the Node "+nodeName(from))
+	}
+	paste(21, " "+hostID(21)+"\n")
+	w.addPod("later", 21)
+	w.awaitCount("pod", 3)
+	w.in("default").Want("Translation/node.4.node20", "{.metadata.generation} "+reason, "1 Applied")
+	harness.Must(w.T, w.midonet.Check(w.isBound("steady", 20, hostID(20))))
+	harness.Must(w.T, w.midonet.Check(w.isBound("later", 21, hostID(21))))
+
+	// Only the rival changes, so nothing else can wake the Node and its Pod.
+	takesOver := func(host string) {
+		w.T.Helper()
+		w.awaitMidoNet(w.isBound("steady", 20, host))
+		w.awaitMidoNet(hasField("/ports/"+sub(id("Node", "node20"), "Node Port"), "hostId", host))
+	}
+	w.setHost(hostID(23), "spare", true)
+	w.annotate("Node/node21", "midonet.org/host-id: "+hostID(23))
+	takesOver(hostID(21))
+	paste(22, hostID(22))
+	w.Delete("Node/node22")
+	takesOver(hostID(22))
 }
 
 func reinstalledHost(w world) {

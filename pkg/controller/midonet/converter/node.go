@@ -20,18 +20,23 @@ var nodeResource = corev1.SchemeGroupVersion.WithResource("nodes")
 
 // NewNode returns the converter that gives each Node a bridge.
 func NewNode(config Config, nodes cache.TypedSharedIndexInformer[*corev1.Node]) (*Controller, error) {
+	hosts, err := newHostIndex(nodes)
+	if err != nil {
+		return nil, err
+	}
 	c, err := newController(config, "node", func(o *observer, key cache.ObjectName) goal {
 		node := get(o, nodes, nodeResource, key)
 		if node == nil {
 			return goal{}
 		}
-		return convertNode(o.layout, node, o.owned(kindNode, key))
+		return convertNode(o.layout, node, hosts.rivalOf(o, node), o.owned(kindNode, key))
 	})
 	if err != nil {
 		return nil, err
 	}
 	c.globals.convert = convertGlobalsAndTell // once is enough, and no network is without Nodes
 	c.watch(onSources(c, nodes, sameNodeInputs), c.sources.onTranslations(kindNode))
+	c.watch(hosts.onRivals(config, func(node string) { c.sources.queue.Add(cache.ObjectName{Name: node}) })...)
 	return c, nil
 }
 
@@ -40,13 +45,13 @@ func sameNodeInputs(a, b *corev1.Node) bool {
 		sameAnnotations(a, b, midonetv1.HostIDAnnotation, midonetv1.TunnelZoneIDAnnotation, midonetv1.TunnelEndpointIPAnnotation, midonetv1.MACAddressAnnotation)
 }
 
-func convertNode(l layout.Layout, node *corev1.Node, existing []*midonetv1.Translation) goal {
+func convertNode(l layout.Layout, node *corev1.Node, rival string, existing []*midonetv1.Translation) goal {
 	g := goalFor(kindNode, node)
 	g.source = midonet.AboutNode(node)
 
 	input := layout.Node{Name: node.Name, Addresses: readAddresses(node, &g.notices)}
 	var hostErr, cidrErr, macErr error
-	input.Host, hostErr = readHost(node)
+	input.Host, hostErr = readOwnHost(node, rival)
 	input.PodCIDR, cidrErr = readPodCIDR(node, &g.notices)
 	input.MAC, macErr = readMAC(node)
 	if err := utilerrors.NewAggregate([]error{hostErr, cidrErr, macErr}); err != nil {

@@ -35,6 +35,10 @@ func NewPod(config Config, inputs PodInputs) (*Controller, error) {
 	if err != nil {
 		return nil, err
 	}
+	hosts, err := newHostIndex(inputs.Nodes)
+	if err != nil {
+		return nil, err
+	}
 	c, err := newController(config, "pod", func(o *observer, key cache.ObjectName) goal {
 		pod := get(o, inputs.Pods, podResource, key)
 		if pod == nil {
@@ -44,12 +48,20 @@ func NewPod(config Config, inputs PodInputs) (*Controller, error) {
 		if needsPort(pod) {
 			node = get(o, inputs.Nodes, nodeResource, cache.ObjectName{Name: pod.NodeName})
 		}
-		return convertPod(o.layout, pod, node, o.owned(kindPod, key))
+		var rival string
+		if node != nil {
+			rival = hosts.rivalOf(o, node)
+		}
+		return convertPod(o.layout, pod, node, rival, o.owned(kindPod, key))
 	})
 	if err != nil {
 		return nil, err
 	}
-	queue := c.sources.queue
+	wakePods := func(node string) {
+		for _, pod := range byNode.Under(node) {
+			c.sources.queue.Add(cache.MetaObjectToName(pod))
+		}
+	}
 	c.watch(
 		onSources(c, inputs.Pods, samePodInputs),
 		c.sources.onTranslations(kindPod),
@@ -57,11 +69,10 @@ func NewPod(config Config, inputs PodInputs) (*Controller, error) {
 			if change.Replayed || change.New == nil || change.Old != nil && sameAnnotations(change.Old, change.New, midonetv1.HostIDAnnotation) {
 				return
 			}
-			for _, pod := range byNode.Under(change.New.Name) {
-				queue.Add(cache.MetaObjectToName(pod))
-			}
+			wakePods(change.New.Name)
 		}),
 	)
+	c.watch(hosts.onRivals(config, wakePods)...)
 	c.warnOfPolicies(inputs.NetworkPolicies)
 	return c, nil
 }
@@ -75,7 +86,7 @@ func needsPort(pod *podcache.Pod) bool {
 	return pod.NodeName != "" && !pod.HostNetwork && !pod.Terminal()
 }
 
-func convertPod(l layout.Layout, pod *podcache.Pod, node *corev1.Node, existing []*midonetv1.Translation) goal {
+func convertPod(l layout.Layout, pod *podcache.Pod, node *corev1.Node, rival string, existing []*midonetv1.Translation) goal {
 	g := goalFor(kindPod, pod)
 	g.sweep = existing
 	if !needsPort(pod) {
@@ -84,7 +95,7 @@ func convertPod(l layout.Layout, pod *podcache.Pod, node *corev1.Node, existing 
 	if node == nil {
 		return g.failed(fmt.Errorf("the Node %s does not exist", pod.NodeName))
 	}
-	host, err := readHost(node)
+	host, err := readOwnHost(node, rival)
 	if err != nil {
 		return g.failed(fmt.Errorf("the Node %s has no MidoNet host: %w", node.Name, err))
 	}

@@ -16,6 +16,7 @@ import (
 )
 
 const (
+	nodePrefix   = "node"
 	tunnelPrefix = "node-tunnel-endpoint"
 	// nodeInterface is the interface that midonet-kube-node makes.
 	nodeInterface = "midokube-mido"
@@ -58,7 +59,7 @@ func (l Layout) Node(node Node) []Translation {
 		key := fmt.Sprintf("%s/%s/%s/%s", node.Name, node.TunnelIP, zone, node.Host)
 		all = append(all, translation(tunnelPrefix, key, under(zone, tunnelZoneHost{HostID: node.Host, IPAddress: node.TunnelIP})))
 	}
-	all = append(all, translation("node", node.Name,
+	all = append(all, translation(nodePrefix, node.Name,
 		under(uuid.Nil, bridge{named: named{ID: bridgeID, TenantID: l.tenant, Name: node.Name}, InboundFilterID: l.main}),
 		under(bridgeID, port{ID: bridgePort, Type: midonetv1.Bridge}),
 		under(l.router, port{
@@ -86,6 +87,9 @@ func routerPortMAC(node string) string {
 	sum := sha256.Sum256([]byte(node))
 	return net.HardwareAddr{0xac, 0xca, 0xba, sum[0], sum[1], sum[2]}.String()
 }
+
+// NodeName returns the name of the Translation that holds a Node's bridge, and binds it to its host.
+func NodeName(node string) string { return name(nodePrefix, node) }
 
 // IsTunnelEndpoint reports whether name is that of a Translation that puts a host in a zone.
 func IsTunnelEndpoint(name string) bool { return hasPrefix(name, tunnelPrefix) }
