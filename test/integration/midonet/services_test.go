@@ -130,6 +130,7 @@ func TestRollingUpdate(t *testing.T) {
 	balancer := hashedName("endpoints-balancer", fmt.Sprintf("web/http/%s/%s", service.Addr(), sha1Hex("10.1.0.41:8080,")[:16]))
 	w.Await("Translation/"+balancer, reason, "Unavailable")
 	guard.change("10.1.0.42")
+	w.Await("Translation/"+balancer, uid, harness.Absent)
 	w.Await("Translation/"+hashedName("endpoints-hairpin", fmt.Sprintf("web/%s/10.1.0.42", service.Addr())), reason, applied)
 	harness.Must(t, w.midonet.Check(func(m *fakemidonet.Topology) error { return reaches(m, service, current...) }))
 	w.midonet.Inject(nil)

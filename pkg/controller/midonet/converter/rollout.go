@@ -106,10 +106,11 @@ func (r *rollout) isApplied(want layout.Translation) bool {
 }
 
 // keep spares a port's Translations, which are sorted by age. Failed successors
-// are not spared, or each change of backends would add one.
+// are not spared: they would pile up, or hold up the next for as long as they fail.
 func (r *rollout) keep(serving []*midonetv1.Translation) {
 	for i, t := range serving {
-		if i == 0 || !layout.IsBalancer(t.Name) || t.IsApplied() || isUnderWay(t) {
+		coming := t.Reason() == midonetv1.ReasonPending || t.Reason() == midonetv1.ReasonWaiting
+		if i == 0 || !layout.IsBalancer(t.Name) || t.IsApplied() || coming {
 			r.kept.Insert(t.Name)
 		}
 	}
