@@ -101,19 +101,38 @@ func TestStopFinishesTheSyncUnderWayAndDropsTheBacklog(t *testing.T) {
 }
 
 func TestUrgentKeysGoFirst(t *testing.T) {
-	queue := NewQueue("", 1, nil).Prefer(func(key cache.ObjectName) bool { return key.Namespace == "urgent" })
-	queue.open()
-	defer queue.keys.ShutDown()
-	for _, text := range []string{"slow/a", "urgent/b", "slow/c", "urgent/d", "slow/a"} {
-		namespace, name, _ := strings.Cut(text, "/")
-		queue.Add(cache.NewObjectName(namespace, name))
-	}
-	order := ""
-	for queue.keys.Len() > 0 {
-		key, _ := queue.keys.Get()
-		order += key.Name
-	}
-	if order != "bdac" {
-		t.Errorf("The order is %s", order)
+	// A letter adds its key, which is urgent if it is a capital. A dot takes a key, and so does the end, until none is left.
+	for steps, want := range map[string]string{
+		"aBcDa":     "bdac",
+		"abcBB":     "bac",
+		"aBb":       "ba",
+		"abA.ca":    "abca",
+		"abA.aA.ca": "aabca",
+		"aA.a.a":    "aaa",
+	} {
+		var urgent bool
+		queue := NewQueue("", 1, nil).Prefer(func(cache.ObjectName) bool { return urgent })
+		queue.open()
+		order := ""
+		take := func() {
+			key, _ := queue.keys.Get()
+			queue.keys.Done(key)
+			order += key.Name
+		}
+		for step := range strings.SplitSeq(steps, "") {
+			if name := strings.ToLower(step); step == "." {
+				take()
+			} else {
+				urgent = step != name
+				queue.Add(cache.ObjectName{Name: name})
+			}
+		}
+		for queue.keys.Len() > 0 {
+			take()
+		}
+		queue.keys.ShutDown()
+		if order != want {
+			t.Errorf("%s: want the order %s, have %s", steps, want, order)
+		}
 	}
 }
