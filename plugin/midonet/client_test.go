@@ -81,6 +81,17 @@ func TestAnswersAreToldApart(t *testing.T) {
 	}
 }
 
+func TestAWriteThatAWebPageAnswersHasFailed(t *testing.T) {
+	for body, succeeds := range map[string]bool{"": true, "\r\n": true, `{"id":"c"}`: true, "<html>": false, "OK": false} {
+		client, ctx := mustNew(t, serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) })), t.Context()
+		for _, err := range []error{client.Delete(ctx, someChain), client.Create(ctx, someChain, pusher.Object{}), client.Update(ctx, someChain, pusher.Object{})} {
+			if (err == nil) != succeeds || errors.Is(err, pusher.ErrNotFound) {
+				t.Errorf("%q: have %v", body, err)
+			}
+		}
+	}
+}
+
 func TestAnExpiredTokenCostsOneLogin(t *testing.T) {
 	var logins, valid atomic.Int32
 	client := mustNew(t, serve(t, func(w http.ResponseWriter, req *http.Request) {

@@ -1,8 +1,10 @@
 package midonet
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -77,8 +79,13 @@ func read[T any](ctx context.Context, c *Client, r request) (T, error) {
 
 func (c *Client) write(ctx context.Context, method string, id midonetv1.ResourceID, body pusher.Object) error {
 	r, err := newRequest(method, id, body)
-	if err == nil {
-		_, err = c.do(ctx, r)
+	if err != nil {
+		return err
+	}
+	answer, err := c.do(ctx, r)
+	// A proxy's login page comes with 200 too.
+	if len(bytes.TrimSpace(answer)) > 0 && !json.Valid(answer) {
+		return errors.New("the reply is not what MidoNet sends: check the API's URL")
 	}
 	return err
 }
