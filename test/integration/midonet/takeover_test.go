@@ -3,6 +3,7 @@ package midonet
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -56,7 +57,13 @@ func TestTakeover(t *testing.T) {
 	post(lasting...)
 	w.operate(http.MethodPut, "/routers/"+clusterRouter, `{"tenantId":"midonetkube","name":"ClusterRouter","asNumber":64512}`)
 	before, inherited := w.dump(), harness.Try(listTranslations(t.Context())).Must(t)
-	post(w.inherit("Endpoints/web", originalEndpoints(w.Name, "web", clusterIP, backends...))...)
+
+	// Of the legacy Translations one is as MidoNet has it, one has since been patched, and one was never pushed.
+	const dead = "10.1.0.7"
+	legacy, unsent := originalEndpoints(w.Name, "web", clusterIP, backends...), originalEndpoints(w.Name, "web", clusterIP, backends[0], dead)
+	post(slices.Collect(maps.Values(legacy))...)
+	maps.Copy(legacy, unsent)
+	w.inherit("Endpoints/web", legacy)
 
 	// The original was stopped in the middle of a deletion, and someone else has a finalizer there.
 	half := chain(hostID(77), "half deleted")
@@ -68,11 +75,21 @@ func TestTakeover(t *testing.T) {
 		if _, err := m.Connect(netip.MustParseAddr(client), service, fakemidonet.TCP); err != nil {
 			t.Errorf("After %s: %v", request, err)
 		}
+		if dump := fmt.Sprint(m.Dump()); strings.Contains(dump, dead) {
+			t.Errorf("After %s, MidoNet knows of %s", request, dead)
+		}
 	})
 	mark := w.midonet.Mark()
 	daemon := w.Start(t, w.flags("--midonet-tenant=other")...)
 	daemon.AwaitState(t, "midonet-node-controller", "failing", `was made for "midonetkube"`)
 	daemon.AwaitState(t, "midonet-endpoints-controller", "failing", "tenant cannot change")
+	for name := range legacy {
+		if unsent[name] == nil {
+			w.Await("Translation/"+name, reason, applied)
+		} else {
+			w.Await("Translation/"+name, reason, "Invalid")
+		}
+	}
 	daemon.Stop(t)
 
 	// The settings come as they do in the original's Deployment.

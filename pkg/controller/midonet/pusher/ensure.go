@@ -13,6 +13,7 @@ import (
 
 	midonetv1 "github.com/reeve-k8s/reeve/pkg/apis/midonet/v1"
 	"github.com/reeve-k8s/reeve/pkg/internal/midonet"
+	"github.com/reeve-k8s/reeve/pkg/internal/midonet/layout"
 )
 
 // ensure makes MidoNet hold want. It reads first, and writes only on a difference.
@@ -85,6 +86,10 @@ func (p *pass) read(ctx context.Context, id midonetv1.ResourceID) (Object, error
 func (p *pass) prepare(ctx context.Context, want item, rivals []*midonetv1.Translation) error {
 	if err := p.trustCache(); err != nil {
 		return err
+	}
+	// Its rules may name a Pod that is long gone, and its jump would take all the port's traffic.
+	if layout.IsLegacy(p.key.Name) {
+		return stall{midonetv1.ReasonInvalid, fmt.Errorf("MidoNet differs in %s, but an endpoints-port Translation is never sent: a balancer replaces it", describe(want.id))}
 	}
 	// The oldest wins, so that two never take turns.
 	if len(rivals) > 0 && midonet.OldestFirst(rivals[0], p.translation) < 0 {
