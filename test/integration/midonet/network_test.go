@@ -28,6 +28,7 @@ func TestNetwork(t *testing.T) {
 		"long names are shortened":             longNames,
 		"edits of a Translation reach MidoNet": editsReachMidoNet,
 		"Translations wait for each other":     dependencies,
+		"a long wait is told":                  longWait,
 		"a shared resource outlives one owner": sharedResource,
 		"bad Translations are told":            badTranslations,
 	})
@@ -241,6 +242,25 @@ func dependencies(w world) {
 	// The cascade takes the jump with it.
 	w.Delete("Translation/b")
 	w.Await("Translation/a", reason, "Waiting")
+}
+
+func longWait(w world) {
+	own := w.own("own")
+	waitFor := func(missing string) string { return asFields(chain(own, "own"), jump(own, w.own("jump"), missing)) }
+	w.Create("Translation/mine", waitFor(w.own("briefly")))
+	w.Await("Translation/mine", reason, "Waiting")
+	w.Patch("Translation/mine", "[{op: replace, path: /status/conditions/0/lastTransitionTime, value: '2020-01-01T00:00:00Z'}]", "status")
+	w.Patch("Translation/mine", waitFor(w.own("long")))
+	w.AwaitEvent("Translation/mine", "Warning", "TranslationUpdateError", "needs Chain "+w.own("long"))
+
+	// Events are written in order, so one about the brief wait would be there by now.
+	w.Create("Translation/brief", asFields(jump(own, w.own("other jump"), w.own("briefly"))))
+	w.Await("Translation/brief", reason, "Waiting")
+	w.Patch("Translation/brief", asFields(res("Mirror", "", `{}`)))
+	w.AwaitEvent("Translation/brief", "Warning", "TranslationUpdateError", "unknown kind")
+	if events := w.Run("", "get", "events", "--field-selector=involvedObject.name=brief"); strings.Contains(events, "needs Chain") {
+		w.T.Errorf("A brief wait was told:\n%s", events)
+	}
 }
 
 func sharedResource(w world) {

@@ -46,6 +46,7 @@ type Controller struct {
 	// locks keep one Translation from deleting a resource just as another finds it in place.
 	locks   keymutex.KeyMutex
 	notices *notice.Board
+	outage  outage
 }
 
 // New returns a controller that has started nothing and written nothing.
@@ -64,7 +65,7 @@ func New(config Config) (*Controller, error) {
 		locks: keymutex.NewHashed(lockCount), notices: notice.NewBoard(config.Recorder),
 	}
 	// A Pod may be waiting for a new Translation, and nobody for a recheck.
-	c.queue = worker.NewQueue("midonet_pusher", config.Workers, c.sync).Prefer(func(key cache.ObjectName) bool {
+	c.queue = worker.NewQueue("midonet_pusher", config.Workers, c.syncOrPark).Prefer(func(key cache.ObjectName) bool {
 		t, _ := index.Get(informer, key)
 		return !t.IsApplied()
 	})

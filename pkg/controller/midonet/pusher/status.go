@@ -54,9 +54,12 @@ func reasonOf(err error) string {
 // report shows how a pass ended, and arranges the next.
 func (p *pass) report(ctx context.Context, outcome error) error {
 	wasApplied := p.translation.IsApplied()
-	// That MidoNet cannot be read says nothing against what it was seen to hold.
-	if errors.Is(outcome, errNotSaved) || ctx.Err() != nil || outcome != nil && wasApplied && !p.diverged {
+	if errors.Is(outcome, errNotSaved) || ctx.Err() != nil {
 		return outcome
+	}
+	// That MidoNet cannot be read says nothing against what it was seen to hold.
+	if outcome != nil && wasApplied && !p.diverged {
+		return failedRecheck{outcome}
 	}
 	reason, message := reasonOf(outcome), "MidoNet holds every resource"
 	if outcome != nil {
@@ -79,7 +82,10 @@ func (p *pass) report(ctx context.Context, outcome error) error {
 		return nil
 	case midonetv1.ReasonWaiting:
 		p.queue.AddAfter(p.key, needRecheck)
-		return nil
+		// A short wait is routine: Translations are made in no order.
+		if condition := meta.FindStatusCondition(p.translation.Status.Conditions, midonetv1.ConditionApplied); time.Since(condition.LastTransitionTime.Time) < needRecheck {
+			return nil
+		}
 	}
 
 	event := "TranslationUpdateError"
@@ -90,6 +96,8 @@ func (p *pass) report(ctx context.Context, outcome error) error {
 	switch reason {
 	case midonetv1.ReasonInvalid:
 		return nil // only an edit can help
+	case midonetv1.ReasonWaiting:
+		return nil // the next pass is arranged
 	case midonetv1.ReasonUnavailable:
 		return outcome
 	}
