@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +9,8 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/reeve-k8s/reeve/plugin/midonet"
 )
@@ -20,6 +21,8 @@ type midoNetOptions struct {
 	tenant                          string
 	timeout, resyncPeriod           time.Duration
 	converters, pushers             int
+	// urlSource is the flag or the variable that url came from.
+	urlSource string
 }
 
 func (o *midoNetOptions) addFlags(flags *pflag.FlagSet) {
@@ -41,6 +44,10 @@ func (o *midoNetOptions) addFlags(flags *pflag.FlagSet) {
 
 // complete falls back on the variables of midonet-kube-controllers, and checks the result.
 func (o *midoNetOptions) complete() error {
+	o.urlSource = "--midonet-api-url"
+	if firstSetting(o.url) == "" {
+		o.urlSource = "$" + apiVariableName("API")
+	}
 	o.url = firstSetting(o.url, apiVariable("API"))
 	o.username = firstSetting(o.username, apiVariable("USERNAME"), "admin")
 	o.project = firstSetting(o.project, apiVariable("PROJECT"))
@@ -60,8 +67,14 @@ func (o *midoNetOptions) complete() error {
 	return err
 }
 
-func apiVariable(name string) string {
-	return cmp.Or(os.Getenv("MIDONETKUBE_MIDONET_"+name), os.Getenv("MIDONET_"+name))
+func apiVariable(name string) string { return os.Getenv(apiVariableName(name)) }
+
+// apiVariableName returns the one of a setting's two names that counts.
+func apiVariableName(name string) string {
+	if prefixed := "MIDONETKUBE_MIDONET_" + name; os.Getenv(prefixed) != "" {
+		return prefixed
+	}
+	return "MIDONET_" + name
 }
 
 func firstSetting(candidates ...string) string {
@@ -73,11 +86,14 @@ func firstSetting(candidates ...string) string {
 	return ""
 }
 
-// password drops the line end that an editor or echo leaves.
+// password drops the byte-order mark and the line end that an editor or echo leaves.
 func (o *midoNetOptions) password() (string, error) {
 	password := apiVariable("PASSWORD")
 	if o.passwordFile != "" {
 		content, err := os.ReadFile(o.passwordFile)
+		if err == nil {
+			content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+		}
 		if err != nil {
 			return "", fmt.Errorf("--midonet-password-file: %w", err)
 		}
@@ -93,7 +109,7 @@ func (o *midoNetOptions) client(admitWrite func(context.Context, string) error) 
 		AdmitWrite: admitWrite,
 	})
 	if err != nil {
-		return nil, fmt.Errorf("--midonet-api-url or --midonet-ca-file: %w", err)
+		return nil, fmt.Errorf("%s or --midonet-ca-file: %w", o.urlSource, err)
 	}
 	return client, nil
 }
