@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/metadata"
 
 	midonetv1 "github.com/reeve-k8s/reeve/pkg/apis/midonet/v1"
@@ -138,8 +137,6 @@ func startMidoNetNodeAnnotatorController(_ context.Context, cc manager.Controlle
 		Clock:        cc.Clock,
 		ResyncPeriod: o.resyncPeriod,
 
-		Nodes: resource.NewHandle[*corev1.Node](cc.InformerFactory.Core().V1().Nodes().TypedInformer(), func(string) resource.Client[*corev1.Node] {
-			return cc.ClientBuilder.Client().CoreV1().Nodes()
-		}),
+		Nodes: nodes(cc),
 	}), nil
 }
