@@ -123,6 +123,7 @@ func TestAtRestAndAcrossACrash(t *testing.T) {
 	daemon := w.start("--leader-elect=false")
 	w.addNode(1)
 	w.addPod("web-0", 1)
+	w.awaitCount("pod", 1) // or its port could wake the MAC entry for a late recheck
 	w.plug("web-0", "0a:58:0a:01:00:05", "10.1.0.5")
 	w.awaitCount("pod", 3)
 
@@ -138,7 +139,7 @@ func TestAtRestAndAcrossACrash(t *testing.T) {
 		}
 	}
 	for _, request := range w.midonet.RequestsSince(mark) {
-		if request.IsWrite() && strings.Contains(request.Path, id("Pod", w.Name+"/web-0")) {
+		if strings.Contains(request.Path, id("Pod", w.Name+"/web-0")) {
 			t.Errorf("An update that changes no input cost %s", request)
 		}
 	}

@@ -1,6 +1,21 @@
 // Package fakemidonet is a model of MidoNet's REST API, and of what its agents
 // do with a packet. It follows MidoNet 5.6's source, and has never been compared
 // with a running server.
+//
+// The API leaves out:
+//   - 415: a wrong media type is always 406. Replies name no MidoNet media type.
+//   - All lists but those of hosts and of a chain's rules, and so ?tenant_id=.
+//   - Most keys that Reeve does not send, and the check that a body's values have the right types.
+//   - The collapse of duplicate NAT targets.
+//   - The 404 for deleting from a MAC table that never had an entry.
+//   - Concurrency and time: no race is lost, no read times out and no token expires unless a test says so.
+//
+// Connect leaves out:
+//   - Bindings, tunnel zones, dead hosts, MAC and ARP tables, and adminStateUp.
+//   - The filters of ports and routers, and a bridge's outbound filter.
+//   - Gateways and weights of routes, ICMP, fragments, and all conditions but protocol, addresses and ports.
+//   - All but the first address and port of a NAT target, and static NAT.
+//   - State that outlives one request and its reply, and the delay before an agent sees a write.
 package fakemidonet
 
 import (
