@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/reeve-k8s/reeve/pkg/internal/notice"
+	"github.com/reeve-k8s/reeve/pkg/internal/podwrite"
 	"github.com/reeve-k8s/reeve/staging/index"
 )
 
@@ -18,8 +19,6 @@ const (
 	noPodsReason            = "NoPods"
 	calculationFailedReason = "CalculateExpectedPodCountFailed"
 )
-
-var podKind = corev1.SchemeGroupVersion.WithKind("Pod")
 
 func about(budget *policyv1.PodDisruptionBudget) *corev1.ObjectReference {
 	return notice.About(policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget"), budget)
@@ -48,7 +47,7 @@ func (c *Controller) warnOfOverlap(_ context.Context, key cache.ObjectName) erro
 		names = append(names, budget.Name)
 	}
 	if slices.Sort(names); len(names) > 1 {
-		c.config.Recorder.Eventf(notice.About(podKind, pod), corev1.EventTypeWarning, "MultiplePodDisruptionBudgets",
+		c.config.Recorder.Eventf(podwrite.About(pod), corev1.EventTypeWarning, "MultiplePodDisruptionBudgets",
 			"The API server refuses to evict a pod that several budgets cover: %s", someOf(names))
 	}
 	return nil

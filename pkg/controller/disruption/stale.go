@@ -2,18 +2,17 @@ package disruption
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
+	"github.com/reeve-k8s/reeve/pkg/internal/podwrite"
 	"github.com/reeve-k8s/reeve/staging/index"
 	"github.com/reeve-k8s/reeve/staging/podcache"
 )
@@ -39,11 +38,9 @@ func (c *Controller) syncStalePod(ctx context.Context, key cache.ObjectName) err
 		c.staleQueue.AddAfter(key, left)
 		return nil
 	}
-	patch, err := clearTargetPatch(pod, now)
-	if err != nil {
-		return err
-	}
-	_, err = c.config.Client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status")
+	_, err := podwrite.Status(ctx, c.config.Client, pod, corev1apply.PodStatus().WithConditions(corev1apply.PodCondition().
+		WithType(corev1.DisruptionTarget).WithStatus(corev1.ConditionFalse).WithReason("").WithMessage("").
+		WithObservedGeneration(pod.Generation).WithLastTransitionTime(metav1.NewTime(now))))
 	if apierrors.IsNotFound(err) {
 		return nil
 	} else if err != nil {
@@ -51,14 +48,4 @@ func (c *Controller) syncStalePod(ctx context.Context, key cache.ObjectName) err
 	}
 	klog.FromContext(ctx).Info("Cleared a stale DisruptionTarget condition", "reason", pod.DisruptionTarget.Reason)
 	return nil
-}
-
-// clearTargetPatch turns the condition False, on exactly this version of the pod.
-func clearTargetPatch(pod *podcache.Pod, now time.Time) ([]byte, error) {
-	// Apply configurations can say "empty", which the API types leave out.
-	patch := new(corev1apply.PodApplyConfiguration).WithUID(pod.UID).WithResourceVersion(pod.ResourceVersion).
-		WithStatus(corev1apply.PodStatus().WithConditions(corev1apply.PodCondition().
-			WithType(corev1.DisruptionTarget).WithStatus(corev1.ConditionFalse).WithReason("").WithMessage("").
-			WithObservedGeneration(pod.Generation).WithLastTransitionTime(metav1.NewTime(now))))
-	return json.Marshal(patch)
 }

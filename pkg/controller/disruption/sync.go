@@ -15,6 +15,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/reeve-k8s/reeve/pkg/internal/notice"
+	"github.com/reeve-k8s/reeve/pkg/internal/podwrite"
 	"github.com/reeve-k8s/reeve/staging/index"
 	"github.com/reeve-k8s/reeve/staging/worker"
 )
@@ -52,7 +53,7 @@ func (c *Controller) syncBudget(ctx context.Context, key cache.ObjectName) error
 			return c.fail(ctx, budget, "", err)
 		}
 		for _, pod := range d.notDeleted {
-			c.config.Recorder.Eventf(notice.About(podKind, pod), corev1.EventTypeWarning, "NotDeleted",
+			c.config.Recorder.Eventf(podwrite.About(pod), corev1.EventTypeWarning, "NotDeleted",
 				"Budget %s granted this pod's eviction more than %s ago, but the pod was not deleted", budget.Name, evictionTimeout)
 		}
 	}

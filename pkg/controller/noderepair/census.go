@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
+	"github.com/reeve-k8s/reeve/pkg/internal/nodeinfo"
 )
 
 // census indexes Nodes by providerID and by policy, so that an event costs no
@@ -180,7 +181,7 @@ func (rules healthRules) extend(earlier stretches, old, node *corev1.Node, now t
 			since = now
 		}
 		if old != nil && old.UID == node.UID {
-			since = rules.carryOver(earlier, findCondition(old, condition.Type), condition, since, now)
+			since = rules.carryOver(earlier, nodeinfo.Condition(old, condition.Type), condition, since, now)
 		}
 		if found == nil {
 			found = stretches{}

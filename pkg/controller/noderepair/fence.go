@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
+	"github.com/reeve-k8s/reeve/pkg/internal/nodeinfo"
 )
 
 // fenceTime is how long Kubernetes gets to free a dead Node's pods and volumes.
@@ -26,7 +27,7 @@ func (s *step) fence() {
 	}
 
 	s.nodeMarks.fence = true
-	taint := findTaint(s.node, corev1.TaintNodeOutOfService)
+	taint := nodeinfo.Taint(s.node, corev1.TaintNodeOutOfService)
 	switch {
 	case taint == nil:
 		s.wait(hold{reasonFencing, "marking the Node as out of service"})

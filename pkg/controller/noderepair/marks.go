@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/reeve-k8s/reeve/pkg/internal/nodeinfo"
 )
 
 // Each mark holds the record's name, in the same write, so that only Reeve's own are ever removed.
@@ -34,8 +36,8 @@ func (m marks) on(node *corev1.Node, record string, now time.Time) *corev1.Node 
 	if m.release {
 		return unmarked(node, record)
 	}
-	m.taint = m.taint && findTaint(node, repairTaint) == nil
-	m.fence = m.fence && findTaint(node, corev1.TaintNodeOutOfService) == nil
+	m.taint = m.taint && nodeinfo.Taint(node, repairTaint) == nil
+	m.fence = m.fence && nodeinfo.Taint(node, corev1.TaintNodeOutOfService) == nil
 	m.cordon = m.cordon && !node.Spec.Unschedulable
 	m.keep = m.keep && !metav1.HasAnnotation(node.ObjectMeta, scaleDownDisabledAnnotation)
 	if m == (marks{}) {

@@ -8,37 +8,20 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
+	"github.com/reeve-k8s/reeve/pkg/internal/nodeinfo"
 )
 
 const autoscalerDeletionTaint = "ToBeDeletedByClusterAutoscaler"
 
-func findCondition(node *corev1.Node, conditionType corev1.NodeConditionType) *corev1.NodeCondition {
-	for i := range node.Status.Conditions {
-		if node.Status.Conditions[i].Type == conditionType {
-			return &node.Status.Conditions[i]
-		}
-	}
-	return nil
-}
-
 // readiness returns the Ready condition, which is Unknown until a kubelet has posted it.
 func readiness(node *corev1.Node) *corev1.NodeCondition {
-	if ready := findCondition(node, corev1.NodeReady); ready != nil {
+	if ready := nodeinfo.Condition(node, corev1.NodeReady); ready != nil {
 		return ready
 	}
 	return &corev1.NodeCondition{Status: corev1.ConditionUnknown, LastTransitionTime: node.CreationTimestamp}
 }
 
 func kubeletAlive(node *corev1.Node) bool { return readiness(node).Status != corev1.ConditionUnknown }
-
-func findTaint(node *corev1.Node, key string) *corev1.Taint {
-	for i := range node.Spec.Taints {
-		if node.Spec.Taints[i].Key == key {
-			return &node.Spec.Taints[i]
-		}
-	}
-	return nil
-}
 
 func isControlPlane(node *corev1.Node) bool {
 	_, controlPlane := node.Labels["node-role.kubernetes.io/control-plane"]
@@ -95,7 +78,7 @@ func exemption(node *corev1.Node) hold {
 	switch {
 	case node.DeletionTimestamp != nil:
 		return hold{reasonSkipped, "the Node is being deleted"}
-	case findTaint(node, autoscalerDeletionTaint) != nil:
+	case nodeinfo.Taint(node, autoscalerDeletionTaint) != nil:
 		return hold{reasonSkipped, "cluster-autoscaler is removing the Node"}
 	}
 	return veto(node)

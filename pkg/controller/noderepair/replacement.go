@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
+	"github.com/reeve-k8s/reeve/pkg/internal/nodeinfo"
 	"github.com/reeve-k8s/reeve/pkg/internal/notice"
 )
 
@@ -121,7 +122,7 @@ func (s *step) claim() *newcomer {
 func (s *step) healthy(n *newcomer) bool {
 	return n != nil && n.node != nil && n.machine.State == Running && readiness(n.node).Status == corev1.ConditionTrue &&
 		!healthRules(s.spec.Settings.UnhealthyConditions).unhealthy(n.node) &&
-		n.node.DeletionTimestamp == nil && findTaint(n.node, autoscalerDeletionTaint) == nil
+		n.node.DeletionTimestamp == nil && nodeinfo.Taint(n.node, autoscalerDeletionTaint) == nil
 }
 
 // stable reports whether a newcomer has been healthy for healthyFor.

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
+	"github.com/reeve-k8s/reeve/pkg/internal/nodeinfo"
 	"github.com/reeve-k8s/reeve/staging/resource"
 	"github.com/reeve-k8s/reeve/staging/worker"
 )
@@ -207,7 +208,7 @@ func (c *simCluster) updateNode(_ context.Context, old, edited *corev1.Node) err
 	return c.nodes.write(old, func() {
 		c.w.oracle.nodeWritten(old, edited)
 		c.nodes.put(old.Name, edited)
-		if findTaint(edited, corev1.TaintNodeOutOfService) != nil {
+		if nodeinfo.Taint(edited, corev1.TaintNodeOutOfService) != nil {
 			c.w.after(c.w.seconds(1, 20), func() { delete(c.pods, old.Name) })
 		}
 	})

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
+	"github.com/reeve-k8s/reeve/pkg/internal/nodeinfo"
 )
 
 // unseenRecovery is how long past healthyFor a controller that is down or lags can miss a recovery.
@@ -240,7 +241,7 @@ func (o *oracle) evicted(pod *corev1.Pod) {
 }
 
 func (o *oracle) nodeWritten(old, node *corev1.Node) {
-	if findTaint(old, corev1.TaintNodeOutOfService) == nil && findTaint(node, corev1.TaintNodeOutOfService) != nil {
+	if nodeinfo.Taint(old, corev1.TaintNodeOutOfService) == nil && nodeinfo.Taint(node, corev1.TaintNodeOutOfService) != nil {
 		o.fenced(node)
 	}
 	if !old.Spec.Unschedulable && node.Spec.Unschedulable {

@@ -12,6 +12,7 @@ import (
 
 	midonetv1 "github.com/reeve-k8s/reeve/pkg/apis/midonet/v1"
 	"github.com/reeve-k8s/reeve/pkg/internal/midonet/layout"
+	"github.com/reeve-k8s/reeve/pkg/internal/nodeinfo"
 	"github.com/reeve-k8s/reeve/pkg/internal/notice"
 	"github.com/reeve-k8s/reeve/staging/index"
 	"github.com/reeve-k8s/reeve/staging/podcache"
@@ -31,7 +32,7 @@ type PodInputs struct {
 
 // NewPod returns the converter that gives each Pod a port on its Node's bridge.
 func NewPod(config Config, inputs PodInputs) (*Controller, error) {
-	byNode, err := index.NewByKeys(inputs.Pods, "reeve.dev/node", func(pod *podcache.Pod) []string { return []string{pod.NodeName} })
+	byNode, err := nodeinfo.IndexPods(inputs.Pods)
 	if err != nil {
 		return nil, err
 	}
