@@ -1,8 +1,10 @@
 package manager
 
 import (
+	"context"
 	"reflect"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -103,6 +105,11 @@ func (f InformerFactory) Pods() podcache.Informer {
 // PodSource reads compact pods live, for when the cache is in doubt.
 func (f InformerFactory) PodSource() *podcache.Source {
 	return f.clients.pods
+}
+
+// LeaseSource reads Leases live, which not every controller's own role allows.
+func (f InformerFactory) LeaseSource() func(ctx context.Context, name string, opts metav1.GetOptions) (*coordinationv1.Lease, error) {
+	return f.clients.typed.CoordinationV1().Leases(f.filter.Namespace).Get
 }
 
 // Dynamic returns an informer for any resource. Require the resource first.

@@ -9,7 +9,7 @@ import (
 
 // Compact returns the compact form of pod, which shares memory with it.
 func Compact(pod *corev1.Pod, annotations []string) *Pod {
-	compact := &Pod{ObjectMeta: compactMeta(pod, annotations)}
+	compact := &Pod{ObjectMeta: compactMeta(pod, annotations), HasFinalizers: len(pod.Finalizers) > 0}
 	compact.readSpec(&pod.Spec)
 	compact.readStatus(pod)
 	return compact

@@ -18,6 +18,8 @@ import (
 // reference, and the annotations that the cache was asked to keep.
 type Pod struct {
 	metav1.ObjectMeta
+	// HasFinalizers is whether any finalizer would outlast a deletion.
+	HasFinalizers bool
 
 	NodeName    string
 	HostNetwork bool
