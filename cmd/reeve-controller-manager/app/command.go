@@ -59,7 +59,7 @@ func run(cmd *cobra.Command, o *options) error {
 	if err := logsapi.ValidateAndApply(o.logs, gates); err != nil {
 		return fmt.Errorf("--logging-format, -v or --vmodule: %w", err)
 	}
-	if err := cmp.Or(o.midoNet.complete(), o.namespaces.validate()); err != nil {
+	if err := cmp.Or(o.nodeLifecycle.validate(), o.nodeIPAM.complete(), o.namespaces.validate(), o.midoNet.complete()); err != nil {
 		return err
 	}
 

@@ -11,6 +11,10 @@ import (
 func controllers(o *options) manager.Table {
 	return manager.Table{
 		{Name: "disruption-controller", Aliases: []string{"disruption"}, InStock: true, Start: with(&o.disruption, startDisruptionController)},
+		{Name: "node-lifecycle-controller", Aliases: []string{"nodelifecycle"}, InStock: true, DisabledByDefault: true, ServiceAccount: "node-controller", Start: with(&o.nodeLifecycle, startNodeLifecycleController)},
+		{Name: "taint-eviction-controller", InStock: true, DisabledByDefault: true, ServiceAccount: "node-controller", Start: startTaintEvictionController},
+		{Name: "node-ipam-controller", Aliases: []string{"nodeipam"}, InStock: true, DisabledByDefault: true, ServiceAccount: "node-controller", Start: with(&o.nodeIPAM, startNodeIPAMController)},
+		{Name: "pod-garbage-collector-controller", Aliases: []string{"podgc"}, InStock: true, DisabledByDefault: true, ServiceAccount: "pod-garbage-collector", Start: with(&o.podGC, startPodGCController)},
 		{Name: "plant-controller", Start: with(&o.plant, startPlantController)},
 		{Name: "gameserver-ingress-controller", Start: with(&o.gameServerIngress, startGameServerIngressController)},
 		{Name: "node-repair-controller", Start: with(&o.nodeRepair, startNodeRepairController)},

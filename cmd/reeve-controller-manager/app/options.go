@@ -15,6 +15,9 @@ const securePort = 10262
 type options struct {
 	manager           *manager.Options
 	disruption        disruptionOptions
+	nodeLifecycle     nodeLifecycleOptions
+	nodeIPAM          nodeIPAMOptions
+	podGC             podGCOptions
 	plant             plantOptions
 	gameServerIngress gameServerIngressOptions
 	nodeRepair        nodeRepairOptions
@@ -42,6 +45,9 @@ func (o *options) flags() cliflag.NamedFlagSets {
 	var sections cliflag.NamedFlagSets
 	o.manager.AddFlags(&sections)
 	o.disruption.addFlags(sections.FlagSet("disruption-controller"))
+	o.nodeLifecycle.addFlags(sections.FlagSet("node-lifecycle-controller"))
+	o.nodeIPAM.addFlags(sections.FlagSet("node-ipam-controller"))
+	o.podGC.addFlags(sections.FlagSet("pod-garbage-collector-controller"))
 	o.plant.addFlags(sections.FlagSet("plant-controller"))
 	o.gameServerIngress.addFlags(sections.FlagSet("gameserver-ingress-controller"))
 	o.nodeRepair.addFlags(sections.FlagSet("node-repair-controller"))
