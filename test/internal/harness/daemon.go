@@ -45,7 +45,10 @@ func (e *Env) start(tb testing.TB, variables []string, server string, flags []st
 	d := &Daemon{Reeve: Try(e.StartReeveWith(tb.Context(), variables, e.Program, server, flags...)).Must(tb)}
 	tb.Cleanup(func() {
 		defer func() {
-			if tb.Failed() {
+			// Deferred, since a race also spoils the exit status, which ends the test.
+			if log := d.Log(); strings.Contains(log, "DATA RACE") {
+				tb.Errorf("The daemon has a data race:\n%s", log)
+			} else if tb.Failed() {
 				tb.Logf("The end of the daemon's log:\n%s", d.Tail(60))
 			}
 		}()
@@ -53,9 +56,6 @@ func (e *Env) start(tb testing.TB, variables []string, server string, flags []st
 		case <-d.Exited():
 		default:
 			d.Stop(tb)
-		}
-		if log := d.Log(); strings.Contains(log, "DATA RACE") {
-			tb.Errorf("The daemon has a data race:\n%s", log)
 		}
 		for _, request := range Try(e.RequestsSince(mark)).Must(tb) {
 			if request.Code == http.StatusForbidden && !request.TooLate && !d.MayBeRefused {
