@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
@@ -39,16 +40,27 @@ type Scenario[S any] struct {
 	// Observe returns a side's state without the intended differences, or an
 	// error while its controllers have yet to answer.
 	Observe func(ctx context.Context, side Side) (S, error)
+
+	// Alone plays histories one after another, and by default only one, for
+	// controllers that act on the cluster as a whole.
+	Alone bool
+	// Patience is added to the time that the sides get to agree.
+	Patience time.Duration
 }
 
 // Run plays $HISTORIES histories side by side, with seeds from $SEED on.
 func (s Scenario[S]) Run(t *testing.T, reeve, stock *cluster.Cluster) {
 	t.Helper()
 	first, count := harness.Setting(t, "SEED", 1), harness.Setting(t, "HISTORIES", 8)
+	if s.Alone {
+		count = harness.Setting(t, "HISTORIES", 1)
+	}
 	for seed := first; seed < first+count; seed++ {
 		replay := fmt.Sprintf("make test TESTS=./test/integration/... TEST_FLAGS='-run %s' SEED=%d HISTORIES=1", t.Name(), seed)
 		t.Run(fmt.Sprintf("seed=%d", seed), func(t *testing.T) {
-			t.Parallel()
+			if !s.Alone {
+				t.Parallel()
+			}
 			if played, err := s.play(t.Context(), seed, reeve, stock); err != nil {
 				t.Fatalf("%s\n\n%v\n\nReplay it with: %s", strings.Join(played, "\n"), err, replay)
 			}
@@ -78,7 +90,7 @@ func (s Scenario[S]) play(ctx context.Context, seed uint64, reeveCluster, stockC
 			}
 		}
 		played = append(played, "-- compare")
-		if err := cluster.Await(ctx, harness.Timeout, func(ctx context.Context) error { return s.compare(ctx, reeve, stock) }); err != nil {
+		if err := cluster.Await(ctx, harness.Timeout+s.Patience, func(ctx context.Context) error { return s.compare(ctx, reeve, stock) }); err != nil {
 			return played, err
 		}
 	}
@@ -92,7 +104,7 @@ func (s Scenario[S]) compare(ctx context.Context, reeve, stock Side) error {
 		}
 	}
 	var want S
-	if err := cluster.Await(ctx, harness.Timeout, func(ctx context.Context) (err error) {
+	if err := cluster.Await(ctx, harness.Timeout+s.Patience, func(ctx context.Context) (err error) {
 		want, err = s.Observe(ctx, stock)
 		return err
 	}); err != nil {
