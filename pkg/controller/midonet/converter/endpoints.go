@@ -14,8 +14,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	midonetv1 "github.com/reeve-k8s/reeve/pkg/apis/midonet/v1"
+	"github.com/reeve-k8s/reeve/pkg/internal/backends"
 	"github.com/reeve-k8s/reeve/pkg/internal/midonet/layout"
-	"github.com/reeve-k8s/reeve/staging/index"
 	"github.com/reeve-k8s/reeve/staging/worker"
 )
 
@@ -25,9 +25,7 @@ var sliceResource = discoveryv1.SchemeGroupVersion.WithResource("endpointslices"
 func NewEndpoints(
 	config Config, services cache.TypedSharedIndexInformer[*corev1.Service], endpointSlices cache.TypedSharedIndexInformer[*discoveryv1.EndpointSlice],
 ) (*Controller, error) {
-	byService, err := index.NewByKeys(endpointSlices, "reeve.dev/service", func(slice *discoveryv1.EndpointSlice) []string {
-		return []string{serviceOf(slice).String()}
-	})
+	byService, err := backends.SlicesByService(endpointSlices)
 	if err != nil {
 		return nil, err
 	}
@@ -52,17 +50,13 @@ func NewEndpoints(
 		c.sources.onTranslations(kindService, kindEndpoints),
 		worker.On(endpointSlices, func(change worker.Change[*discoveryv1.EndpointSlice]) {
 			for _, slice := range change.Versions() {
-				if service := serviceOf(slice); service.Name != "" {
+				if service := backends.ServiceOf(slice); service.Name != "" {
 					queue.Add(service)
 				}
 			}
 		}),
 	)
 	return c, nil
-}
-
-func serviceOf(slice *discoveryv1.EndpointSlice) cache.ObjectName {
-	return cache.NewObjectName(slice.Namespace, slice.Labels[discoveryv1.LabelServiceName])
 }
 
 // backendsOf returns a port's ready IPv4 endpoints, sorted. If there are none it
