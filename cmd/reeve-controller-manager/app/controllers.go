@@ -11,10 +11,6 @@ import (
 func controllers(o *options) manager.Table {
 	return manager.Table{
 		{Name: "disruption-controller", Aliases: []string{"disruption"}, InStock: true, Start: with(&o.disruption, startDisruptionController)},
-		{Name: "node-lifecycle-controller", Aliases: []string{"nodelifecycle"}, InStock: true, DisabledByDefault: true, ServiceAccount: "node-controller", Start: with(&o.nodeLifecycle, startNodeLifecycleController)},
-		{Name: "taint-eviction-controller", InStock: true, DisabledByDefault: true, ServiceAccount: "node-controller", Start: startTaintEvictionController},
-		{Name: "node-ipam-controller", Aliases: []string{"nodeipam"}, InStock: true, DisabledByDefault: true, ServiceAccount: "node-controller", Start: with(&o.nodeIPAM, startNodeIPAMController)},
-		{Name: "pod-garbage-collector-controller", Aliases: []string{"podgc"}, InStock: true, DisabledByDefault: true, ServiceAccount: "pod-garbage-collector", Start: with(&o.podGC, startPodGCController)},
 		{Name: "plant-controller", Start: with(&o.plant, startPlantController)},
 		{Name: "gameserver-ingress-controller", Start: with(&o.gameServerIngress, startGameServerIngressController)},
 		{Name: "node-repair-controller", Start: with(&o.nodeRepair, startNodeRepairController)},
@@ -28,6 +24,12 @@ func controllers(o *options) manager.Table {
 		optIn("replicationcontroller-controller", "replication-controller", with(&o.replication, startReplicationControllerController), "replicationcontroller"),
 		optIn("replicaset-controller", "replicaset-controller", with(&o.replication, startReplicaSetController), "replicaset"),
 		optIn("deployment-controller", "deployment-controller", with(&o.replication, startDeploymentController), "deployment"),
+		optIn("endpoints-controller", "endpoint-controller", with(&o.endpoints, startEndpointsController), "endpoint"),
+		optIn("endpointslice-controller", "endpointslice-controller", with(&o.endpointSlice, startEndpointSliceController), "endpointslice"),
+		optIn("node-lifecycle-controller", "node-controller", with(&o.nodeLifecycle, startNodeLifecycleController), "nodelifecycle"),
+		optIn("taint-eviction-controller", "node-controller", startTaintEvictionController),
+		optIn("node-ipam-controller", "node-controller", with(&o.nodeIPAM, startNodeIPAMController), "nodeipam"),
+		optIn("pod-garbage-collector-controller", "pod-garbage-collector", with(&o.podGC, startPodGCController), "podgc"),
 		neverAsDaemon(optIn("namespace-controller", "namespace-controller", with(&o.namespaces, startNamespaceController), "namespace")),
 		optIn("serviceaccount-controller", "service-account-controller", startServiceAccountController, "serviceaccount"),
 		optIn("root-ca-certificate-publisher-controller", "root-ca-cert-publisher", with(&o.namespaces, startRootCAPublisherController), "root-ca-cert-publisher"),

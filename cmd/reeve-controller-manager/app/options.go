@@ -18,6 +18,8 @@ type options struct {
 	nodeLifecycle     nodeLifecycleOptions
 	nodeIPAM          nodeIPAMOptions
 	podGC             podGCOptions
+	endpoints         endpointsOptions
+	endpointSlice     endpointSliceOptions
 	plant             plantOptions
 	gameServerIngress gameServerIngressOptions
 	nodeRepair        nodeRepairOptions
@@ -48,6 +50,8 @@ func (o *options) flags() cliflag.NamedFlagSets {
 	o.nodeLifecycle.addFlags(sections.FlagSet("node-lifecycle-controller"))
 	o.nodeIPAM.addFlags(sections.FlagSet("node-ipam-controller"))
 	o.podGC.addFlags(sections.FlagSet("pod-garbage-collector-controller"))
+	o.endpoints.addFlags(sections.FlagSet("endpoints-controller"))
+	o.endpointSlice.addFlags(sections.FlagSet("endpointslice-controller"))
 	o.plant.addFlags(sections.FlagSet("plant-controller"))
 	o.gameServerIngress.addFlags(sections.FlagSet("gameserver-ingress-controller"))
 	o.nodeRepair.addFlags(sections.FlagSet("node-repair-controller"))

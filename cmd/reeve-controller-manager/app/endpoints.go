@@ -1,0 +1,49 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/pflag"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/reeve-k8s/reeve/pkg/controller/endpoints"
+	"github.com/reeve-k8s/reeve/staging/manager"
+)
+
+type endpointsOptions struct {
+	workers     int
+	batchPeriod time.Duration
+}
+
+func (o *endpointsOptions) addFlags(flags *pflag.FlagSet) {
+	flags.Var(newWorkerCount(&o.workers, 10), "concurrent-endpoint-syncs", "How many Services have their Endpoints synced at once.")
+	flags.DurationVar(&o.batchPeriod, "endpoint-updates-batch-period", 0,
+		"How long a pod's change waits for others, so that they reach the Endpoints in one write.")
+}
+
+func startEndpointsController(_ context.Context, cc manager.ControllerContext, o endpointsOptions) (manager.Controller, error) {
+	config := cc.ClientBuilder.Config()
+	// The server answers each write with a warning that Endpoints are deprecated.
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	client, err := corev1client.NewForConfig(config)
+	if err != nil {
+		return nil, fmt.Errorf("building a client: %w", err)
+	}
+	informers := cc.InformerFactory
+	return endpoints.New(endpoints.Config{
+		Client:      client,
+		Recorder:    cc.ClientBuilder.EventRecorder("endpoint-controller"), // stock's source, on which alerts may select
+		Workers:     o.workers,
+		BatchPeriod: o.batchPeriod,
+
+		Services:  informers.Core().V1().Services().TypedInformer(),
+		Endpoints: informers.Core().V1().Endpoints().TypedInformer(),
+		Pods:      informers.Pods(),
+
+		Baseline:  cc.Baseline,
+		PodSource: informers.PodSource(),
+	})
+}

@@ -1,0 +1,44 @@
+package app
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/reeve-k8s/reeve/pkg/controller/endpointslice"
+	"github.com/reeve-k8s/reeve/staging/manager"
+)
+
+type endpointSliceOptions struct {
+	workers, maxEndpoints int
+	batchPeriod           time.Duration
+}
+
+func (o *endpointSliceOptions) addFlags(flags *pflag.FlagSet) {
+	flags.Var(newWorkerCount(&o.workers, 10), "concurrent-service-endpoint-syncs", "How many Services have their EndpointSlices synced at once.")
+	// The API server's bounds for a slice are those of a count of workers.
+	flags.Var(newWorkerCount(&o.maxEndpoints, 100), "max-endpoints-per-slice",
+		"How many endpoints a slice is filled with, from 1 to 1000. Slices that hold more already are not split.")
+	flags.DurationVar(&o.batchPeriod, "endpointslice-updates-batch-period", 0,
+		"How long a pod's change waits for others, so that they reach a slice in one write.")
+}
+
+func startEndpointSliceController(_ context.Context, cc manager.ControllerContext, o endpointSliceOptions) (manager.Controller, error) {
+	informers := cc.InformerFactory
+	return endpointslice.New(endpointslice.Config{
+		Client:               cc.ClientBuilder.Client(),
+		Recorder:             cc.ClientBuilder.EventRecorder("endpoint-slice-controller"), // stock's source, on which alerts may select
+		Workers:              o.workers,
+		BatchPeriod:          o.batchPeriod,
+		MaxEndpointsPerSlice: o.maxEndpoints,
+
+		Services: informers.Core().V1().Services().TypedInformer(),
+		Slices:   informers.Discovery().V1().EndpointSlices().TypedInformer(),
+		Nodes:    informers.Core().V1().Nodes().TypedInformer(),
+		Pods:     informers.Pods(),
+
+		Baseline:  cc.Baseline,
+		PodSource: informers.PodSource(),
+	})
+}
