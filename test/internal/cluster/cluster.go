@@ -145,7 +145,7 @@ func (c *Cluster) StartAPIServer(ctx context.Context) error {
 		"--bind-address="+loopback, "--secure-port="+c.apiPort,
 		// Endpoints cannot hold a loopback address.
 		"--advertise-address="+loopback, "--endpoint-reconciler-type=none",
-		"--service-cluster-ip-range=10.96.0.0/16",
+		"--service-cluster-ip-range=10.96.0.0/16,fd00:10:96::/112",
 		"--authorization-mode=Node,RBAC",
 		"--client-ca-file="+c.CAFile(),
 		// As on kubeadm's clusters. Without it, delegated authentication logs errors.

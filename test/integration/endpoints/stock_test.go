@@ -1,0 +1,120 @@
+package endpoints
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/reeve-k8s/reeve/test/internal/cluster"
+	"github.com/reeve-k8s/reeve/test/internal/differential"
+	"github.com/reeve-k8s/reeve/test/internal/harness"
+)
+
+// Each manager builds a cluster, and then gets the other's.
+func TestBesideStock(t *testing.T) {
+	other := &harness.Env{Cluster: harness.StartCluster(t), Program: env.Program}
+	addNodes(t, other.Cluster)
+	stock := startStock(t, other.Cluster)
+	reeve := start(t, &env, env.URL(), "running")
+
+	if !t.Run("building", func(t *testing.T) {
+		differential.Scenario[published]{History: newHistory, Nudge: nudge, Observe: observe}.Run(t, env.Cluster, other.Cluster)
+		for name, test := range behaviours {
+			env.InSpaces(t, map[string]func(harness.Space){name: func(s harness.Space) { test(space{s}) }})
+		}
+		// Histories seldom leave these to be taken over.
+		other.InSpaces(t, map[string]func(harness.Space){
+			"stock over capacity":      func(s harness.Space) { truncatesACrowd(space{s}) },
+			"stock shared by capacity": func(s harness.Space) { sharesByCapacity(space{s}) },
+			"roles": func(s harness.Space) {
+				harness.Must(s.T, other.InstallRoles(s.T.Context(), cluster.BuiltinServiceAccounts))
+			},
+		})
+	}) {
+		return
+	}
+	namespaces := settle(t, other.Cluster)
+	stock.Kill()
+	reeve.Stop(t)
+
+	t.Run("takeover", func(t *testing.T) {
+		t.Parallel()
+		mark, probe := other.Mark(t), space{other.NewSpace(t)}
+		start(t, other, other.URL(), "running")
+		probe.letCatchUp()
+		other.LetLeaderRun(t)
+		for _, write := range other.WritesSince(t, mark, "") {
+			if write.Namespace != probe.Name {
+				t.Errorf("Reeve wrote: %s", write)
+			}
+		}
+	})
+	t.Run("hand-back", func(t *testing.T) {
+		t.Parallel()
+		before := versions(t, namespaces)
+		startStock(t, env.Cluster, "--concurrent-endpoint-syncs=1", "--concurrent-service-endpoint-syncs=1")
+		newSpace(t).letCatchUp()
+		if diff := cmp.Diff(before, versions(t, namespaces)); diff != "" {
+			t.Errorf("Stock wrote (-before +after):\n%s", diff)
+		}
+	})
+}
+
+func startStock(t *testing.T, c *cluster.Cluster, flags ...string) *cluster.Process {
+	t.Helper()
+	stock := harness.Try(c.StartStock(slices.Concat(commonFlags, flags, []string{"--leader-elect=false", "--kube-api-qps=1000"})...)).Must(t)
+	t.Cleanup(stock.Kill)
+	return stock
+}
+
+// settle returns the histories' namespaces once both managers are done with
+// them. A last comparison can pass while both have the same work left.
+func settle(t *testing.T, stock *cluster.Cluster) (namespaces []string) {
+	t.Helper()
+	newSpace(t).letCatchUp()
+	for _, namespace := range harness.Try(stock.Client.CoreV1().Namespaces().List(t.Context(), metav1.ListOptions{})).Must(t).Items {
+		if !strings.HasPrefix(namespace.Name, "seed-") {
+			continue
+		}
+		namespaces = append(namespaces, namespace.Name)
+		ours, theirs := differential.Side{Cluster: env.Cluster, Namespace: namespace.Name}, differential.Side{Cluster: stock, Namespace: namespace.Name}
+		harness.Eventually(t, func(ctx context.Context) error {
+			if diff := cmp.Diff(harness.Try(observe(ctx, theirs)).Must(t), harness.Try(observe(ctx, ours)).Must(t)); diff != "" {
+				harness.Must(t, nudge(ctx, theirs))
+				return fmt.Errorf("%s differs (-stock +reeve):\n%s", namespace.Name, diff)
+			}
+			return nil
+		})
+	}
+	return namespaces
+}
+
+// versions returns the resource version of all that is published in namespaces. It leaves out
+// slices that are shared by capacity: stock may sync them before it has counted the Nodes.
+func versions(t *testing.T, namespaces []string) map[string]string {
+	t.Helper()
+	all := map[string]string{}
+	for _, namespace := range namespaces {
+		state := harness.Try(list(t.Context(), differential.Side{Cluster: env.Cluster, Namespace: namespace})).Must(t)
+		for _, obj := range state.endpoints {
+			all[namespace+" Endpoints "+obj.Name] = obj.ResourceVersion
+		}
+		for _, obj := range state.slices {
+			if !sharedByCapacity(state.services[obj.Labels[discoveryv1.LabelServiceName]]) {
+				all[namespace+" EndpointSlice "+obj.Name] = obj.ResourceVersion
+			}
+		}
+	}
+	return all
+}
+
+func sharedByCapacity(service *corev1.Service) bool {
+	return service != nil && service.Annotations[corev1.AnnotationTopologyMode] == "Auto"
+}
