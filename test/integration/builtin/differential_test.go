@@ -16,5 +16,5 @@ func TestAgreesWithStock(t *testing.T) {
 	ledger := openLedger(t)
 	t.Cleanup(func() { ledger.audit(t) })
 
-	differential.Scenario[state]{History: newHistory, Observe: observe}.Run(t, env.Cluster, stock)
+	differential.Scenario[state]{History: newHistory, Observe: observe, Histories: 3}.Run(t, env.Cluster, stock)
 }

@@ -1,11 +1,14 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -14,7 +17,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/yaml"
 
 	"github.com/reeve-k8s/reeve/test/internal/differential"
 )
@@ -23,48 +25,69 @@ import (
 type state map[string][]string
 
 func (s state) add(name string, parts ...any) {
-	text, _ := yaml.Marshal(parts) // API types always can be
+	text, _ := json.Marshal(parts) // API types always can be
 	s[name] = append(s[name], string(text))
 	slices.Sort(s[name])
 }
 
-// observe fails until the side's workloads have come to rest.
-func observe(ctx context.Context, side differential.Side) (state, error) {
+// workloads are a namespace's objects.
+type workloads struct {
+	deployments []appsv1.Deployment
+	sets        []appsv1.ReplicaSet
+	older       []corev1.ReplicationController
+	pods        []corev1.Pod
+}
+
+// readSettled fails until the side's workloads have come to rest.
+func readSettled(ctx context.Context, side differential.Side) (workloads, error) {
 	apps, core, all := side.Client.AppsV1(), side.Client.CoreV1(), metav1.ListOptions{}
 	deployments, deploymentsErr := apps.Deployments(side.Namespace).List(ctx, all)
-	if deploymentsErr != nil {
-		return nil, deploymentsErr
+	sets, setsErr := apps.ReplicaSets(side.Namespace).List(ctx, all)
+	older, olderErr := core.ReplicationControllers(side.Namespace).List(ctx, all)
+	pods, podsErr := core.Pods(side.Namespace).List(ctx, all)
+	if err := errors.Join(deploymentsErr, setsErr, olderErr, podsErr); err != nil {
+		return workloads{}, err
 	}
-	// One moment for all four, or a rollout could look settled between two steps.
-	then := metav1.ListOptions{ResourceVersion: deployments.ResourceVersion, ResourceVersionMatch: metav1.ResourceVersionMatchExact}
-	sets, setsErr := apps.ReplicaSets(side.Namespace).List(ctx, then)
-	older, olderErr := core.ReplicationControllers(side.Namespace).List(ctx, then)
-	pods, podsErr := core.Pods(side.Namespace).List(ctx, then)
-	if err := errors.Join(setsErr, olderErr, podsErr); err != nil {
-		return nil, err
-	}
-
-	s := state{}
-	counts, err := s.addPods(pods.Items)
+	counts, err := countPods(pods.Items)
 	errs := []error{err}
 	for _, set := range older.Items {
 		errs = append(errs, counts[set.UID].check(&set, *set.Spec.Replicas, set.Status.ObservedGeneration, set.Status.Replicas, set.Status.ReadyReplicas))
-		s.add("ReplicationController "+set.Name, set.Status)
 	}
 	for _, set := range sets.Items {
 		errs = append(errs, counts[set.UID].check(&set, *set.Spec.Replicas, set.Status.ObservedGeneration, set.Status.Replicas, set.Status.ReadyReplicas))
 		if owner := metav1.GetControllerOf(&set); owner != nil {
 			counts[owner.UID] = podCount{counts[owner.UID].active + set.Status.Replicas, counts[owner.UID].ready + set.Status.ReadyReplicas}
 		}
-		s.addSet(&set)
 	}
 	for _, deployment := range deployments.Items {
 		status := deployment.Status
 		errs = append(errs, counts[deployment.UID].check(&deployment, status.Replicas, status.ObservedGeneration, status.Replicas, status.ReadyReplicas))
+	}
+	return workloads{deployments.Items, sets.Items, older.Items, pods.Items}, errors.Join(errs...)
+}
+
+func observe(ctx context.Context, side differential.Side) (state, error) {
+	w, err := readSettled(ctx, side)
+	if err != nil {
+		return nil, err
+	}
+	// A rollout can look settled between two of its steps.
+	if again, err := readSettled(ctx, side); err != nil || !reflect.DeepEqual(w, again) {
+		return nil, cmp.Or(err, errors.New("the workloads are still changing"))
+	}
+	s := state{}
+	for _, deployment := range w.deployments {
 		s.addDeployment(&deployment)
 	}
-	if err := errors.Join(errs...); err != nil {
-		return nil, err
+	for _, set := range w.sets {
+		s.addSet(&set)
+	}
+	for _, set := range w.older {
+		s.add("ReplicationController "+set.Name, set.Status)
+	}
+	for _, pod := range w.pods {
+		unhash := unhasher(&pod)
+		s.add("Pod "+unhash(cmp.Or(pod.GenerateName, pod.Name)), unhash(fmt.Sprint(pod.Labels, pod.Annotations, owners(&pod))), pod.Spec.Containers[0].Image, pod.Status.Phase)
 	}
 	return s, s.addNamespaces(ctx, side)
 }
@@ -80,7 +103,7 @@ func (c podCount) check(owner metav1.Object, size int32, observed int64, replica
 	return nil
 }
 
-func (s state) addPods(pods []corev1.Pod) (map[types.UID]podCount, error) {
+func countPods(pods []corev1.Pod) (map[types.UID]podCount, error) {
 	counts := map[types.UID]podCount{}
 	for _, pod := range pods {
 		if pod.DeletionTimestamp != nil || pod.Spec.NodeName == "" || pod.Status.Phase == corev1.PodPending && pulls(pod.Spec.Containers[0].Image) {
@@ -93,12 +116,6 @@ func (s state) addPods(pods []corev1.Pod) (map[types.UID]podCount, error) {
 			}
 			counts[owner.UID] = count
 		}
-		name := pod.Name
-		if pod.GenerateName != "" {
-			name = pod.GenerateName
-		}
-		unhash := unhasher(&pod)
-		s.add("Pod "+unhash(name), unhash(fmt.Sprint(pod.Labels, pod.Annotations, owners(&pod))), pod.Spec.Containers[0].Image, pod.Status.Phase)
 	}
 	return counts, nil
 }
@@ -122,7 +139,7 @@ func owners(obj metav1.Object) (all []string) {
 
 func (s state) addSet(set *appsv1.ReplicaSet) {
 	unhash := unhasher(set)
-	spec, _ := yaml.Marshal(set.Spec)
+	spec, _ := json.Marshal(set.Spec)
 	set.Status.ObservedGeneration = 0 // it counts the steps of a rollout, which depend on timing
 	s.add("ReplicaSet "+unhash(set.Name)+" "+set.Spec.Template.Spec.Containers[0].Image,
 		unhash(fmt.Sprint(set.Labels, owners(set))), set.Annotations, unhash(string(spec)), set.Status)

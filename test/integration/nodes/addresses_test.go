@@ -26,7 +26,7 @@ func testAddressesAgreeWithStock(t *testing.T, stock *cluster.Cluster) {
 	}}
 	dualStack.startStock(t, stock)
 	dualStack.startReeve(t, &env, env.URL())
-	differential.Scenario[state]{Alone: true, History: addressHistory, Observe: observeAddresses}.Run(t, env.Cluster, stock)
+	differential.Scenario[state]{Alone: true, Histories: 1, History: addressHistory, Observe: observeAddresses}.Run(t, env.Cluster, stock)
 }
 
 // addressHistory makes one change in each round, and lets at most one Node

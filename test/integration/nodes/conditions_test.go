@@ -27,7 +27,7 @@ func testConditions(t *testing.T, stock *cluster.Cluster) {
 	daemon := patient.startReeve(t, &env, env.URL())
 
 	t.Run("BlackoutAgreesWithStock", func(t *testing.T) {
-		differential.Scenario[state]{Alone: true, History: blackoutHistory, Observe: observeBlackout}.Run(t, env.Cluster, stock)
+		differential.Scenario[state]{Alone: true, Histories: 1, History: blackoutHistory, Observe: observeBlackout}.Run(t, env.Cluster, stock)
 	})
 	t.Run("AgreeWithStock", func(t *testing.T) {
 		t.Parallel()

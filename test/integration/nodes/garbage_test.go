@@ -32,7 +32,7 @@ func testGarbageAgreesWithStock(t *testing.T, stock *cluster.Cluster) {
 		return nil
 	}
 	differential.Scenario[state]{
-		Alone: true, Patience: time.Minute, Observe: observeGarbage,
+		Alone: true, Histories: 1, Patience: time.Minute, Observe: observeGarbage,
 		History: func(random *rand.Rand) [][]differential.Step {
 			return [][]differential.Step{append(garbageSteps(random), step(restartStock, "start stock"))}
 		},

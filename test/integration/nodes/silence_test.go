@@ -26,7 +26,7 @@ func testSilenceAgreesWithStock(t *testing.T, stock *cluster.Cluster) {
 	clearNodes(t, env.Cluster, stock)
 	watchful.startStock(t, stock)
 	watchful.startReeve(t, &env, env.URL())
-	differential.Scenario[state]{Alone: true, History: silenceHistory, Observe: func(ctx context.Context, side differential.Side) (state, error) {
+	differential.Scenario[state]{Alone: true, Histories: 1, History: silenceHistory, Observe: func(ctx context.Context, side differential.Side) (state, error) {
 		facts, err := observeSettled(ctx, side)
 		if err != nil {
 			return nil, err

@@ -3,6 +3,7 @@
 package differential
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -10,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
+	gocmp "github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -41,8 +42,9 @@ type Scenario[S any] struct {
 	// error while its controllers have yet to answer.
 	Observe func(ctx context.Context, side Side) (S, error)
 
-	// Alone plays histories one after another, and by default only one, for
-	// controllers that act on the cluster as a whole.
+	// Histories is how many are played unless $HISTORIES says. It defaults to 8.
+	Histories uint64
+	// Alone plays them one after another, for controllers that act on the cluster as a whole.
 	Alone bool
 	// Patience is added to the time that the sides get to agree.
 	Patience time.Duration
@@ -51,10 +53,7 @@ type Scenario[S any] struct {
 // Run plays $HISTORIES histories side by side, with seeds from $SEED on.
 func (s Scenario[S]) Run(t *testing.T, reeve, stock *cluster.Cluster) {
 	t.Helper()
-	first, count := harness.Setting(t, "SEED", 1), harness.Setting(t, "HISTORIES", 8)
-	if s.Alone {
-		count = harness.Setting(t, "HISTORIES", 1)
-	}
+	first, count := harness.Setting(t, "SEED", 1), harness.Setting(t, "HISTORIES", cmp.Or(s.Histories, 8))
 	for seed := first; seed < first+count; seed++ {
 		replay := fmt.Sprintf("make test TESTS=./test/integration/... TEST_FLAGS='-run %s' SEED=%d HISTORIES=1", t.Name(), seed)
 		t.Run(fmt.Sprintf("seed=%d", seed), func(t *testing.T) {
@@ -114,7 +113,7 @@ func (s Scenario[S]) compare(ctx context.Context, reeve, stock Side) error {
 	if err != nil {
 		return fmt.Errorf("reeve: %w", err)
 	}
-	if diff := cmp.Diff(want, have); diff != "" {
+	if diff := gocmp.Diff(want, have); diff != "" {
 		return fmt.Errorf("the sides differ (-stock +reeve):\n%s", diff)
 	}
 	return nil
