@@ -49,11 +49,6 @@ func (t *Tracker) Expect(key cache.ObjectName, resourceVersion string) {
 	t.floors.set(key, resourceVersion)
 }
 
-// Doubt records a write whose outcome is unknown. Nothing is visible until the next Expect.
-func (t *Tracker) Doubt(key cache.ObjectName) {
-	t.floors.set(key, "unknown")
-}
-
 // Visible reports whether the store shows all that the sync of key has seen.
 // Ask before reading the store.
 func (t *Tracker) Visible(key cache.ObjectName) bool {

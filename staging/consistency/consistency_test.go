@@ -29,18 +29,25 @@ func TestFloors(t *testing.T) {
 	}
 }
 
-func TestTheHighestVersionCountsAndDoubtLasts(t *testing.T) {
+func TestTheHighestVersionCounts(t *testing.T) {
 	key, version := cache.NewObjectName("ns", "a"), storeAt("150")
 	tracker := NewTracker(&version)
 	tracker.Expect(key, "200")
 	if tracker.Expect(key, "100"); tracker.Visible(key) {
 		t.Error("An earlier write that answered later has lowered the floor")
 	}
-	version = "999"
-	if tracker.Doubt(key); tracker.Visible(key) {
-		t.Error("A write of unknown outcome is visible")
+}
+
+func TestADoubtLastsUntilTheCacheHasReachedALiveRead(t *testing.T) {
+	key, version := cache.NewObjectName("ns", "a"), storeAt("100")
+	doubts := NewDoubts(&Baseline{}, &version)
+	if doubts.Raise(key); !doubts.About(key) || doubts.About(cache.NewObjectName("ns", "b")) {
+		t.Error("The doubt is not about exactly its key")
 	}
-	if tracker.Expect(key, "300"); !tracker.Visible(key) {
-		t.Error("A live read has not ended the doubt")
+	if err := doubts.Resolve(key, func() (string, error) { return "200", nil }); err != nil || !doubts.About(key) {
+		t.Errorf("A cache that trails the read is trusted: %v", err)
+	}
+	if version = "200"; doubts.About(key) {
+		t.Error("A cache that has caught up is doubted")
 	}
 }

@@ -97,7 +97,7 @@ func (p *Publisher[T]) publishedChanged(change worker.Change[T]) {
 		}
 		if change.New == none {
 			// The usual cause is that the Service was deleted, and its watch may be the slower one.
-			p.serviceDoubts.raise(service)
+			p.serviceDoubts.Raise(service)
 			p.queue.Add(service)
 		} else {
 			p.queue.AddAfter(service, max(repairDelay, p.config.BatchPeriod))

@@ -69,7 +69,7 @@ type Publisher[T resource.Object] struct {
 	writes   *ledger[T]
 	triggers triggers
 	// These say for which Services a cache may be too old to write from.
-	serviceDoubts, podDoubts, outletDoubts *doubts
+	serviceDoubts, podDoubts, outletDoubts *consistency.Doubts
 }
 
 // NewPublisher returns a publisher whose syncs call publish.
@@ -83,9 +83,9 @@ func NewPublisher[T resource.Object](config Config, outlet Outlet[T], publish fu
 		selectors:     index.NewSelectors(),
 		podsByLabels:  podsByLabels,
 		writes:        newLedger[T](outlet.Informer.GetStore()),
-		serviceDoubts: newDoubts(config.Baseline, config.Services.GetStore()),
-		podDoubts:     newDoubts(config.Baseline, config.Pods.GetStore()),
-		outletDoubts:  newDoubts(config.Baseline, outlet.Informer.GetStore()),
+		serviceDoubts: consistency.NewDoubts(config.Baseline, config.Services.GetStore()),
+		podDoubts:     consistency.NewDoubts(config.Baseline, config.Pods.GetStore()),
+		outletDoubts:  consistency.NewDoubts(config.Baseline, outlet.Informer.GetStore()),
 	}
 	p.queue = worker.NewQueue(config.Queue, config.Workers, p.sync)
 	return p, nil
@@ -112,9 +112,9 @@ func (p *Publisher[T]) sync(ctx context.Context, key cache.ObjectName) error {
 		return err
 	}
 	if !cached && view.Service == nil {
-		p.serviceDoubts.forget(key)
-		p.podDoubts.forget(key)
-		p.outletDoubts.forget(key)
+		p.serviceDoubts.Forget(key)
+		p.podDoubts.Forget(key)
+		p.outletDoubts.Forget(key)
 	} else if view.readLive {
 		p.queue.AddAfter(key, recheckAfter)
 	}

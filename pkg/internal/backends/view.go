@@ -42,7 +42,7 @@ type inputs struct {
 
 func (p *Publisher[T]) observe(key cache.ObjectName, trigger time.Time) *View[T] {
 	v := &View[T]{Key: key, publisher: p, trigger: trigger}
-	v.doubted = inputs{service: p.serviceDoubts.about(key), pods: p.podDoubts.about(key), published: p.outletDoubts.about(key)}
+	v.doubted = inputs{service: p.serviceDoubts.About(key), pods: p.podDoubts.About(key), published: p.outletDoubts.About(key)}
 	v.Service, _ = index.Get(p.config.Services, key)
 	v.setPods(p.podsByLabels.Matching(key.Namespace, v.selector()))
 	v.setPublished(p.writes.over(key, p.outlet.Cached))
@@ -83,17 +83,17 @@ func (v *View[T]) Confirm(ctx context.Context) (bool, error) {
 	p := v.publisher
 	v.readLive = true
 	if v.doubted.service {
-		if err := p.serviceDoubts.resolve(v.Key, func() (string, error) { return v.readService(ctx) }); err != nil {
+		if err := p.serviceDoubts.Resolve(v.Key, func() (string, error) { return v.readService(ctx) }); err != nil {
 			return false, fmt.Errorf("reading the Service: %w", err)
 		}
 	}
 	if !v.doubted.pods || !SelectsPods(v.Service) {
 		v.setPods(p.podsByLabels.Matching(v.Key.Namespace, v.selector())) // the selector may be another
-	} else if err := p.podDoubts.resolve(v.Key, func() (string, error) { return v.readPods(ctx) }); err != nil {
+	} else if err := p.podDoubts.Resolve(v.Key, func() (string, error) { return v.readPods(ctx) }); err != nil {
 		return false, err
 	}
 	if v.doubted.published {
-		if err := p.outletDoubts.resolve(v.Key, func() (string, error) { return v.readPublished(ctx) }); err != nil {
+		if err := p.outletDoubts.Resolve(v.Key, func() (string, error) { return v.readPublished(ctx) }); err != nil {
 			return false, fmt.Errorf("reading what is published: %w", err)
 		}
 	}

@@ -62,7 +62,7 @@ func (v *View[T]) failed(verb, name string, err error) error {
 		err = failure.ErrStale
 	}
 	if Unsettles(err) {
-		v.publisher.outletDoubts.raise(v.Key)
+		v.publisher.outletDoubts.Raise(v.Key)
 	}
 	return failure.Blame(fmt.Errorf("%s %s: %w", verb, name, err))
 }

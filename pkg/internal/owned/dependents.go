@@ -43,9 +43,8 @@ type Dependents[T index.Object] struct {
 	selectors    *index.Selectors
 	byLabels     *index.ByLabels[T]
 	byController *index.ByController[T]
-	// A sync waits for its writes, whose events are sure to come. It cannot wait
-	// for the version of a list, which a quiet watch takes a minute to reach.
-	writes, liveReads *consistency.Tracker
+	writes       *consistency.Tracker
+	doubts       *consistency.Doubts
 }
 
 // New adds the indexes that it needs to the informer.
@@ -55,7 +54,7 @@ func New[T index.Object](config Config[T]) (*Dependents[T], error) {
 	byController, controllerErr := index.NewByController(config.Informer)
 	return &Dependents[T]{
 		config: config, selectors: index.NewSelectors(), byLabels: byLabels, byController: byController,
-		writes: consistency.NewTracker(store), liveReads: consistency.NewTracker(store),
+		writes: consistency.NewTracker(store), doubts: consistency.NewDoubts(config.Baseline, store),
 	}, errors.Join(labelsErr, controllerErr)
 }
 
@@ -100,7 +99,7 @@ func (d *Dependents[T]) Behind(key cache.ObjectName) bool {
 
 // Doubted reports whether the sync of key must read Live before it writes. Ask before reading the cache.
 func (d *Dependents[T]) Doubted(key cache.ObjectName) bool {
-	return !d.config.Baseline.Reached(d.config.Informer.GetStore()) || !d.liveReads.Visible(key)
+	return d.doubts.About(key)
 }
 
 // Wrote records the outcome of a write to one of the dependents of key.
@@ -108,7 +107,7 @@ func (d *Dependents[T]) Wrote(key cache.ObjectName, written metav1.Object, err e
 	if err == nil {
 		d.writes.Expect(key, written.GetResourceVersion())
 	} else if failure.MayHaveLanded(err) {
-		d.liveReads.Doubt(key)
+		d.doubts.Raise(key)
 	}
 }
 
@@ -116,7 +115,7 @@ func (d *Dependents[T]) Wrote(key cache.ObjectName, written metav1.Object, err e
 func (d *Dependents[T]) Forget(key cache.ObjectName) {
 	d.selectors.Delete(key)
 	d.writes.Forget(key)
-	d.liveReads.Forget(key)
+	d.doubts.Forget(key)
 }
 
 // Cached returns the family of owner, as the cache has it.
@@ -138,12 +137,12 @@ func (d *Dependents[T]) Live(ctx context.Context, owner metav1.Object, source *m
 	if err != nil {
 		return Family[T]{}, fmt.Errorf("spec.selector: %w", err)
 	}
-	matching, version, err := d.config.List(ctx, key.Namespace, selector)
-	if err != nil {
-		return Family[T]{}, err
-	}
-	d.liveReads.Expect(key, version)
-	return d.SortOut(owner, selector, matching...), nil
+	var matching []T
+	err = d.doubts.Resolve(key, func() (version string, err error) {
+		matching, version, err = d.config.List(ctx, key.Namespace, selector)
+		return version, err
+	})
+	return d.SortOut(owner, selector, matching...), err
 }
 
 // SortOut says what candidates are to owner.
