@@ -13,8 +13,8 @@ import (
 
 func TestPlan(t *testing.T) {
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	in := func(seconds time.Duration) countdown {
-		return countdown{pod: "pod", due: now.Add(seconds * time.Second)}
+	in := func(seconds int) countdown {
+		return countdown{pod: "pod", due: now.Add(time.Duration(seconds) * time.Second)}
 	}
 	always := func(key string) corev1.Toleration {
 		return corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists}

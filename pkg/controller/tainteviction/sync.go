@@ -51,9 +51,12 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 
 	// The writes are conditional on the pod, but nothing ties them to the Node.
 	node, err := c.config.Nodes.GetLive(ctx, cache.ObjectName{Name: pod.NodeName})
-	if err != nil && !apierrors.IsNotFound(err) {
+	if apierrors.IsNotFound(err) {
+		node = nil
+	} else if err != nil {
 		return fmt.Errorf("reading Node %s: %w", pod.NodeName, err)
-	} else if err != nil || !sameTaints(taints, noExecuteTaints(node)) {
+	}
+	if !sameTaints(taints, noExecuteTaints(node)) {
 		c.queue.AddAfter(key, staleRetry)
 		return nil
 	}

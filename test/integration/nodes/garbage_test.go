@@ -24,7 +24,7 @@ func testGarbageAgreesWithStock(t *testing.T, stock *cluster.Cluster) {
 
 	// Stock looks every 20 seconds, so it is started once there is something to see.
 	stopStock := func() {}
-	restartStock := func(_ context.Context, s site) error {
+	var restartStock action = func(_ context.Context, s site) error {
 		if s.Cluster == stock {
 			stopStock()
 			stopStock = collector.startStock(t, stock).Kill

@@ -40,7 +40,7 @@ func startLink(t *testing.T, server string) *link {
 func (l *link) url() string { return "https://" + l.listener.Addr().String() }
 
 func (l *link) forward(ctx context.Context, client net.Conn, address string) {
-	defer client.Close()
+	defer func() { _ = client.Close() }()
 	l.mu.Lock()
 	down := l.down
 	l.open = append(l.open, client)
@@ -52,7 +52,7 @@ func (l *link) forward(ctx context.Context, client net.Conn, address string) {
 	if err != nil {
 		return
 	}
-	defer server.Close()
+	defer func() { _ = server.Close() }()
 	go func() { _, _ = io.Copy(client, server) }()
 	_, _ = io.Copy(server, client)
 }
