@@ -42,7 +42,7 @@ func TestSwitch(t *testing.T) {
 		e.SetMirrorPod(t, node, letGo)
 	}
 	daemon.AwaitAll(t, "running", "")
-	if writes := slices.DeleteFunc(letRun(t, e, mark), func(r cluster.Request) bool { return r.Resource == "events" && r.Namespace == "default" }); len(writes) > 0 {
+	if writes := letRun(t, e, mark); len(writes) > 0 {
 		t.Errorf("The takeover wrote: %v", writes)
 	}
 	wantUnchanged(s, before)
