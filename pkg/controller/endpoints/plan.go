@@ -61,6 +61,10 @@ func plan(service *corev1.Service, pods []*podcache.Pod, current *corev1.Endpoin
 	for _, s := range subsets {
 		obj.Subsets = append(obj.Subsets, s.render())
 	}
+	// Stock rewrites a truncated object in any case, and its order decides the shares.
+	if !truncated {
+		orderAsStock(obj.Subsets)
+	}
 	return todo
 }
 

@@ -49,6 +49,7 @@ func describe(obj *corev1.Endpoints) string {
 		for _, port := range s.Ports {
 			words = append(words, fmt.Sprint(port.Port))
 		}
+		slices.Sort(words)
 		words = append(words, ":")
 		for i, address := range slices.Concat(s.Addresses, s.NotReadyAddresses) {
 			if i == len(s.Addresses) {
@@ -58,6 +59,7 @@ func describe(obj *corev1.Endpoints) string {
 		}
 		subsets = append(subsets, strings.Join(words, " "))
 	}
+	slices.Sort(subsets)
 	return strings.Join(subsets, "; ")
 }
 

@@ -15,6 +15,9 @@ func (s subset) render() corev1.EndpointSubset {
 }
 
 func renderMembers(members []*member) []corev1.EndpointAddress {
+	if len(members) == 0 {
+		return nil // an empty list has another digest
+	}
 	addresses := make([]corev1.EndpointAddress, len(members))
 	for i, m := range members {
 		addresses[i] = corev1.EndpointAddress{IP: m.ip, Hostname: m.hostname, TargetRef: backends.Reference(m.pod)}
