@@ -83,7 +83,9 @@ func leavesAloneWhatIsNotOurs(s space) {
 	s.await("web", "[] [a]", "a")
 
 	s.Patch("Service/web", "spec: {selector: null}")
-	s.letCatchUpWith("a")
+	s.Create("Service/probe", webSpec)
+	s.await("probe", "[a]", "a")
+	s.LetLeaderRun(s.T)
 	mark := s.Mark(s.T)
 	s.Patch("Pod/a", "metadata: {annotations: {unread: x}}")
 	s.addPod("b", "east", map[string]string{"app": "other"})
@@ -92,12 +94,6 @@ func leavesAloneWhatIsNotOurs(s space) {
 	s.await("probe", "[!a]", "")
 	s.await("web", "[] [a]", "a")
 	s.Want("Endpoints/early", "{.subsets[0].addresses[0].ip}", "10.1.0.1")
-}
-
-// letCatchUpWith adds a Service, probe, and waits until it lists a pod.
-func (s space) letCatchUpWith(pod string) {
-	s.Create("Service/probe", webSpec)
-	s.await("probe", "["+pod+"]", pod)
 }
 
 // probes return writes that call the webhooks of Endpoints and of slices, and change nothing.

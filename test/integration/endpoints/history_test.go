@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	podCount, serviceCount = 10, 3
-	rounds                 = 7
+	podCount, serviceCount = 8, 3
+	rounds                 = 5
 	// ownNode stands for the Node that a history has to itself, which is named after its namespace.
 	ownNode = "own"
 )

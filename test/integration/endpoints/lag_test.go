@@ -4,8 +4,6 @@ import (
 	"net/http"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
 	"github.com/reeve-k8s/reeve/test/internal/harness"
 	"github.com/reeve-k8s/reeve/test/internal/objects"
@@ -156,7 +154,7 @@ func TestLeftoversAndBatches(t *testing.T) {
 	s.addPods("a", "b")
 	s.WantSilence(mark)
 	// A Service's own change does not wait.
-	s.Patch("Service/web", "spec: {type: "+string(corev1.ServiceTypeNodePort)+"}")
+	s.Patch("Service/web", "spec: {type: NodePort}")
 	s.await("web", "[a b]", "a b")
 	s.Want("Endpoints/hand-made", "{.kind}", "Endpoints")
 }

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
 	"github.com/reeve-k8s/reeve/test/internal/differential"
@@ -96,10 +97,11 @@ func settle(t *testing.T, stock *cluster.Cluster) (namespaces []string) {
 	return namespaces
 }
 
-// versions returns the resource version of all that is published in namespaces. It leaves out
-// slices that are shared by capacity: stock may sync them before it has counted the Nodes.
+// versions returns the resource version of all that is published in namespaces, but for
+// the slices that stock rewrites at its start even if it has built them itself.
 func versions(t *testing.T, namespaces []string) map[string]string {
 	t.Helper()
+	server := version.MustParseGeneric(harness.Try(env.Client.Discovery().ServerVersion()).Must(t).GitVersion)
 	all := map[string]string{}
 	for _, namespace := range namespaces {
 		state := harness.Try(list(t.Context(), differential.Side{Cluster: env.Cluster, Namespace: namespace})).Must(t)
@@ -107,12 +109,22 @@ func versions(t *testing.T, namespaces []string) map[string]string {
 			all[namespace+" Endpoints "+obj.Name] = obj.ResourceVersion
 		}
 		for _, obj := range state.slices {
-			if !sharedByCapacity(state.services[obj.Labels[discoveryv1.LabelServiceName]]) {
+			switch {
+			case sharedByCapacity(state.services[obj.Labels[discoveryv1.LabelServiceName]]): // it may not have counted the Nodes yet
+			case server.Minor() < 37 && len(obj.Ports) == 0 && !state.isPlaceholder(obj): // it takes nil ports to differ from none
+			default:
 				all[namespace+" EndpointSlice "+obj.Name] = obj.ResourceVersion
 			}
 		}
 	}
 	return all
+}
+
+// isPlaceholder reports whether slice is empty, and its Service's only one of that family.
+func (c contents) isPlaceholder(slice discoveryv1.EndpointSlice) bool {
+	return len(slice.Endpoints) == 0 && !slices.ContainsFunc(c.slices, func(other discoveryv1.EndpointSlice) bool {
+		return other.Name != slice.Name && other.GenerateName == slice.GenerateName && other.AddressType == slice.AddressType
+	})
 }
 
 func sharedByCapacity(service *corev1.Service) bool {
