@@ -2,7 +2,6 @@ package endpoints
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 
@@ -44,9 +43,9 @@ func newHistory(random *rand.Rand) [][]differential.Step {
 	history := [][]differential.Step{first}
 	for range rounds {
 		var round []differential.Step
-		// Only at rest: stock never recovers if a slice goes while it is being created.
+		// Not the slices: stock may never recover if one goes while it is being written.
 		if a.oneIn(6) {
-			round = append(round, step("delete all that is published", unpublish))
+			round = append(round, step("delete all Endpoints", deleteEndpoints))
 		}
 		for range 1 + a.IntN(4) {
 			round = append(round, a.anyStep())
@@ -100,10 +99,8 @@ func (a *author) anyStep() differential.Step {
 
 func (a *author) app() string { return harness.Pick(a.Rand, "web", "web", "web", "web", "other") }
 
-func unpublish(ctx context.Context, s side) error {
-	return errors.Join(
-		s.Client.CoreV1().Endpoints(s.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}),
-		s.Client.DiscoveryV1().EndpointSlices(s.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}))
+func deleteEndpoints(ctx context.Context, s side) error {
+	return s.Client.CoreV1().Endpoints(s.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
 }
 
 func (a *author) replaceNode() differential.Step {
