@@ -31,7 +31,7 @@ type namespacesOptions struct {
 func (o *namespacesOptions) addFlags(flags *pflag.FlagSet) {
 	flags.Var(newWorkerCount(&o.workers, 10), "concurrent-namespace-syncs", "How many namespaces are emptied at once.")
 	flags.DurationVar(&o.syncPeriod, "namespace-sync-period", 5*time.Minute,
-		"The longest pause between passes over a namespace that is being deleted. Reeve never pauses for more than 8s.")
+		"The longest pause between passes over a namespace that is being deleted. Reeve never pauses for more than 30s.")
 	flags.StringVar(&o.rootCAFile, "root-ca-file", "", "The CA bundle to publish in every namespace. Without it, the kubeconfig's is used.")
 }
 

@@ -13,10 +13,16 @@ import (
 	"k8s.io/klog/v2"
 )
 
-func (c *Controller) apply(ctx context.Context, deployment *appsv1.Deployment, d desired) error {
+func (c *Controller) apply(ctx context.Context, o observed, d desired) error {
+	deployment := o.deployment
+	if d.successor != nil {
+		if possible, err := c.createSet(ctx, o, d.successor, dryRun); !possible {
+			return err
+		}
+	}
 	for _, change := range d.changes {
 		if change.from == nil {
-			if created, err := c.createSet(ctx, deployment, change.to); !created {
+			if created, err := c.createSet(ctx, o, change.to, metav1.CreateOptions{}); !created {
 				return err
 			}
 			c.announce(ctx, deployment, change.to, 0)

@@ -25,6 +25,8 @@ type desired struct {
 	// changes are in the order in which to write them.
 	changes []change
 	expired []*appsv1.ReplicaSet
+	// successor is the set that must be sure to follow, before Recreate takes the old ones down.
+	successor *appsv1.ReplicaSet
 	// replaces marks the step in which Recreate starts new pods, since it sees no old ones.
 	replaces bool
 
@@ -40,6 +42,8 @@ type change struct {
 }
 
 func (d desired) touchesSets() bool { return len(d.changes) > 0 || len(d.expired) > 0 }
+
+func (d desired) createsSet() bool { return len(d.changes) > 0 && d.changes[0].from == nil }
 
 // rollout is a plan in the making.
 type rollout struct {
@@ -83,6 +87,9 @@ func plan(o observed, now time.Time) desired {
 		r.scale()
 	case recreates(r.Deployment):
 		rolls, d.replaces = true, r.recreate(o.occupied)
+		if r.current == nil && len(r.changes()) > 0 {
+			d.successor = newSet(r.Deployment, r.Status.CollisionCount)
+		}
 	default:
 		rolls = true
 		r.roll()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -88,7 +89,7 @@ func (r *rollout) noteMilestones(c *conditions) {
 	case r.current == nil:
 	case r.current.isNew:
 		c.renew(appsv1.DeploymentProgressing, corev1.ConditionTrue, reasonCreated, fmt.Sprintf("Created new replica set %q", r.current.Name))
-	case !r.Spec.Paused && r.Annotations[revisionAnnotation] != "" && r.Annotations[revisionAnnotation] != r.current.annotations[revisionAnnotation]:
+	case !r.Spec.Paused && r.Annotations[revisionAnnotation] == strconv.FormatInt(r.lastOldRevision(), 10):
 		// A return to an old set is a new rollout, of which the last one's verdict says nothing.
 		c.renew(appsv1.DeploymentProgressing, corev1.ConditionTrue, reasonAdvancing, fmt.Sprintf("ReplicaSet %q is progressing.", r.current.Name))
 	case c.get(appsv1.DeploymentProgressing).Type == "":
@@ -143,6 +144,17 @@ func (r *rollout) copyFailure(c *conditions) {
 		}
 	}
 	c.remove(appsv1.DeploymentReplicaFailure)
+}
+
+// statusOnFailure is the status of a Deployment whose set cannot be created.
+func statusOnFailure(o observed, message string, now time.Time) appsv1.DeploymentStatus {
+	status, _ := newRollout(o.deployment, o.sets).status(false, now)
+	if hasDeadline(o.deployment) {
+		c := newConditions(status.Conditions, now)
+		c.set(appsv1.DeploymentProgressing, corev1.ConditionFalse, reasonCreateFailed, message)
+		status.Conditions = c.list
+	}
+	return status
 }
 
 // sameStatus lets a stored status lack a terminatingReplicas of 0, which a server without the feature drops.

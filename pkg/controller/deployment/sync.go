@@ -39,7 +39,8 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 	d := plan(o, c.config.Clock.Now())
 
 	_, rollback := rollbackRequest(deployment)
-	if !family.Settled() || doubted && (rollback || d.touchesSets() || !upToDate(deployment, d)) {
+	// Neither a create nor an adoption can be made on the condition that the Deployment is still there.
+	if !family.Settled() || d.createsSet() || doubted && (rollback || d.touchesSets() || !upToDate(deployment, d)) {
 		if o, err = c.observeAfresh(ctx, key, doubted); apierrors.IsNotFound(err) {
 			return nil
 		} else if err != nil {
@@ -61,7 +62,7 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 	if d.recheckAfter > 0 {
 		c.queue.AddAfter(key, d.recheckAfter)
 	}
-	return c.apply(ctx, o.deployment, d)
+	return c.apply(ctx, o, d)
 }
 
 func (c *Controller) observe(deployment *appsv1.Deployment, members []*appsv1.ReplicaSet) observed {

@@ -30,7 +30,7 @@ const (
 	// admissionLag lets every API server learn that the namespace takes nothing new.
 	admissionLag = 5 * time.Second
 	// No watch tells when content has gone, so passes repeat, ever less often.
-	shortestPause, longestPause = 500 * time.Millisecond, 8 * time.Second
+	shortestPause, longestPause, longestPauseOnError = 500 * time.Millisecond, 8 * time.Second, 30 * time.Second
 )
 
 // Config is what the controller needs.
@@ -120,10 +120,16 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 		return nil
 	case err != nil:
 		return err
-	case len(report.remaining) > 0 || report.err() != nil:
-		c.queue.AddAfter(key, min(max((age-admissionLag)/4, shortestPause), longestPause, c.config.SyncPeriod))
+	case len(report.remaining) > 0:
+		c.queue.AddAfter(key, c.pause(age, longestPause))
+	case report.err() != nil:
+		c.queue.AddAfter(key, c.pause(age, longestPauseOnError))
 	}
 	return nil
+}
+
+func (c *Controller) pause(age, longest time.Duration) time.Duration {
+	return min(max((age-admissionLag)/4, shortestPause), longest, c.config.SyncPeriod)
 }
 
 // conclude shows the report on the namespace, and lets an empty one go.

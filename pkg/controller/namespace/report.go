@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
 
 	"github.com/reeve-k8s/reeve/pkg/internal/notice"
 )
@@ -47,7 +48,7 @@ type finding struct {
 	calmReason, calmWords string
 }
 
-// findings has stock's reasons and wording, which runbooks and scripts search for.
+// findings has stock's reasons and wording, which runbooks search for, and which a takeover must not rewrite.
 func (r *report) findings() []finding {
 	var remaining, finalizers []string
 	for resource, count := range r.remaining {
@@ -56,12 +57,16 @@ func (r *report) findings() []finding {
 	for finalizer, count := range r.finalizers {
 		finalizers = append(finalizers, fmt.Sprintf("%s in %d resource instances", finalizer, count))
 	}
+	var discoveryLead string
+	if groups, partial := discovery.GroupDiscoveryFailedErrorGroups(r.discoveryErr); partial {
+		discoveryLead = fmt.Sprintf("Discovery failed for some groups, %d failing: ", len(groups))
+	}
 	return []finding{
-		{corev1.NamespaceDeletionDiscoveryFailure, texts(r.discoveryErr), "DiscoveryFailed", "Discovery failed for some groups: ",
+		{corev1.NamespaceDeletionDiscoveryFailure, texts(r.discoveryErr), "DiscoveryFailed", discoveryLead,
 			"ResourcesDiscovered", "All resources successfully discovered"},
 		{corev1.NamespaceDeletionGVParsingFailure, texts(r.parseErr), "GroupVersionParsingFailed", "",
 			"ParsedGroupVersions", "All legacy kube types successfully parsed"},
-		{corev1.NamespaceDeletionContentFailure, texts(r.deleteErrs...), "ContentDeletionFailed", "Failed to delete all resource types: ",
+		{corev1.NamespaceDeletionContentFailure, texts(r.deleteErrs...), "ContentDeletionFailed", fmt.Sprintf("Failed to delete all resource types, %d remaining: ", len(r.deleteErrs)),
 			"ContentDeleted", "All content successfully deleted, may be waiting on finalization"},
 		{corev1.NamespaceContentRemaining, remaining, "SomeResourcesRemain", "Some resources are remaining: ",
 			"ContentRemoved", "All content successfully removed"},

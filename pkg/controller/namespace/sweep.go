@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
+
+	"github.com/reeve-k8s/reeve/pkg/internal/failure"
 )
 
 const (
@@ -127,8 +129,8 @@ func (s *sweeper) deleteAll(ctx context.Context, resource schema.GroupVersionRes
 			err := s.config.Content.Resource(resource).Namespace(s.name).Delete(ctx, obj.Name, metav1.DeleteOptions{
 				Preconditions: metav1.NewUIDPreconditions(string(obj.UID)), PropagationPolicy: new(metav1.DeletePropagationBackground),
 			})
-			if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
-				errs[i] = fmt.Errorf("deleting %s %s: %w", resource.GroupResource(), obj.Name, err)
+			if !failure.Gone(err, obj.Name) {
+				errs[i] = err // in the server's own words, as with stock
 			}
 			return nil
 		})

@@ -8,7 +8,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -134,8 +133,8 @@ func (c *Controller[T]) deletePod(ctx context.Context, set *appsv1.ReplicaSet, p
 		Body(metav1.NewPreconditionDeleteOptions(string(pod.UID))).Do(ctx).Into(answer)
 	c.pods.Wrote(cache.MetaObjectToName(set), answer, err)
 	switch {
-	case apierrors.IsNotFound(err) || apierrors.IsConflict(err):
-		return &podcache.Pod{ObjectMeta: pod.ObjectMeta, Phase: corev1.PodSucceeded}, nil // it had gone already
+	case failure.Gone(err, pod.Name):
+		return &podcache.Pod{ObjectMeta: pod.ObjectMeta, Phase: corev1.PodSucceeded}, nil
 	case err != nil:
 		c.config.Recorder.Event(c.about(set), corev1.EventTypeWarning, "FailedDelete", notice.Shorten("Error deleting: "+err.Error()))
 		return nil, err

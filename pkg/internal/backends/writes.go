@@ -58,7 +58,7 @@ func (v *View[T]) wrote(ctx context.Context, verb string, w write[T]) {
 }
 
 func (v *View[T]) failed(verb, name string, err error) error {
-	if apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) {
+	if apierrors.IsAlreadyExists(err) || failure.Gone(err, name) {
 		err = failure.ErrStale
 	}
 	if Unsettles(err) {

@@ -8,7 +8,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	"github.com/reeve-k8s/reeve/staging/worker"
 )
@@ -23,7 +25,8 @@ func Blame(err error) error {
 	// A quota, a policy and RBAC all answer 403, and only RBAC's refusal is the
 	// administrator's to mend. Its wording is all that tells it apart.
 	refused := apierrors.IsForbidden(err) && !strings.Contains(err.Error(), `is forbidden: User "`)
-	if refused || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err) {
+	// A webhook may refuse with any code, even 404.
+	if refused || apierrors.IsNotFound(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err) {
 		return worker.Reported(err)
 	}
 	return err
@@ -37,5 +40,18 @@ func MayHaveLanded(err error) bool {
 
 // NamespaceClosed reports whether a create was refused because its namespace is terminating or gone.
 func NamespaceClosed(err error) bool {
-	return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) || apierrors.IsNotFound(err)
+	return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) || apierrors.IsNotFound(err) && subject(err).Kind == "namespaces"
+}
+
+// Gone reports whether a delete failed because the named object is no more, or another has its name.
+func Gone(err error, name string) bool {
+	return (apierrors.IsNotFound(err) || apierrors.IsConflict(err)) && subject(err).Name == name
+}
+
+// subject is the object that an answer is about, which for a webhook's need not be the request's.
+func subject(err error) metav1.StatusDetails {
+	if answer, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		return ptr.Deref(answer.ErrStatus.Details, metav1.StatusDetails{})
+	}
+	return metav1.StatusDetails{}
 }

@@ -125,12 +125,10 @@ func (d *Dependents[T]) Cached(owner metav1.Object, source *metav1.LabelSelector
 		return Family[T]{}, fmt.Errorf("spec.selector: %w", err)
 	}
 	// Members and orphans come from one read, so that none is lost in turning from one into the other.
-	matching := d.byLabels.Matching(owner.GetNamespace(), selector)
-	others := slices.DeleteFunc(d.ControlledBy(owner), func(dependent T) bool { return selector.Matches(labels.Set(dependent.GetLabels())) })
-	return d.SortOut(owner, selector, append(matching, others...)...), nil
+	return d.family(owner, selector, d.byLabels.Matching(owner.GetNamespace(), selector)), nil
 }
 
-// Live returns the family of owner, as the API server has it, but for the strays.
+// Live returns the family of owner, as the API server has it. The strays are the cache's, since no selector finds them.
 func (d *Dependents[T]) Live(ctx context.Context, owner metav1.Object, source *metav1.LabelSelector) (Family[T], error) {
 	key := cache.MetaObjectToName(owner)
 	selector, err := d.selectors.Set(key, source)
@@ -142,12 +140,12 @@ func (d *Dependents[T]) Live(ctx context.Context, owner metav1.Object, source *m
 		matching, version, err = d.config.List(ctx, key.Namespace, selector)
 		return version, err
 	})
-	return d.SortOut(owner, selector, matching...), err
+	return d.family(owner, selector, matching), err
 }
 
-// SortOut says what candidates are to owner.
-func (d *Dependents[T]) SortOut(owner metav1.Object, selector labels.Selector, candidates ...T) Family[T] {
-	return sortOut(owner, selector, candidates, d.config.Claimable)
+func (d *Dependents[T]) family(owner metav1.Object, selector labels.Selector, matching []T) Family[T] {
+	others := slices.DeleteFunc(d.ControlledBy(owner), func(dependent T) bool { return selector.Matches(labels.Set(dependent.GetLabels())) })
+	return sortOut(owner, selector, append(matching, others...), d.config.Claimable)
 }
 
 // ControlledBy returns the cached dependents that name owner as their controller, whatever their labels.

@@ -19,6 +19,8 @@ func TestReplication(t *testing.T) {
 		"kubectl drain":                        kubectlDrain,
 		"refused pods":                         refusedPods,
 		"a template that admission rewrites":   rewrittenTemplate,
+		"Recreate with such a template":        recreateHolds,
+		"a selector with the hash label":       hashInSelector,
 		"a taken name":                         takenName,
 		"a deadline":                           deadline,
 		"minReadySeconds":                      minReady,
@@ -91,21 +93,40 @@ func refusedPods(s harness.Space) {
 	s.Await("Deployment/web", condition("ReplicaFailure", "reason"), "")
 }
 
+func meddle(s harness.Space) (stop func()) {
+	return s.Mutate("replicasets", "[{op: add, path: /spec/template/spec/hostname, value: meddled}]", func() {
+		_, _ = s.Client.AppsV1().ReplicaSets(s.Name).Create(s.T.Context(), objects.ReplicaSet(s.Name, "probe", 0), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	})
+}
+
 func rewrittenTemplate(s harness.Space) {
 	s.Create("Deployment/web", workload("web", "one", 4))
 	awaitRollout(s, "web")
-	stop := s.Mutate("replicasets", "[{op: add, path: /spec/template/spec/hostname, value: meddled}]", func() {
-		_, _ = s.Client.AppsV1().ReplicaSets(s.Name).Create(s.T.Context(), objects.ReplicaSet(s.Name, "probe", 0), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-	})
+	stop := meddle(s)
 	s.Patch("Deployment/web", imagePatch("two"))
 	s.AwaitEvent("Deployment/web", "Warning", "ReplicaSetCreateError", "no longer equals the Deployment's")
 	s.Await("Deployment/web", condition("Progressing", "reason"), "ReplicaSetCreateError")
 	s.LetLeaderRun(s.T)
 	awaitSets(s, "one=4", "two=1")
-	s.Want("Deployment/web", "{.status.collisionCount}", "")
+	s.Await("Deployment/web", "{.status.replicas} {.status.collisionCount}", "5 ")
 
 	stop()
 	awaitSets(s, "one=0", "two=0", "two=4")
+}
+
+func recreateHolds(s harness.Space) {
+	s.Create("Deployment/db", workload("db", "one", 1, "strategy: {type: Recreate}"))
+	awaitRollout(s, "db")
+	meddle(s)
+	s.Patch("Deployment/db", imagePatch("two"))
+	s.Await("Deployment/db", condition("Progressing", "reason"), "ReplicaSetCreateError")
+	awaitSets(s, "one=1")
+}
+
+func hashInSelector(s harness.Space) {
+	s.Create("Deployment/web", strings.ReplaceAll(workload("web", "one", 1), "app: web", "pod-template-hash: pasted"))
+	s.AwaitEvent("Deployment/web", "Warning", "ReplicaSetCreateError", "must not name the label pod-template-hash")
+	awaitSets(s)
 }
 
 func takenName(s harness.Space) {
