@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
@@ -16,7 +16,7 @@ import (
 	"github.com/reeve-k8s/reeve/staging/worker"
 )
 
-type object = *corev1.Endpoints
+type object = *discoveryv1.EndpointSlice
 
 // laggingWorld is a server that only we write to, and a cache that trails it.
 type laggingWorld struct {
@@ -38,7 +38,7 @@ func (w *laggingWorld) must(err error) {
 
 func (w *laggingWorld) next(name string, uid types.UID) object {
 	w.version++
-	return &corev1.Endpoints{ObjectMeta: metav1.ObjectMeta{Name: name, UID: uid, ResourceVersion: strconv.Itoa(w.version)}}
+	return &discoveryv1.EndpointSlice{ObjectMeta: metav1.ObjectMeta{Name: name, UID: uid, ResourceVersion: strconv.Itoa(w.version)}}
 }
 
 func (w *laggingWorld) write(name string, random *rand.Rand) {

@@ -90,7 +90,7 @@ func leavesAloneWhatIsNotOurs(s space) {
 	s.Patch("Pod/a", "metadata: {annotations: {unread: x}}")
 	s.addPod("b", "east", map[string]string{"app": "other"})
 	s.WantSilence(mark)
-	s.setReady("a", false)
+	s.makeUnready("a")
 	s.await("probe", "[!a]", "")
 	s.await("web", "[] [a]", "a")
 	s.Want("Endpoints/early", "{.subsets[0].addresses[0].ip}", "10.1.0.1")
@@ -146,7 +146,7 @@ func outlivesUpdatesThatChangeNothing(s space) {
 			return sorted(slices.Compact(slices.Sorted(slices.Values(s.Writes(mark)))))
 		})
 	}
-	s.setReady("a", false)
+	s.makeUnready("a")
 	s.await("web", "[!a]", "")
 }
 

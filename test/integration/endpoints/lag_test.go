@@ -47,7 +47,7 @@ func TestLaggingWatches(t *testing.T) {
 		s.await("web", "[a b c] [d]", "a b c d")
 		s.Patch("Pod/d", "status: {phase: Failed}", "status")
 		s.await("web", "[a b c]", "a b c")
-		s.setReady("b", false)
+		s.makeUnready("b")
 		s.await("web", "[!b a c]", "a c")
 		s.wantNoFailedWrite(mark)
 
@@ -106,7 +106,7 @@ func TestNewLeaderDoubtsItsInputs(t *testing.T) {
 	s.Create("Service/stranded", "spec: {selector: {app: stranded}, ports: [{port: 80}]}")
 	s.Create("Service/reborn", "spec: {selector: {app: none}, ports: [{port: 80}]}")
 	succeed(t, s, []string{"pods", "services", "nodes"}, func() { s.await("reborn", "[]", "") }, func() {
-		s.setReady("a", false)
+		s.makeUnready("a")
 		s.Create("Node/"+s.Name, "metadata: {}")
 		s.Delete("Service/reborn")
 		for _, name := range []string{"reborn", "new"} {

@@ -112,9 +112,9 @@ func (s space) addPods(names ...string) {
 	}
 }
 
-func (s space) setReady(pod string, ready bool) {
+func (s space) makeUnready(pod string) {
 	s.T.Helper()
-	harness.Must(s.T, objects.SetReady(s.T.Context(), s.Client, s.Name, pod, ready))
+	harness.Must(s.T, objects.SetReady(s.T.Context(), s.Client, s.Name, pod, false))
 }
 
 func (s space) slices(service string) []discoveryv1.EndpointSlice {
