@@ -50,6 +50,7 @@ type daemonClients struct {
 func newDaemonClients(config *rest.Config, podAnnotations []string) (*daemonClients, error) {
 	shared := forUser(config, "shared-informers")
 	shared.Wrap(informers.ObserveWatches)
+	shared.WarningHandlerWithContext = rest.NoWarnings{} // that Endpoints are deprecated would be logged for each watch
 	c := &daemonClients{config: config, watching: shared}
 	var err error
 	if c.typed, err = kubernetes.NewForConfig(shared); err != nil {
