@@ -65,8 +65,9 @@ func TestGuardFollowsMirrorPods(t *testing.T) {
 func TestGuardWithOnlyALease(t *testing.T) {
 	stock := startStock(t)
 	const warning = "possible second writer"
-	for flag, warnings := range map[string]int{"--controllers=disruption": 1, "--ignore-stock-manager": 0} {
-		t.Run(flag, func(t *testing.T) {
+	throughGroup := "--controllers=builtin,-" + strings.Join(cluster.Builtin[1:], ",-")
+	for flag, warnings := range map[string]int{"--controllers=disruption": 1, throughGroup: 1, "--ignore-stock-manager": 0} {
+		t.Run(fmt.Sprintf("%.24s", flag), func(t *testing.T) {
 			daemon := env.Start(t, append([]string{flag}, quickLease...)...)
 			newProbe(t).await()
 			env.LetLeaderRun(t)
