@@ -39,7 +39,7 @@ from_conda() {
 
 from_source() {
   local release
-  release="$(awk '$1 == "k8s.io/kubernetes" { print substr($2, 2) }' "$module/go.mod")"
+  release="$(sed -n 's|.*k8s.io/kubernetes v\([0-9.]*\).*|\1|p' "$module/go.mod")"
   local bin="$cache/kubernetes-$release/bin"
   if [[ -n "$(missing "$bin")" ]]; then
     echo "Building Kubernetes $release into $bin. This takes about 11 minutes on two cores, once." >&2

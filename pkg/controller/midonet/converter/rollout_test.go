@@ -30,15 +30,15 @@ func backend(digit rune) netip.AddrPort {
 	return netip.MustParseAddrPort("10.0.0." + string(digit) + ":80")
 }
 
-func sliceOf(backends ...netip.AddrPort) []*discoveryv1.EndpointSlice {
+func sliceOf(all ...netip.AddrPort) []*discoveryv1.EndpointSlice {
 	slice := &discoveryv1.EndpointSlice{Ports: []discoveryv1.EndpointPort{{Port: new(int32(80)), Protocol: new(corev1.ProtocolTCP)}}}
-	for _, b := range backends {
+	for _, b := range all {
 		slice.Endpoints = append(slice.Endpoints, discoveryv1.Endpoint{Addresses: []string{b.Addr().String()}})
 	}
 	return []*discoveryv1.EndpointSlice{slice}
 }
 
-func backends(digits string) (all []netip.AddrPort) {
+func addresses(digits string) (all []netip.AddrPort) {
 	for _, digit := range digits {
 		all = append(all, backend(digit))
 	}
@@ -52,7 +52,7 @@ func named(short string) layout.Translation {
 	case 'h':
 		return testLayout.Hairpin(service, backend(rune(short[1])).Addr())
 	case 'b':
-		return testLayout.Balancer(service, web.Spec.Ports[0], backends(short[1:]))
+		return testLayout.Balancer(service, web.Spec.Ports[0], addresses(short[1:]))
 	}
 	return layout.Translation{Name: "endpoints-port.4.web", Resources: named("b9").Resources}
 }
@@ -110,7 +110,7 @@ func TestRolloutSteps(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			var endpointSlices []*discoveryv1.EndpointSlice
 			if test.backends != noSlice {
-				endpointSlices = sliceOf(backends(test.backends)...)
+				endpointSlices = sliceOf(addresses(test.backends)...)
 			}
 			all := existing(test.have)
 			var want, have []string
@@ -137,7 +137,7 @@ func finder(all []*midonetv1.Translation) func(cache.ObjectName) *midonetv1.Tran
 }
 
 func TestBackendsPastTheLimitAreTold(t *testing.T) {
-	many := backends("1")
+	many := addresses("1")
 	for len(many) <= layout.MaxBackends {
 		many = append(many, netip.AddrPortFrom(many[len(many)-1].Addr().Next(), 80))
 	}
