@@ -126,5 +126,5 @@ func (r *rollout) fairSize(set *draft, total int) int {
 }
 
 func clampToInt32(n int) int32 {
-	return int32(min(max(n, 0), math.MaxInt32)) //nolint:gosec // it is in range
+	return int32(min(max(n, 0), math.MaxInt32))
 }

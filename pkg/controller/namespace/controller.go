@@ -144,7 +144,7 @@ func (c *Controller) conclude(ctx context.Context, namespace *corev1.Namespace, 
 			klog.FromContext(ctx).Error(cause, "Cannot empty the namespace")
 		}
 	}
-	if len(report.remaining) > 0 || report.err() != nil || !slices.Contains(namespace.Spec.Finalizers, corev1.FinalizerKubernetes) {
+	if !report.empty() || !slices.Contains(namespace.Spec.Finalizers, corev1.FinalizerKubernetes) {
 		return nil
 	}
 	namespace.Spec.Finalizers = slices.DeleteFunc(namespace.Spec.Finalizers, func(name corev1.FinalizerName) bool { return name == corev1.FinalizerKubernetes })

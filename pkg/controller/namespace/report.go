@@ -40,6 +40,11 @@ func (r *report) err() error {
 	return errors.Join(r.discoveryErr, r.parseErr, errors.Join(r.deleteErrs...))
 }
 
+// empty reports whether the namespace is known to hold nothing.
+func (r *report) empty() bool {
+	return len(r.remaining) == 0 && r.err() == nil
+}
+
 // finding is one condition. It is True if it has details.
 type finding struct {
 	kind                  corev1.NamespaceConditionType

@@ -74,5 +74,5 @@ func ageClass(since metav1.Time, now time.Time) int {
 	if since.IsZero() {
 		return -1
 	}
-	return bits.Len64(uint64(max(now.Sub(since.Time), 0))) //nolint:gosec // it is not negative
+	return bits.Len64(uint64(max(now.Sub(since.Time), 0)))
 }

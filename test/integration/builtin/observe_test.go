@@ -182,7 +182,8 @@ func (s state) addNamespaces(ctx context.Context, side differential.Side) error 
 		return nil
 	} else if err != nil {
 		return err
-	} else if slices.Contains(annex.Spec.Finalizers, corev1.FinalizerKubernetes) {
+	}
+	if slices.Contains(annex.Spec.Finalizers, corev1.FinalizerKubernetes) {
 		return fmt.Errorf("the annex is not empty: %v", annex.Status)
 	}
 	for i := range annex.Status.Conditions {

@@ -29,7 +29,7 @@ func (f *faults) Relist(resource string) {
 	}
 	f.expire[resource] = true
 	for _, body := range f.watches[resource] {
-		body.Close()
+		_ = body.Close()
 	}
 	delete(f.watches, resource)
 }
@@ -49,7 +49,7 @@ func (f *faults) ClaimVersion(gitVersion string) {
 }
 
 func replaceBody(resp *http.Response, code int, json string) {
-	resp.Body.Close()
+	_ = resp.Body.Close()
 	resp.StatusCode, resp.Body = code, io.NopCloser(strings.NewReader(json))
 	resp.Header = http.Header{"Content-Type": {"application/json"}}
 }

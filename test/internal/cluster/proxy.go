@@ -59,7 +59,7 @@ func (c *Cluster) StartProxy() (*Proxy, error) {
 			Rewrite:        func(r *httputil.ProxyRequest) { r.SetURL(target) },
 			Transport:      asBearer,
 			FlushInterval:  -1,
-			ModifyResponse: func(resp *http.Response) error { return errors.Join(p.inject(resp), p.delayWatch(resp)) },
+			ModifyResponse: p.tamper,
 			ErrorLog:       log.New(io.Discard, "", 0), // daemons that are killed leave broken streams
 		}
 		if req.Header.Get("Authorization") == "" {
@@ -135,10 +135,15 @@ type chunk struct {
 	released <-chan struct{} // nil unless it was held
 }
 
-func (p *Proxy) delayWatch(resp *http.Response) error {
-	if !resp.Request.URL.Query().Has("watch") {
-		return nil
+func (p *Proxy) tamper(resp *http.Response) error {
+	err := p.inject(resp)
+	if resp.Request.URL.Query().Has("watch") {
+		p.delayWatch(resp)
 	}
+	return err
+}
+
+func (p *Proxy) delayWatch(resp *http.Response) {
 	ctx, resource, upstream := resp.Request.Context(), path.Base(resp.Request.URL.Path), resp.Body
 	chunks := make(chan chunk, 1<<14)
 	go func() {
@@ -165,7 +170,6 @@ func (p *Proxy) delayWatch(resp *http.Response) error {
 		}
 	}()
 	resp.Body = reader
-	return nil
 }
 
 func (c chunk) wait(ctx context.Context) {
