@@ -46,6 +46,7 @@ func TestSwitch(t *testing.T) {
 		t.Errorf("The takeover wrote: %v", writes)
 	}
 	wantUnchanged(s, before)
+	wantOnePodWatch(t, e, mark)
 	finishRollout(s, "first")
 	s = e.NewSpace(t)
 	build(s, "second")
@@ -91,6 +92,20 @@ func letRun(t *testing.T, e *harness.Env, mark cluster.AuditMark) []cluster.Requ
 	e.LetLeaderRun(t)
 	e.LetLeaderRun(t)
 	return e.WritesSince(t, mark, "")
+}
+
+// wantOnePodWatch leaves out the guard's watches, which see only kube-system.
+func wantOnePodWatch(t *testing.T, e *harness.Env, mark cluster.AuditMark) {
+	t.Helper()
+	open := map[string]cluster.Request{}
+	for _, request := range harness.Try(e.RequestsSince(mark)).Must(t) {
+		if delete(open, request.ID); request.Open && request.Resource == "pods" && request.Namespace == "" {
+			open[request.ID] = request
+		}
+	}
+	if len(open) != 1 {
+		t.Errorf("The open watches of pods are %v", open)
+	}
 }
 
 // build gives each controller something to keep, and waits until it does.
