@@ -18,7 +18,7 @@ import (
 )
 
 // wanted is how many tests the patterns below choose.
-const wanted = 52
+const wanted = 51
 
 var (
 	focus = []string{

@@ -91,7 +91,7 @@ func TestHelpAndVersion(t *testing.T) {
 	for _, want := range []string{
 		"Generic flags:", "Debugging flags:", "Secure serving flags:", "Authentication flags:", "Authorization flags:",
 		"Disruption-controller flags:", "Plant-controller flags:", "Logs flags:", "Global flags:",
-		"All controllers: disruption-controller (disruption), ", "Disabled-by-default controllers:", "(default 10262)",
+		"All controllers: deployment-controller (deployment), disruption-controller (disruption), ", "Disabled-by-default controllers: deployment-controller, ", "(default 10262)",
 	} {
 		if code != 0 || !strings.Contains(help, want) {
 			t.Errorf("--help exits with %d, or lacks %q", code, want)
