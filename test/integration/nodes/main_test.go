@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
@@ -32,7 +33,14 @@ func TestNodes(t *testing.T) {
 		return func(t *testing.T) { t.Helper(); test(t, stock) }
 	}
 	t.Run("AddressesAgreeWithStock", with(testAddressesAgreeWithStock))
-	t.Run("GarbageAgreesWithStock", func(t *testing.T) { t.Parallel(); testGarbageAgreesWithStock(t, stock) })
+	// The collector counts the whole cluster's finished pods, and the takeover leaves one.
+	var counting sync.WaitGroup
+	t.Run("GarbageAgreesWithStock", func(t *testing.T) {
+		counting.Add(1)
+		t.Cleanup(counting.Done)
+		t.Parallel()
+		testGarbageAgreesWithStock(t, stock)
+	})
 	t.Run("InTurn", func(t *testing.T) {
 		t.Parallel()
 		t.Run("Addresses", testAddresses)
@@ -40,7 +48,7 @@ func TestNodes(t *testing.T) {
 		t.Run("SilenceAgreesWithStock", with(testSilenceAgreesWithStock))
 		t.Run("OnEachCluster", func(t *testing.T) {
 			t.Run("StaleCaches", func(t *testing.T) { t.Parallel(); testStaleCaches(t) })
-			t.Run("TakeoverAndHandBack", func(t *testing.T) { t.Parallel(); testTakeoverAndHandBack(t, stock) })
+			t.Run("TakeoverAndHandBack", func(t *testing.T) { t.Parallel(); counting.Wait(); testTakeoverAndHandBack(t, stock) })
 		})
 	})
 }
