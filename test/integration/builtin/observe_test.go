@@ -149,9 +149,9 @@ func (s state) addDeployment(deployment *appsv1.Deployment) {
 	status := deployment.Status
 	conditions := map[appsv1.DeploymentConditionType]string{}
 	for _, c := range status.Conditions {
-		// Whether stock still calls a broken rollout complete depends on which passing states it saw.
-		if c.Reason == "NewReplicaSetAvailable" && status.AvailableReplicas < *deployment.Spec.Replicas {
-			c.Reason = "ReplicaSetUpdated"
+		// The reason that stock gives for a rollout under way depends on which passing states it saw.
+		if c.Type == appsv1.DeploymentProgressing && c.Status == corev1.ConditionTrue && status.AvailableReplicas < status.Replicas {
+			c.Reason = "under way"
 		}
 		conditions[c.Type] = fmt.Sprint(c.Status, " ", c.Reason)
 	}
