@@ -21,6 +21,7 @@ import (
 	"github.com/reeve-k8s/reeve/staging/internal/notify"
 	"github.com/reeve-k8s/reeve/staging/internal/state"
 	"github.com/reeve-k8s/reeve/staging/internal/stock"
+	"github.com/reeve-k8s/reeve/staging/roster"
 )
 
 // leadership is an election, or the lack of one.
@@ -49,7 +50,7 @@ type manager struct {
 // Run runs the controllers until ctx ends, and then hands over. It returns an
 // error only for bad configuration, and then at once.
 func Run(ctx context.Context, options *Options) error {
-	choices, err := options.program.Controllers.choose(options.controllers)
+	choices, err := options.program.Controllers.Choose("controllers", options.controllers)
 	if err != nil {
 		return err
 	}
@@ -81,7 +82,7 @@ func Run(ctx context.Context, options *Options) error {
 	return m.run(ctx)
 }
 
-func newManager(ctx context.Context, options *Options, choices map[string]choice) (*manager, error) {
+func newManager(ctx context.Context, options *Options, choices map[string]roster.Choice) (*manager, error) {
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
@@ -101,7 +102,7 @@ func newManager(ctx context.Context, options *Options, choices map[string]choice
 	return m, nil
 }
 
-func (m *manager) newLeadership(choices map[string]choice) (leadership, error) {
+func (m *manager) newLeadership(choices map[string]roster.Choice) (leadership, error) {
 	if !m.options.election.LeaderElect {
 		return election.NewUnopposed(), nil
 	}
@@ -111,7 +112,7 @@ func (m *manager) newLeadership(choices map[string]choice) (leadership, error) {
 	}
 	var enabled []string
 	for name, choice := range choices {
-		if choice != off {
+		if choice != roster.Off {
 			enabled = append(enabled, name)
 		}
 	}
@@ -125,16 +126,16 @@ func (m *manager) newLeadership(choices map[string]choice) (leadership, error) {
 	})
 }
 
-func (m *manager) addControllers(ctx context.Context, choices map[string]choice) {
+func (m *manager) addControllers(ctx context.Context, choices map[string]roster.Choice) {
 	for _, row := range m.options.program.Controllers {
 		logger := klog.LoggerWithValues(klog.FromContext(ctx), "controller", row.Name)
-		if choices[row.Name] == off {
+		if choices[row.Name] == roster.Off {
 			m.records = append(m.records, state.NewRecord(logger, row.Name, state.Disabled, "--controllers leaves it out"))
 			continue
 		}
 		record := state.NewRecord(logger, row.Name, state.Waiting, "contacting the API server")
 		m.records = append(m.records, record)
-		m.supervisors = append(m.supervisors, &supervisor{manager: m, row: row, named: choices[row.Name] == named, logger: logger, record: record})
+		m.supervisors = append(m.supervisors, &supervisor{manager: m, row: row, named: choices[row.Name] == roster.Named, logger: logger, record: record})
 	}
 }
 

@@ -72,7 +72,7 @@ func NewOptions(program Program) *Options {
 // AddFlags adds the flags, in kube-controller-manager's sections.
 func (o *Options) AddFlags(sections *cliflag.NamedFlagSets) {
 	generic := sections.FlagSet("generic")
-	generic.StringSliceVar(&o.controllers, "controllers", o.controllers, o.program.Controllers.help())
+	generic.StringSliceVar(&o.controllers, "controllers", o.controllers, o.program.Controllers.Help())
 	generic.StringVar(&o.kubeconfig, "kubeconfig", "",
 		"Path to a kubeconfig. Without it, $KUBECONFIG, ~/.kube/config and the pod's service account are tried in turn.")
 	generic.StringVar(&o.master, "master", "", "The API server's address, in place of the one in the kubeconfig.")

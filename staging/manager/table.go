@@ -1,18 +1,10 @@
 package manager
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
-	"github.com/agnivade/levenshtein"
+	"github.com/reeve-k8s/reeve/staging/roster"
 )
-
-// builtinGroup names every controller that kube-controller-manager also has.
-const builtinGroup = "builtin"
 
 // Controller is what a start function returns.
 type Controller interface {
@@ -26,144 +18,7 @@ type Controller interface {
 type StartFunc func(ctx context.Context, cc ControllerContext) (Controller, error)
 
 // Descriptor is one row of a Table.
-type Descriptor struct {
-	Name    string
-	Aliases []string
-	// Group is a word in --controllers that stands for all rows that have it.
-	Group string
-	// InStock marks a controller that kube-controller-manager also has. It is in
-	// the group "builtin", and never runs while stock is seen to run it.
-	InStock bool
-	// DisabledByDefault leaves the controller out of "*".
-	DisabledByDefault bool
-	// ServiceAccount is the account in kube-system that the controller writes as
-	// under --use-service-account-credentials. It defaults to Name.
-	ServiceAccount string
-	// NeverAsDaemon has the controller use that account without the flag too,
-	// since its rights are too wide for the daemon's identity.
-	NeverAsDaemon bool
-	Start         StartFunc
-}
-
-func (d Descriptor) group() string {
-	if d.InStock {
-		return builtinGroup
-	}
-	return d.Group
-}
+type Descriptor = roster.Row[StartFunc]
 
 // Table lists a manager's controllers.
-type Table []Descriptor
-
-// vocabulary maps each word of --controllers to the name or group that it means.
-func (t Table) vocabulary() (map[string]string, error) {
-	words := map[string]string{}
-	for _, row := range t {
-		if group := row.group(); group != "" {
-			words[group] = group
-		}
-	}
-	for _, row := range t {
-		for _, word := range append([]string{row.Name}, row.Aliases...) {
-			if _, taken := words[word]; taken {
-				return nil, fmt.Errorf("the table of controllers uses %q twice", word)
-			}
-			words[word] = row.Name
-		}
-	}
-	return words, nil
-}
-
-// choice is how --controllers treats one controller.
-type choice int
-
-const (
-	off choice = iota
-	throughWildcard
-	named // by its name, an alias or its group
-)
-
-// choose applies --controllers. In any order, a name outranks a group and a
-// group outranks "*".
-func (t Table) choose(flag []string) (map[string]choice, error) {
-	words, err := t.vocabulary()
-	if err != nil {
-		return nil, err
-	}
-	wildcard, said := false, map[string]choice{}
-	for _, item := range ListItems(flag) {
-		item = strings.ToLower(item)
-		if item == "*" {
-			wildcard = true
-			continue
-		}
-		word, wish := item, named
-		if rest, negated := strings.CutPrefix(item, "-"); negated {
-			word, wish = rest, off
-		}
-		meaning, known := words[word]
-		if !known {
-			return nil, fmt.Errorf("--controllers: unknown controller %q; %s", cmp.Or(word, item), suggest(word, slices.Collect(maps.Keys(words))))
-		}
-		if earlier, ok := said[meaning]; ok && earlier != wish {
-			return nil, fmt.Errorf("--controllers: %s is turned both on and off", meaning)
-		}
-		said[meaning] = wish
-	}
-
-	choices := make(map[string]choice, len(t))
-	for _, row := range t {
-		if wish, ok := said[row.Name]; ok {
-			choices[row.Name] = wish
-		} else if wish, ok := said[row.group()]; ok {
-			choices[row.Name] = wish
-		} else if wildcard && !row.DisabledByDefault {
-			choices[row.Name] = throughWildcard
-		} else {
-			choices[row.Name] = off
-		}
-	}
-	return choices, nil
-}
-
-func suggest(typed string, words []string) string {
-	if len(words) == 0 {
-		return "there are none"
-	}
-	nearest := slices.MinFunc(words, func(a, b string) int {
-		return cmp.Or(levenshtein.ComputeDistance(typed, a)-levenshtein.ComputeDistance(typed, b), strings.Compare(a, b))
-	})
-	return fmt.Sprintf("the nearest name is %q, and --help lists them all", nearest)
-}
-
-// help is the text of --controllers.
-func (t Table) help() string {
-	var all, disabled []string
-	groups := map[string][]string{}
-	for _, row := range t {
-		entry := row.Name
-		if len(row.Aliases) > 0 {
-			entry += " (" + strings.Join(row.Aliases, ", ") + ")"
-		}
-		all = append(all, entry)
-		if row.DisabledByDefault {
-			disabled = append(disabled, row.Name)
-		}
-		if group := row.group(); group != "" {
-			groups[group] = append(groups[group], row.Name)
-		}
-	}
-	list := func(names []string) string {
-		return cmp.Or(strings.Join(slices.Sorted(slices.Values(names)), ", "), "none")
-	}
-	lines := []string{
-		"The controllers to run. '*' means all that are on by default, 'name' turns a controller or a group on, " +
-			"and '-name' turns it off. In any order, a name outranks a group and a group outranks '*'.",
-		"All controllers: " + list(all),
-		"Disabled-by-default controllers: " + list(disabled),
-	}
-	for _, group := range slices.Sorted(maps.Keys(groups)) {
-		lines = append(lines, fmt.Sprintf("Group %s: %s", group, list(groups[group])))
-	}
-	return strings.Join(lines, "\n")
-}
+type Table = roster.Table[StartFunc]

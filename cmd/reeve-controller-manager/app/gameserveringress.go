@@ -10,6 +10,7 @@ import (
 	agonesv1 "github.com/reeve-k8s/reeve/pkg/apis/agones/v1"
 	"github.com/reeve-k8s/reeve/pkg/controller/gameserveringress"
 	"github.com/reeve-k8s/reeve/staging/manager"
+	"github.com/reeve-k8s/reeve/staging/roster"
 )
 
 var (
@@ -48,7 +49,7 @@ func startGameServerIngressController(_ context.Context, cc manager.ControllerCo
 		Warnings:          cc.ClientBuilder.EventRecorder(source),
 		Workers:           o.workers,
 		CreateOnly:        !o.repair,
-		DeniedAnnotations: manager.ListItems(o.denied),
+		DeniedAnnotations: roster.ListItems(o.denied),
 
 		GameServers: gameServers,
 		Services:    services(cc),

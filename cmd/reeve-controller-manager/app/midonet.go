@@ -14,11 +14,8 @@ import (
 	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
-const (
-	midoNetGroup = "midonet"
-	// midoNetSource is the original's source of events, on which alerts may select.
-	midoNetSource = "midonet-kube-controllers"
-)
+// midoNetSource is the original's source of events, on which alerts may select.
+const midoNetSource = "midonet-kube-controllers"
 
 var translationResource = manager.CustomResource[*midonetv1.Translation]{Resource: midonetv1.Resource, AddToScheme: midonetv1.AddToScheme}
 

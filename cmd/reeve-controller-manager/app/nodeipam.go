@@ -12,6 +12,7 @@ import (
 
 	"github.com/reeve-k8s/reeve/pkg/controller/nodeipam"
 	"github.com/reeve-k8s/reeve/staging/manager"
+	"github.com/reeve-k8s/reeve/staging/roster"
 )
 
 const rangeAllocator = "RangeAllocator"
@@ -89,7 +90,7 @@ func (o *nodeIPAMOptions) checkMaskFlags(clusters []netip.Prefix) error {
 
 func onePerFamily(list string) ([]netip.Prefix, error) {
 	var prefixes []netip.Prefix
-	for _, item := range manager.ListItems([]string{list}) {
+	for _, item := range roster.ListItems([]string{list}) {
 		prefix, err := netip.ParsePrefix(item)
 		if err != nil || prefix.Addr().Is4In6() {
 			return nil, fmt.Errorf("%q is not a range such as 10.244.0.0/16 or fd00:10::/56", item)

@@ -5,6 +5,7 @@ import (
 	cliflag "k8s.io/component-base/cli/flag"
 	logsapi "k8s.io/component-base/logs/api/v1"
 
+	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
 	midonetv1 "github.com/reeve-k8s/reeve/pkg/apis/midonet/v1"
 	"github.com/reeve-k8s/reeve/staging/manager"
 )
@@ -36,7 +37,7 @@ func newOptions() *options {
 		Name:           programName,
 		Version:        version(),
 		SecurePort:     securePort,
-		Controllers:    controllers(o),
+		Controllers:    table(o),
 		PodAnnotations: []string{corev1.PodDeletionCost, midonetv1.MACAddressAnnotation},
 	})
 	return o
@@ -55,7 +56,7 @@ func (o *options) flags() cliflag.NamedFlagSets {
 	o.plant.addFlags(sections.FlagSet("plant-controller"))
 	o.gameServerIngress.addFlags(sections.FlagSet("gameserver-ingress-controller"))
 	o.nodeRepair.addFlags(sections.FlagSet("node-repair-controller"))
-	o.midoNet.addFlags(sections.FlagSet(midoNetGroup))
+	o.midoNet.addFlags(sections.FlagSet(controllers.MidoNetGroup))
 	o.replication.addFlags(sections.FlagSet("replication"))
 	o.namespaces.addFlags(sections.FlagSet("namespaces"))
 	logsapi.AddFlags(o.logs, sections.FlagSet("logs"))

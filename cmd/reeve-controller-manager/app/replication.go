@@ -6,16 +6,13 @@ import (
 	"github.com/spf13/pflag"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	utilversion "k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
 	"github.com/reeve-k8s/reeve/pkg/controller/deployment"
 	"github.com/reeve-k8s/reeve/pkg/controller/replicaset"
 	"github.com/reeve-k8s/reeve/staging/manager"
 	"github.com/reeve-k8s/reeve/staging/resource"
 )
-
-// newestKnownRelease is the Kubernetes release of k8s.io/api in go.mod.
-var newestKnownRelease = utilversion.MajorMinor(1, 37)
 
 type replicationOptions struct {
 	replicationControllerWorkers, replicaSetWorkers, deploymentWorkers int
@@ -27,13 +24,13 @@ func (o *replicationOptions) addFlags(flags *pflag.FlagSet) {
 	flags.Var(newWorkerCount(&o.replicaSetWorkers, 5), "concurrent-replicaset-syncs", "How many ReplicaSets are synced at once.")
 	flags.Var(newWorkerCount(&o.deploymentWorkers, 5), "concurrent-deployment-syncs", "How many Deployments are synced at once.")
 	flags.BoolVar(&o.allowNewerServer, "replication-allow-newer-server", false,
-		"Copy pod templates even if the API server is newer than Kubernetes "+newestKnownRelease.String()+". Fields added since then are dropped.")
+		"Copy pod templates even if the API server is newer than Kubernetes "+controllers.NewestRelease.String()+". Fields added since then are dropped.")
 }
 
 func (o replicationOptions) checkServer(cc manager.ControllerContext) error {
-	if release := cc.AvailableResources.Release(); release.GreaterThan(newestKnownRelease) && !o.allowNewerServer {
+	if release := cc.AvailableResources.Release(); release.GreaterThan(controllers.NewestRelease) && !o.allowNewerServer {
 		return manager.Waiting("the API server is Kubernetes %s, and pod templates would lose the fields added since %s: "+
-			"upgrade Reeve, or set --replication-allow-newer-server", release, newestKnownRelease)
+			"upgrade Reeve, or set --replication-allow-newer-server", release, controllers.NewestRelease)
 	}
 	return nil
 }

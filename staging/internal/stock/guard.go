@@ -18,10 +18,8 @@ import (
 
 	"github.com/reeve-k8s/reeve/staging/internal/informers"
 	"github.com/reeve-k8s/reeve/staging/internal/notify"
+	"github.com/reeve-k8s/reeve/staging/stockpod"
 )
-
-// podSelectors find stock's pods: kubeadm and RKE2 set the first, kOps and Talos the second.
-var podSelectors = []string{"component=kube-controller-manager", "k8s-app=kube-controller-manager"}
 
 // Guard watches kube-controller-manager's mirror pods and Lease.
 type Guard struct {
@@ -44,7 +42,7 @@ func Start(ctx context.Context, client kubernetes.Interface, set *informers.Set,
 
 	registration, err := g.watchLease(ctx, client)
 	registrations := []cache.ResourceEventHandlerRegistration{registration}
-	for _, selector := range podSelectors {
+	for _, selector := range stockpod.Selectors() {
 		registration, podErr := g.watchPods(client, selector)
 		registrations, err = append(registrations, registration), errors.Join(err, podErr)
 	}
@@ -103,7 +101,7 @@ func (g *Guard) watchPods(client kubernetes.Interface, selector string) (cache.R
 }
 
 func (g *Guard) observePod(pod *corev1.Pod) {
-	if metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey) {
+	if stockpod.IsMirror(pod) {
 		g.update(func() { g.pods[pod.Name] = newMirrorPod(pod) })
 	}
 }

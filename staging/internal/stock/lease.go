@@ -16,10 +16,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/reeve-k8s/reeve/staging/internal/informers"
+	"github.com/reeve-k8s/reeve/staging/stockpod"
 )
 
 const (
-	leaseName    = "kube-controller-manager"
 	checkTimeout = 10 * time.Second
 	checkRetry   = time.Second
 )
@@ -32,7 +32,7 @@ type leaseWatch struct {
 }
 
 func (g *Guard) watchLease(ctx context.Context, client kubernetes.Interface) (cache.ResourceEventHandlerRegistration, error) {
-	const selector = "metadata.name=" + leaseName
+	const selector = "metadata.name=" + stockpod.LeaseName
 	key := informers.Key{Resource: coordinationv1.SchemeGroupVersion.WithResource("leases"), Filter: informers.Filter{Namespace: metav1.NamespaceSystem, Fields: selector}, Type: reflect.TypeFor[Guard]()}
 	informer := g.scope.Informer(key, func() cache.SharedIndexInformer {
 		return coordinationinformers.NewFilteredLeaseInformer(client, metav1.NamespaceSystem, 0, nil, func(opts *metav1.ListOptions) {
@@ -72,7 +72,7 @@ func (w leaseWatch) checkAfter(delay time.Duration, seen *coordinationv1.Lease, 
 	timer = time.AfterFunc(delay, func() {
 		ctx, cancel := context.WithTimeout(w.ctx, checkTimeout)
 		defer cancel()
-		live, err := w.leases.Get(ctx, leaseName, metav1.GetOptions{})
+		live, err := w.leases.Get(ctx, stockpod.LeaseName, metav1.GetOptions{})
 		w.update(func() {
 			switch {
 			case w.expiry != timer || w.ctx.Err() != nil:

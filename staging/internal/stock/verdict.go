@@ -16,6 +16,8 @@ type Controller struct {
 	Named bool
 }
 
+func (c Controller) words() []string { return append([]string{c.Name}, c.Aliases...) }
+
 // Verdict is the guard's answer for one controller. The zero value lets it run.
 type Verdict struct {
 	// Hold, if set, is why the controller must wait.
@@ -36,7 +38,7 @@ type evidence struct {
 func judge(e evidence, c Controller) Verdict {
 	pods := e.witnesses()
 	for _, pod := range pods {
-		if pod.runs(c) {
+		if pod.controllers.Runs(c.words()) {
 			return Verdict{Hold: pod.advice(c)}
 		}
 	}

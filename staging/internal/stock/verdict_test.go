@@ -26,7 +26,7 @@ func TestMirrorPodRuns(t *testing.T) {
 		{command: []string{"kcm", "--controllers-other=-disruption"}, want: true},
 	} {
 		pod := newMirrorPod(&corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Command: test.command, Args: test.args}}}})
-		if have := pod.runs(budgets); have != test.want {
+		if have := pod.controllers.Runs(budgets.words()); have != test.want {
 			t.Errorf("%q %q: want %t, have %t", test.command, test.args, test.want, have)
 		}
 	}

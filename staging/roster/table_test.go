@@ -1,4 +1,4 @@
-package manager
+package roster
 
 import (
 	"strings"
@@ -6,7 +6,7 @@ import (
 )
 
 func TestChoose(t *testing.T) {
-	table := Table{
+	table := Table[struct{}]{
 		{Name: "budget-controller", Aliases: []string{"budget"}, InStock: true},
 		{Name: "replica-controller", InStock: true, DisabledByDefault: true},
 		{Name: "net-a", Group: "net"},
@@ -30,10 +30,10 @@ func TestChoose(t *testing.T) {
 		"'*,-net'":                      "*---",
 		"budget net":                    "N-NN",
 	} {
-		choices, err := table.choose([]string{flag})
+		choices, err := table.Choose("controllers", []string{flag})
 		have := ""
 		for _, row := range table {
-			have += map[choice]string{off: "-", throughWildcard: "*", named: "N"}[choices[row.Name]]
+			have += map[Choice]string{Off: "-", ThroughWildcard: "*", Named: "N"}[choices[row.Name]]
 		}
 		if err != nil || have != want {
 			t.Errorf("--controllers=%q: want %s, have %s, %v", flag, want, have, err)
@@ -47,19 +47,19 @@ func TestChoose(t *testing.T) {
 		"- budget":                  `unknown controller "-"`,
 		"budget,-budget-controller": "budget-controller is turned both on and off",
 	} {
-		if _, err := table.choose([]string{flag}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := table.Choose("controllers", []string{flag}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("--controllers=%q: want an error with %s, have %v", flag, want, err)
 		}
 	}
 }
 
 func TestAWordHasOneMeaning(t *testing.T) {
-	for _, table := range []Table{
+	for _, table := range []Table[struct{}]{
 		{{Name: "a"}, {Name: "a"}},
 		{{Name: "a"}, {Name: "b", Aliases: []string{"a"}}},
 		{{Name: "a"}, {Name: "b", Group: "a"}},
 	} {
-		if _, err := table.choose([]string{"*"}); err == nil {
+		if _, err := table.Choose("controllers", []string{"*"}); err == nil {
 			t.Errorf("%+v was accepted", table)
 		}
 	}

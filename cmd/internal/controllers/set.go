@@ -1,0 +1,47 @@
+package controllers
+
+import (
+	"slices"
+
+	"github.com/reeve-k8s/reeve/staging/roster"
+)
+
+// Row is a controller, to a program that starts none.
+type Row = roster.Row[struct{}]
+
+// Set is some of the controllers, in the table's order.
+type Set []Row
+
+// All returns every controller.
+func All() Set { return Set(Table[struct{}](nil)) }
+
+// Help describes --controllers.
+func Help() string { return Table[struct{}](nil).Help() }
+
+// Choose returns the controllers that a value of --controllers turns on.
+func Choose(list []string) (Set, error) {
+	choices, err := Table[struct{}](nil).Choose("controllers", list)
+	return All().Where(func(row Row) bool { return choices[row.Name] != roster.Off }), err
+}
+
+// Where returns the controllers that pass a test.
+func (s Set) Where(test func(Row) bool) Set {
+	return slices.DeleteFunc(slices.Clone(s), func(row Row) bool { return !test(row) })
+}
+
+// InStock returns those that kube-controller-manager also has.
+func (s Set) InStock() Set { return s.Where(func(row Row) bool { return row.InStock }) }
+
+// Has reports whether the set has any of these controllers.
+func (s Set) Has(names ...string) bool {
+	return slices.ContainsFunc(s, func(row Row) bool { return slices.Contains(names, row.Name) })
+}
+
+// Names lists the set.
+func (s Set) Names() []string {
+	names := make([]string, len(s))
+	for i, row := range s {
+		names[i] = row.Name
+	}
+	return names
+}

@@ -1,0 +1,163 @@
+// Package roster is a manager's table of controllers, and the rules of
+// --controllers. It runs nothing, so that a small program can use it too.
+package roster
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// builtinGroup names every controller that kube-controller-manager also has.
+const builtinGroup = "builtin"
+
+// Row describes one controller. Start is whatever the program starts it with.
+type Row[Start any] struct {
+	Name    string
+	Aliases []string
+	// Group is a word in --controllers that stands for all rows that have it.
+	Group string
+	// InStock marks a controller that kube-controller-manager also has. It is in
+	// the group "builtin", and never runs while stock is seen to run it.
+	InStock bool
+	// DisabledByDefault leaves the controller out of "*".
+	DisabledByDefault bool
+	// ServiceAccount is the account in kube-system that the controller writes as
+	// under --use-service-account-credentials. It defaults to Name.
+	ServiceAccount string
+	// NeverAsDaemon has the controller use that account without the flag too,
+	// since its rights are too wide for the daemon's identity.
+	NeverAsDaemon bool
+	Start         Start
+}
+
+// Words returns the controller's name and its aliases.
+func (r Row[Start]) Words() []string { return append([]string{r.Name}, r.Aliases...) }
+
+func (r Row[Start]) group() string {
+	if r.InStock {
+		return builtinGroup
+	}
+	return r.Group
+}
+
+// Table lists a manager's controllers.
+type Table[Start any] []Row[Start]
+
+// vocabulary maps each word of --controllers to the name or group that it means.
+func (t Table[Start]) vocabulary() (map[string]string, error) {
+	words := map[string]string{}
+	for _, row := range t {
+		if group := row.group(); group != "" {
+			words[group] = group
+		}
+	}
+	for _, row := range t {
+		for _, word := range row.Words() {
+			if _, taken := words[word]; taken {
+				return nil, fmt.Errorf("the table of controllers uses %q twice", word)
+			}
+			words[word] = row.Name
+		}
+	}
+	return words, nil
+}
+
+// Choice is how --controllers treats one controller.
+type Choice int
+
+// The choices.
+const (
+	Off Choice = iota
+	ThroughWildcard
+	Named // by its name, an alias or its group
+)
+
+// Choose applies a list in the syntax of --controllers, from the flag of that
+// name. In any order, a name outranks a group and a group outranks "*".
+func (t Table[Start]) Choose(flag string, list []string) (map[string]Choice, error) {
+	words, err := t.vocabulary()
+	if err != nil {
+		return nil, err
+	}
+	wildcard, said := false, map[string]Choice{}
+	for _, item := range ListItems(list) {
+		item = strings.ToLower(item)
+		if item == "*" {
+			wildcard = true
+			continue
+		}
+		word, wish := item, Named
+		if rest, negated := strings.CutPrefix(item, "-"); negated {
+			word, wish = rest, Off
+		}
+		meaning, known := words[word]
+		if !known {
+			return nil, fmt.Errorf("--%s: unknown controller %q; %s", flag, cmp.Or(word, item), suggest(word, slices.Collect(maps.Keys(words))))
+		}
+		if earlier, ok := said[meaning]; ok && earlier != wish {
+			return nil, fmt.Errorf("--%s: %s is turned both on and off", flag, meaning)
+		}
+		said[meaning] = wish
+	}
+
+	choices := make(map[string]Choice, len(t))
+	for _, row := range t {
+		if wish, ok := said[row.Name]; ok {
+			choices[row.Name] = wish
+		} else if wish, ok := said[row.group()]; ok {
+			choices[row.Name] = wish
+		} else if wildcard && !row.DisabledByDefault {
+			choices[row.Name] = ThroughWildcard
+		} else {
+			choices[row.Name] = Off
+		}
+	}
+	return choices, nil
+}
+
+func suggest(typed string, words []string) string {
+	if len(words) == 0 {
+		return "there are none"
+	}
+	nearest := slices.MinFunc(words, func(a, b string) int {
+		return cmp.Or(levenshtein.ComputeDistance(typed, a)-levenshtein.ComputeDistance(typed, b), strings.Compare(a, b))
+	})
+	return fmt.Sprintf("the nearest name is %q, and --help lists them all", nearest)
+}
+
+// Help is the text of --controllers.
+func (t Table[Start]) Help() string {
+	var all, disabled []string
+	groups := map[string][]string{}
+	for _, row := range t {
+		entry := row.Name
+		if len(row.Aliases) > 0 {
+			entry += " (" + strings.Join(row.Aliases, ", ") + ")"
+		}
+		all = append(all, entry)
+		if row.DisabledByDefault {
+			disabled = append(disabled, row.Name)
+		}
+		if group := row.group(); group != "" {
+			groups[group] = append(groups[group], row.Name)
+		}
+	}
+	list := func(names []string) string {
+		return cmp.Or(strings.Join(slices.Sorted(slices.Values(names)), ", "), "none")
+	}
+	lines := []string{
+		"The controllers to run. '*' means all that are on by default, 'name' turns a controller or a group on, " +
+			"and '-name' turns it off. In any order, a name outranks a group and a group outranks '*'.",
+		"All controllers: " + list(all),
+		"Disabled-by-default controllers: " + list(disabled),
+	}
+	for _, group := range slices.Sorted(maps.Keys(groups)) {
+		lines = append(lines, fmt.Sprintf("Group %s: %s", group, list(groups[group])))
+	}
+	return strings.Join(lines, "\n")
+}
