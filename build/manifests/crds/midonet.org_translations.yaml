@@ -4,6 +4,13 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
+  labels:
+    controller.reeve.dev/midonet-endpoints-controller: "true"
+    controller.reeve.dev/midonet-node-controller: "true"
+    controller.reeve.dev/midonet-nodeannotator-controller: "true"
+    controller.reeve.dev/midonet-pod-controller: "true"
+    controller.reeve.dev/midonet-pusher-controller: "true"
+    controller.reeve.dev/midonet-service-controller: "true"
   name: translations.midonet.org
 spec:
   group: midonet.org

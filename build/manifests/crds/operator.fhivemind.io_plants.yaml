@@ -4,6 +4,8 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
+  labels:
+    controller.reeve.dev/plant-controller: "true"
   name: plants.operator.fhivemind.io
 spec:
   group: operator.fhivemind.io

@@ -4,6 +4,8 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
+  labels:
+    controller.reeve.dev/node-repair-controller: "true"
   name: noderepairpolicies.reeve.dev
 spec:
   group: reeve.dev

@@ -5,11 +5,13 @@ kind: ServiceAccount
 metadata:
   name: reeve-controller-manager
   namespace: kube-system
+  labels: {controller.reeve.dev/daemon: "true"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:daemon
+  labels: {controller.reeve.dev/daemon: "true"}
 rules:
   # To start and stop controllers as their CRDs come and go.
   - apiGroups: [apiextensions.k8s.io]
@@ -27,6 +29,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:daemon
+  labels: {controller.reeve.dev/daemon: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:daemon", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
@@ -37,6 +40,7 @@ kind: Role
 metadata:
   name: reeve:daemon
   namespace: kube-system
+  labels: {controller.reeve.dev/daemon: "true"}
 rules:
   # Leader election. RBAC cannot limit create by name.
   - apiGroups: [coordination.k8s.io]
@@ -65,6 +69,7 @@ kind: RoleBinding
 metadata:
   name: reeve:daemon
   namespace: kube-system
+  labels: {controller.reeve.dev/daemon: "true"}
 roleRef: {kind: Role, name: "reeve:daemon", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
@@ -75,6 +80,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:monitoring
+  labels: {controller.reeve.dev/daemon: "true"}
 rules:
   - nonResourceURLs: [/metrics, /controllers]
     verbs: [get]

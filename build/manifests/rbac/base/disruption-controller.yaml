@@ -2,21 +2,27 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:disruption-controller:read
+  labels: {controller.reeve.dev/disruption-controller: "true"}
 rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [pods, replicationcontrollers]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [apps]
     resources: [deployments, replicasets, statefulsets]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
+  # Owners of any kind.
+  - apiGroups: ["*"]
+    resources: ["*/scale"]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:disruption-controller:read
+  labels: {controller.reeve.dev/disruption-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:disruption-controller:read", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
@@ -27,6 +33,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:disruption-controller:write
+  labels: {controller.reeve.dev/disruption-controller: "true"}
 rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets/status]

@@ -2,24 +2,26 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:gameserver-ingress-controller:read
+  labels: {controller.reeve.dev/gameserver-ingress-controller: "true"}
 rules:
   - apiGroups: [agones.dev]
     resources: [gameservers]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [services]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [networking.k8s.io]
     resources: [ingresses]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [gateway.networking.k8s.io]
     resources: [httproutes]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:gameserver-ingress-controller:read
+  labels: {controller.reeve.dev/gameserver-ingress-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:gameserver-ingress-controller:read", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
@@ -29,6 +31,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:gameserver-ingress-controller:write
+  labels: {controller.reeve.dev/gameserver-ingress-controller: "true"}
 rules:
   - apiGroups: [agones.dev]
     resources: [gameservers]

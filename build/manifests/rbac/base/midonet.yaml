@@ -2,18 +2,20 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:midonet-node-controller:read
+  labels: {controller.reeve.dev/midonet-node-controller: "true"}
 rules:
   - apiGroups: [""]
     resources: [nodes]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [midonet.org]
     resources: [translations]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:midonet-node-controller:read
+  labels: {controller.reeve.dev/midonet-node-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:midonet-node-controller:read", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
@@ -23,6 +25,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:midonet-node-controller:write
+  labels: {controller.reeve.dev/midonet-node-controller: "true"}
 rules:
   - apiGroups: [midonet.org]
     resources: [translations]
@@ -39,22 +42,24 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:midonet-pod-controller:read
+  labels: {controller.reeve.dev/midonet-pod-controller: "true"}
 rules:
   - apiGroups: [""]
     resources: [pods, nodes]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   # To warn that they have no effect.
   - apiGroups: [networking.k8s.io]
     resources: [networkpolicies]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [midonet.org]
     resources: [translations]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:midonet-pod-controller:read
+  labels: {controller.reeve.dev/midonet-pod-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:midonet-pod-controller:read", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
@@ -64,6 +69,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:midonet-pod-controller:write
+  labels: {controller.reeve.dev/midonet-pod-controller: "true"}
 rules:
   - apiGroups: [midonet.org]
     resources: [translations]
@@ -80,18 +86,20 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:midonet-service-controller:read
+  labels: {controller.reeve.dev/midonet-service-controller: "true"}
 rules:
   - apiGroups: [""]
     resources: [services]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [midonet.org]
     resources: [translations]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:midonet-service-controller:read
+  labels: {controller.reeve.dev/midonet-service-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:midonet-service-controller:read", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
@@ -101,6 +109,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:midonet-service-controller:write
+  labels: {controller.reeve.dev/midonet-service-controller: "true"}
 rules:
   - apiGroups: [midonet.org]
     resources: [translations]
@@ -117,21 +126,23 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:midonet-endpoints-controller:read
+  labels: {controller.reeve.dev/midonet-endpoints-controller: "true"}
 rules:
   - apiGroups: [""]
     resources: [services]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [midonet.org]
     resources: [translations]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:midonet-endpoints-controller:read
+  labels: {controller.reeve.dev/midonet-endpoints-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:midonet-endpoints-controller:read", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
@@ -141,6 +152,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:midonet-endpoints-controller:write
+  labels: {controller.reeve.dev/midonet-endpoints-controller: "true"}
 rules:
   - apiGroups: [midonet.org]
     resources: [translations]
@@ -160,15 +172,17 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:midonet-pusher-controller:read
+  labels: {controller.reeve.dev/midonet-pusher-controller: "true"}
 rules:
   - apiGroups: [midonet.org]
     resources: [translations]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:midonet-pusher-controller:read
+  labels: {controller.reeve.dev/midonet-pusher-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:midonet-pusher-controller:read", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
@@ -178,6 +192,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:midonet-pusher-controller:write
+  labels: {controller.reeve.dev/midonet-pusher-controller: "true"}
 rules:
   - apiGroups: [midonet.org]
     resources: [translations, translations/status]
@@ -190,15 +205,17 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:midonet-nodeannotator-controller:read
+  labels: {controller.reeve.dev/midonet-nodeannotator-controller: "true"}
 rules:
   - apiGroups: [""]
     resources: [nodes]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:midonet-nodeannotator-controller:read
+  labels: {controller.reeve.dev/midonet-nodeannotator-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:midonet-nodeannotator-controller:read", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
@@ -208,6 +225,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:midonet-nodeannotator-controller:write
+  labels: {controller.reeve.dev/midonet-nodeannotator-controller: "true"}
 rules:
   - apiGroups: [""]
     resources: [nodes]

@@ -2,18 +2,33 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:node-repair-controller:read
+  labels: {controller.reeve.dev/node-repair-controller: "true"}
 rules:
   - apiGroups: [reeve.dev]
     resources: [noderepairpolicies, noderepairs]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [nodes]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
+  # What it reads live, which a shadow does under this role alone.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
+  - apiGroups: [storage.k8s.io]
+    resources: [volumeattachments]
+    verbs: [list]
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [clusters, machines, machinesets, machinehealthchecks]
+    verbs: [get, list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:node-repair-controller:read
+  labels: {controller.reeve.dev/node-repair-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:node-repair-controller:read", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
@@ -23,6 +38,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:node-repair-controller:write
+  labels: {controller.reeve.dev/node-repair-controller: "true"}
 rules:
   - apiGroups: [reeve.dev]
     resources: [noderepairs]

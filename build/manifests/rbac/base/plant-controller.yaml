@@ -2,30 +2,32 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:plant-controller:read
+  labels: {controller.reeve.dev/plant-controller: "true"}
 rules:
   - apiGroups: [operator.fhivemind.io]
     resources: [plants]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [apps]
     resources: [deployments]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [services]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [networking.k8s.io]
     resources: [ingresses]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [cert-manager.io]
     resources: [certificates]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:plant-controller:read
+  labels: {controller.reeve.dev/plant-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:plant-controller:read", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
@@ -35,6 +37,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:plant-controller:write
+  labels: {controller.reeve.dev/plant-controller: "true"}
 rules:
   # The only patch removes plant-operator's finalizer.
   - apiGroups: [operator.fhivemind.io]

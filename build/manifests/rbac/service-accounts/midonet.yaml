@@ -3,11 +3,13 @@ kind: ServiceAccount
 metadata:
   name: midonet-node-controller
   namespace: kube-system
+  labels: {controller.reeve.dev/midonet-node-controller: "true"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:midonet-node-controller:write
+  labels: {controller.reeve.dev/midonet-node-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:midonet-node-controller:write", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: ServiceAccount, name: midonet-node-controller, namespace: kube-system}
@@ -17,11 +19,13 @@ kind: ServiceAccount
 metadata:
   name: midonet-pod-controller
   namespace: kube-system
+  labels: {controller.reeve.dev/midonet-pod-controller: "true"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:midonet-pod-controller:write
+  labels: {controller.reeve.dev/midonet-pod-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:midonet-pod-controller:write", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: ServiceAccount, name: midonet-pod-controller, namespace: kube-system}
@@ -31,11 +35,13 @@ kind: ServiceAccount
 metadata:
   name: midonet-service-controller
   namespace: kube-system
+  labels: {controller.reeve.dev/midonet-service-controller: "true"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:midonet-service-controller:write
+  labels: {controller.reeve.dev/midonet-service-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:midonet-service-controller:write", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: ServiceAccount, name: midonet-service-controller, namespace: kube-system}
@@ -45,11 +51,13 @@ kind: ServiceAccount
 metadata:
   name: midonet-endpoints-controller
   namespace: kube-system
+  labels: {controller.reeve.dev/midonet-endpoints-controller: "true"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:midonet-endpoints-controller:write
+  labels: {controller.reeve.dev/midonet-endpoints-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:midonet-endpoints-controller:write", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: ServiceAccount, name: midonet-endpoints-controller, namespace: kube-system}
@@ -59,11 +67,13 @@ kind: ServiceAccount
 metadata:
   name: midonet-pusher-controller
   namespace: kube-system
+  labels: {controller.reeve.dev/midonet-pusher-controller: "true"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:midonet-pusher-controller:write
+  labels: {controller.reeve.dev/midonet-pusher-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:midonet-pusher-controller:write", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: ServiceAccount, name: midonet-pusher-controller, namespace: kube-system}
@@ -73,11 +83,13 @@ kind: ServiceAccount
 metadata:
   name: midonet-nodeannotator-controller
   namespace: kube-system
+  labels: {controller.reeve.dev/midonet-nodeannotator-controller: "true"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:midonet-nodeannotator-controller:write
+  labels: {controller.reeve.dev/midonet-nodeannotator-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:midonet-nodeannotator-controller:write", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: ServiceAccount, name: midonet-nodeannotator-controller, namespace: kube-system}

@@ -10,6 +10,7 @@ import (
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName=tr
+// +kubebuilder:metadata:labels={"controller.reeve.dev/midonet-node-controller=true","controller.reeve.dev/midonet-pod-controller=true","controller.reeve.dev/midonet-service-controller=true","controller.reeve.dev/midonet-endpoints-controller=true","controller.reeve.dev/midonet-pusher-controller=true","controller.reeve.dev/midonet-nodeannotator-controller=true"}
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name=Applied,type=string,JSONPath=`.status.conditions[?(@.type=="Applied")].status`
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Applied")].reason`

@@ -14,6 +14,7 @@ import (
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
+// +kubebuilder:metadata:labels={"controller.reeve.dev/plant-controller=true"}
 // +kubebuilder:subresource:scale:specpath=.spec.replicas,statuspath=.status.replicas,selectorpath=.status.selector
 // +kubebuilder:printcolumn:name=Image,type=string,JSONPath=.spec.image
 // +kubebuilder:printcolumn:name=Host,type=string,JSONPath=.spec.host

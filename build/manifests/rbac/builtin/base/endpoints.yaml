@@ -2,15 +2,17 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:endpoints-controller:read
+  labels: {controller.reeve.dev/endpoints-controller: "true"}
 rules:
   - apiGroups: [""]
     resources: [endpoints, pods, services]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:endpoints-controller:read
+  labels: {controller.reeve.dev/endpoints-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:endpoints-controller:read", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
@@ -20,18 +22,20 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:endpointslice-controller:read
+  labels: {controller.reeve.dev/endpointslice-controller: "true"}
 rules:
   - apiGroups: [""]
     resources: [nodes, pods, services]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:endpointslice-controller:read
+  labels: {controller.reeve.dev/endpointslice-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:endpointslice-controller:read", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}

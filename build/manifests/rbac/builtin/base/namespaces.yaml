@@ -2,15 +2,17 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:namespace-controller:read
+  labels: {controller.reeve.dev/namespace-controller: "true"}
 rules:
   - apiGroups: [""]
     resources: [namespaces, pods]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:namespace-controller:read
+  labels: {controller.reeve.dev/namespace-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:namespace-controller:read", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
@@ -20,19 +22,21 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:serviceaccount-controller:read
+  labels: {controller.reeve.dev/serviceaccount-controller: "true"}
 rules:
   - apiGroups: [""]
     resources: [namespaces]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [serviceaccounts]
     resourceNames: [default]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:serviceaccount-controller:read
+  labels: {controller.reeve.dev/serviceaccount-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:serviceaccount-controller:read", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
@@ -42,19 +46,21 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:root-ca-certificate-publisher-controller:read
+  labels: {controller.reeve.dev/root-ca-certificate-publisher-controller: "true"}
 rules:
   - apiGroups: [""]
     resources: [namespaces]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [kube-root-ca.crt]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:root-ca-certificate-publisher-controller:read
+  labels: {controller.reeve.dev/root-ca-certificate-publisher-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:root-ca-certificate-publisher-controller:read", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}

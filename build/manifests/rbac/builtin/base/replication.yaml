@@ -2,15 +2,17 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:replicationcontroller-controller:read
+  labels: {controller.reeve.dev/replicationcontroller-controller: "true"}
 rules:
   - apiGroups: [""]
     resources: [pods, replicationcontrollers]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:replicationcontroller-controller:read
+  labels: {controller.reeve.dev/replicationcontroller-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:replicationcontroller-controller:read", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
@@ -20,18 +22,20 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:replicaset-controller:read
+  labels: {controller.reeve.dev/replicaset-controller: "true"}
 rules:
   - apiGroups: [""]
     resources: [pods]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [apps]
     resources: [replicasets]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:replicaset-controller:read
+  labels: {controller.reeve.dev/replicaset-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:replicaset-controller:read", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
@@ -41,18 +45,20 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: reeve:deployment-controller:read
+  labels: {controller.reeve.dev/deployment-controller: "true"}
 rules:
   - apiGroups: [""]
     resources: [pods]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [apps]
     resources: [deployments, replicasets]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: reeve:deployment-controller:read
+  labels: {controller.reeve.dev/deployment-controller: "true"}
 roleRef: {kind: ClusterRole, name: "reeve:deployment-controller:read", apiGroup: rbac.authorization.k8s.io}
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}

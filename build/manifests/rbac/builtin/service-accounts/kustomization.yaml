@@ -5,3 +5,4 @@ kind: Kustomization
 resources:
   - ../base
   - accounts.yaml
+  - tokens.yaml
