@@ -22,6 +22,7 @@ import (
 	"github.com/reeve-k8s/reeve/staging/internal/state"
 	"github.com/reeve-k8s/reeve/staging/internal/stock"
 	"github.com/reeve-k8s/reeve/staging/roster"
+	"github.com/reeve-k8s/reeve/staging/status"
 )
 
 // leadership is an election, or the lack of one.
@@ -30,6 +31,7 @@ type leadership interface {
 	Decided() bool
 	Term() *election.Term
 	Err() error
+	Stalled() error
 }
 
 // manager holds what all supervisors share.
@@ -42,6 +44,8 @@ type manager struct {
 	informers  *informers.Set
 	leadership leadership
 	guard      *stock.Guard // nil if no controller is guarded
+
+	settings map[string]string
 
 	records     []*state.Record // one for each row of the table
 	supervisors []*supervisor   // one for each row that is turned on
@@ -79,6 +83,7 @@ func Run(ctx context.Context, options *Options) error {
 		}
 		defer func() { stopServing(); <-closed }()
 	}
+	defer m.notifySystemd(ctx)()
 	return m.run(ctx)
 }
 
@@ -90,7 +95,11 @@ func newManager(ctx context.Context, options *Options, choices map[string]roster
 	if err != nil {
 		return nil, err
 	}
+	followCertificate(config)
 	m := &manager{options: options, changes: &notify.Signal{}}
+	if options.program.Settings != nil {
+		m.settings = options.program.Settings()
+	}
 	if m.clients, err = newDaemonClients(config, options.program.PodAnnotations); err != nil {
 		return nil, err
 	}
@@ -122,6 +131,7 @@ func (m *manager) newLeadership(choices map[string]roster.Choice) (leadership, e
 		Client:                      m.clients.election,
 		Identity:                    host + "_" + string(uuid.NewUUID()),
 		Controllers:                 enabled,
+		Report:                      m.report,
 		Changes:                     m.changes,
 	})
 }
@@ -130,10 +140,10 @@ func (m *manager) addControllers(ctx context.Context, choices map[string]roster.
 	for _, row := range m.options.program.Controllers {
 		logger := klog.LoggerWithValues(klog.FromContext(ctx), "controller", row.Name)
 		if choices[row.Name] == roster.Off {
-			m.records = append(m.records, state.NewRecord(logger, row.Name, state.Disabled, "--controllers leaves it out"))
+			m.records = append(m.records, state.NewRecord(logger, row.Name, status.Disabled, "--controllers leaves it out"))
 			continue
 		}
-		record := state.NewRecord(logger, row.Name, state.Waiting, "contacting the API server")
+		record := state.NewRecord(logger, row.Name, status.Waiting, "contacting the API server")
 		m.records = append(m.records, record)
 		m.supervisors = append(m.supervisors, &supervisor{manager: m, row: row, named: choices[row.Name] == roster.Named, logger: logger, record: record})
 	}
@@ -176,31 +186,8 @@ func (m *manager) reachedAPIServer() bool {
 	err := m.catalog.Err()
 	if err != nil && !errors.Is(err, catalog.ErrNotAskedYet) {
 		for _, s := range m.supervisors {
-			s.record.Enter(state.Waiting, "cannot reach the API server: "+err.Error())
+			s.record.Enter(status.Waiting, "cannot reach the API server: "+err.Error())
 		}
 	}
 	return err == nil
-}
-
-// Ready implements serving.Daemon.
-func (m *manager) Ready() error {
-	if err := m.catalog.Err(); err != nil {
-		return fmt.Errorf("cannot reach the API server: %w", err)
-	}
-	for _, s := range m.supervisors {
-		if !s.ready.Load() {
-			status := s.record.Status()
-			return fmt.Errorf("%s is %s: %s", status.Name, status.State, status.Reason)
-		}
-	}
-	return m.leadership.Err()
-}
-
-// Controllers implements serving.Daemon.
-func (m *manager) Controllers() []state.Status {
-	statuses := make([]state.Status, len(m.records))
-	for i, record := range m.records {
-		statuses[i] = record.Status()
-	}
-	return statuses
 }

@@ -31,6 +31,9 @@ type Program struct {
 	Controllers Table
 	// PodAnnotations are the annotations that compact pods keep.
 	PodAnnotations []string
+	// Settings, if set, is called once flags are parsed, for values that the
+	// leader publishes. Whoever can read the Lease can read them.
+	Settings func() map[string]string
 }
 
 // Options holds the flags that belong to no one controller.

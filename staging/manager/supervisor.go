@@ -19,6 +19,7 @@ import (
 	"github.com/reeve-k8s/reeve/staging/internal/panics"
 	"github.com/reeve-k8s/reeve/staging/internal/state"
 	"github.com/reeve-k8s/reeve/staging/internal/stock"
+	"github.com/reeve-k8s/reeve/staging/status"
 )
 
 // A controller that fails as a whole is started again after a pause that doubles.
@@ -26,6 +27,9 @@ const (
 	firstRestart   = 500 * time.Millisecond
 	longestRestart = 30 * time.Second
 )
+
+// stopLimit is when a controller that was asked to stop counts as hung.
+const stopLimit = time.Minute
 
 // supervisor keeps one controller in the state that the world allows.
 type supervisor struct {
@@ -65,7 +69,7 @@ func (s *supervisor) run(ctx context.Context) {
 			pause = firstRestart
 		}
 		if err != nil {
-			s.record.Enter(state.Failing, err.Error())
+			s.record.Enter(status.Failing, err.Error())
 			select {
 			case <-ctx.Done():
 			case <-time.After(pause):
@@ -105,7 +109,7 @@ func (s *supervisor) awaitGuard(ctx context.Context) bool {
 			held = true
 			s.replaceCaches(nil)
 			s.ready.Store(!verdict.Provisional)
-			s.record.Enter(state.Waiting, verdict.Hold)
+			s.record.Enter(status.Waiting, verdict.Hold)
 		}
 		return verdict.Hold == ""
 	})
@@ -130,7 +134,7 @@ func (s *supervisor) runInstance(ctx context.Context) error {
 
 	if err := s.start(eventsCtx, inst); isWaiting(err) {
 		s.ready.Store(true)
-		s.record.Enter(state.Waiting, err.Error())
+		s.record.Enter(status.Waiting, err.Error())
 		await(ctx, func() bool { return false })
 		return nil
 	} else if err != nil {
@@ -147,7 +151,14 @@ func (s *supervisor) runInstance(ctx context.Context) error {
 	var watcher sync.WaitGroup
 	defer watcher.Wait()
 	defer stop()
-	watcher.Go(func() { await(runCtx, term.Over); stop() })
+	stopped := make(chan struct{})
+	defer close(stopped)
+	watcher.Go(func() {
+		await(runCtx, term.Over)
+		stop()
+		defer s.record.Watch("stopping", stopLimit)()
+		<-stopped
+	})
 	return s.lead(runCtx, inst, term)
 }
 
@@ -207,7 +218,7 @@ func (s *supervisor) synced() bool {
 	synced := s.caches.Synced()
 	s.ready.Store(synced)
 	if !synced {
-		s.record.Enter(state.Syncing, "")
+		s.record.Enter(status.Syncing, "")
 	}
 	return synced
 }
@@ -215,7 +226,7 @@ func (s *supervisor) synced() bool {
 func (s *supervisor) currentTerm() *election.Term {
 	term := s.leadership.Term()
 	if term == nil {
-		s.record.Enter(state.Standby, "")
+		s.record.Enter(status.Standby, "")
 	}
 	return term
 }
@@ -228,7 +239,7 @@ func (s *supervisor) lead(ctx context.Context, inst *instance, term *election.Te
 	err := s.caches.ReadBaseline(ctx, s.clients.metadata, s.lastWrite, &inst.baseline)
 	if err == nil {
 		inst.gate.Open(term)
-		s.record.Enter(state.Running, "")
+		s.record.Enter(status.Running, "")
 		err = panics.Catch(s.logger, func() error { return inst.controller.Run(ctx) })
 		inst.gate.Shut()
 		s.lastWrite = time.Now()

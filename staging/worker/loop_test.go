@@ -19,6 +19,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/reeve-k8s/reeve/staging/internal/state"
+	"github.com/reeve-k8s/reeve/staging/status"
 )
 
 // startLoop runs one worker over objects with these names, until stop is called.
@@ -29,7 +30,7 @@ func startLoop(t *testing.T, sync SyncFunc, names ...string) (record *state.Reco
 		objects = append(objects, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	}
 	informer := coreinformers.NewTypedNodeInformer(fake.NewClientset(objects...), 0, nil)
-	record = state.NewRecord(klog.Logger{}, "test", state.Running, "")
+	record = state.NewRecord(klog.Logger{}, "test", status.Running, "")
 	ctx, cancel := context.WithCancel(state.NewContext(klog.NewContext(t.Context(), klog.Logger{}), record))
 	go informer.RunWithContext(ctx)
 
@@ -49,11 +50,11 @@ func startLoop(t *testing.T, sync SyncFunc, names ...string) (record *state.Reco
 func TestErrorsAreRetriedAndOnlyOursShow(t *testing.T) {
 	for name, test := range map[string]struct {
 		err  error
-		want state.State
+		want status.State
 	}{
-		"an error":   {errors.New("broken"), state.Failing},
-		"a conflict": {apierrors.NewConflict(corev1.Resource("nodes"), "a", nil), state.Running},
-		"reported":   {Reported(errors.New("bad input")), state.Running},
+		"an error":   {errors.New("broken"), status.Failing},
+		"a conflict": {apierrors.NewConflict(corev1.Resource("nodes"), "a", nil), status.Running},
+		"reported":   {Reported(errors.New("bad input")), status.Running},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -65,13 +66,13 @@ func TestErrorsAreRetriedAndOnlyOursShow(t *testing.T) {
 					recovery = time.Time{}
 					return nil
 				}, "a")
-				status := record.Status()
-				if status.State != test.want || test.want == state.Failing && !strings.Contains(status.Reason, "nodes a: broken") {
-					t.Errorf("The status is %+v", status)
+				have := record.Status()
+				if have.State != test.want || test.want == status.Failing && !strings.Contains(have.Reason, "nodes a: broken") {
+					t.Errorf("The status is %+v", have)
 				}
 				<-time.After(time.Hour + longestRetry)
 				stop()
-				if !recovery.IsZero() || record.Status().State != state.Running {
+				if !recovery.IsZero() || record.Status().State != status.Running {
 					t.Errorf("It did not recover within the longest pause: %+v", record.Status())
 				}
 			})

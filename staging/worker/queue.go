@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,6 +20,13 @@ import (
 const (
 	firstRetry   = 5 * time.Millisecond
 	longestRetry = 30 * time.Second
+)
+
+// A sync is cancelled at the first limit, and retried. One that goes on to the
+// second is hung, which fails the daemon's liveness.
+const (
+	syncLimit = 10 * time.Minute
+	hungLimit = syncLimit + time.Minute
 )
 
 // SyncFunc brings one object to its desired state. An error means a retry with
@@ -85,8 +91,14 @@ func (q *Queue) process(ctx context.Context, key cache.ObjectName, record *state
 	logger := klog.LoggerWithValues(klog.FromContext(ctx), "key", key.String())
 	ctx = gate.WithKey(klog.NewContext(ctx, logger), key)
 
+	part := q.name + " " + key.String()
 	start := time.Now()
-	err := panics.Catch(logger, func() error { return q.sync(ctx, key) })
+	err := panics.Catch(logger, func() error {
+		ctx, cancel := context.WithTimeout(ctx, syncLimit)
+		defer cancel()
+		defer record.Watch(part, hungLimit)()
+		return q.sync(ctx, key)
+	})
 	lostRace := apierrors.IsConflict(err) || ctx.Err() != nil
 	record.CountSync(time.Since(start), err != nil && !lostRace)
 
@@ -99,7 +111,7 @@ func (q *Queue) process(ctx context.Context, key cache.ObjectName, record *state
 		logger.Error(err, "Sync failed and will be retried", "queue", q.name)
 		failure = err
 	}
-	record.Report(fmt.Sprintf("%s %s", q.name, key), failure)
+	record.Report(part, failure)
 
 	if err != nil {
 		q.keys.AddRateLimited(key)

@@ -17,6 +17,7 @@ import (
 	_ "k8s.io/component-base/logs/json/register"
 	"k8s.io/component-base/term"
 
+	"github.com/reeve-k8s/reeve/cmd/internal/stockflags"
 	"github.com/reeve-k8s/reeve/staging/manager"
 )
 
@@ -62,6 +63,7 @@ func run(cmd *cobra.Command, o *options) error {
 	if err := cmp.Or(o.nodeLifecycle.validate(), o.nodeIPAM.complete(), o.namespaces.validate(), o.midoNet.complete()); err != nil {
 		return err
 	}
+	o.settings = stockflags.Values(cmd.Flags())
 
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

@@ -29,6 +29,7 @@ type options struct {
 	namespaces        namespacesOptions
 	logs              *logsapi.LoggingConfiguration
 	version           string
+	settings          map[string]string
 }
 
 func newOptions() *options {
@@ -39,6 +40,7 @@ func newOptions() *options {
 		SecurePort:     securePort,
 		Controllers:    table(o),
 		PodAnnotations: []string{corev1.PodDeletionCost, midonetv1.MACAddressAnnotation},
+		Settings:       func() map[string]string { return o.settings },
 	})
 	return o
 }

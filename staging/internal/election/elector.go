@@ -20,9 +20,14 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/reeve-k8s/reeve/staging/internal/notify"
+	"github.com/reeve-k8s/reeve/staging/status"
 )
 
-const releaseTimeout = 2 * time.Second
+const (
+	releaseTimeout = 2 * time.Second
+	// stallMargin is added to two of the Lease's durations, which outlast any try and the pause after it.
+	stallMargin = 30 * time.Second
+)
 
 // Config is what an Elector needs.
 type Config struct {
@@ -31,6 +36,8 @@ type Config struct {
 	Identity string
 	// Controllers is this replica's set, sorted. The holder records it on the Lease.
 	Controllers []string
+	// Report is what the holder publishes on the Lease, with each renewal.
+	Report func() status.Report
 	// Changes is told when Term, Decided or Err has a new answer.
 	Changes *notify.Signal
 }
@@ -45,6 +52,7 @@ type Elector struct {
 	term     *Term
 	decided  bool
 	err      error // of the latest try
+	tried    time.Time
 	endRound context.CancelFunc
 }
 
@@ -93,6 +101,17 @@ func (e *Elector) Err() error {
 		return nil
 	}
 	return fmt.Errorf("cannot use Lease %s/%s: %w", e.config.ResourceNamespace, e.config.ResourceName, e.err)
+}
+
+// Stalled returns an error if the elector has stopped trying. An API server that
+// is away is no cause, since each request has a timeout.
+func (e *Elector) Stalled() error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if idle := time.Since(e.tried); e.decided && idle > 2*e.config.LeaseDuration.Duration+stallMargin {
+		return fmt.Errorf("the last try for the Lease ended %s ago", idle.Round(time.Second))
+	}
+	return nil
 }
 
 // Run stands for election until ctx ends, and then releases the Lease. End ctx

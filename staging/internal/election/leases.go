@@ -56,6 +56,7 @@ func (l observedLeases) Update(ctx context.Context, lease *coordinationv1.Lease,
 // claim sends a write that takes or renews the Lease.
 func (e *Elector) claim(ctx context.Context, lease *coordinationv1.Lease, send func(context.Context) (*coordinationv1.Lease, error)) (*coordinationv1.Lease, error) {
 	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, controllersAnnotation, e.controllers)
+	e.config.Report().Publish(lease)
 	ctx, cancel := e.withRequestTimeout(ctx)
 	defer cancel()
 	// Standbys count from when they see the write, which is never before it was sent.
@@ -76,7 +77,7 @@ func (e *Elector) claim(ctx context.Context, lease *coordinationv1.Lease, send f
 
 // noteTry records how a try ended. Losing a race or being cut short is no failure.
 func (e *Elector) noteTry(err error) {
-	e.decided, e.err = true, err
+	e.decided, e.err, e.tried = true, err, time.Now()
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || errors.Is(err, context.Canceled) {
 		e.err = nil
 	}

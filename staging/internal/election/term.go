@@ -64,5 +64,8 @@ func (Unopposed) Decided() bool { return true }
 // Err is always nil.
 func (Unopposed) Err() error { return nil }
 
+// Stalled is always nil.
+func (Unopposed) Stalled() error { return nil }
+
 // Term returns the one term.
 func (u Unopposed) Term() *Term { return u.term }

@@ -16,7 +16,8 @@ import (
 	managerapp "k8s.io/controller-manager/app"
 	"k8s.io/klog/v2"
 
-	"github.com/reeve-k8s/reeve/staging/internal/state"
+	"github.com/reeve-k8s/reeve/staging/internal/expiry"
+	"github.com/reeve-k8s/reeve/staging/status"
 )
 
 const (
@@ -28,7 +29,9 @@ const (
 type Daemon interface {
 	// Ready returns nil once this replica could lead.
 	Ready() error
-	Controllers() []state.Status
+	// Live returns an error if only a restart can mend the daemon.
+	Live() error
+	Controllers() []status.Controller
 }
 
 // Server is an open port.
@@ -43,14 +46,22 @@ type Server struct {
 // authentication is set up, which needs the API server.
 func (s *Server) Start(ctx context.Context, daemon Daemon) (<-chan struct{}, error) {
 	open := mux.NewPathRecorderMux("health")
-	healthz.InstallHandler(open, healthz.PingHealthz)
-	healthz.InstallLivezHandler(open, healthz.PingHealthz)
+	live := healthz.NamedCheck("progress", func(*http.Request) error { return daemon.Live() })
+	healthz.InstallHandler(open, healthz.PingHealthz, live)
+	healthz.InstallLivezHandler(open, healthz.PingHealthz, live)
 	healthz.InstallReadyzHandler(open, healthz.NamedCheck("caches", func(*http.Request) error { return daemon.Ready() }))
 	open.NotFoundHandler(http.HandlerFunc(s.serveProtected))
 
 	_, closed, err := s.secure.Serve(open, shutdownTimeout, ctx.Done())
 	if err != nil {
 		return nil, fmt.Errorf("secure serving: %w", err)
+	}
+	// Nobody can verify a self-signed certificate, so its end changes nothing.
+	if s.options.secure.ServerCert.GeneratedCert == nil {
+		expiry.Track("serving", func() ([]byte, error) {
+			certificate, _ := s.secure.Cert.CurrentCertKeyContent()
+			return certificate, nil
+		})
 	}
 	go s.protect(ctx, daemon)
 	return closed, nil
@@ -72,7 +83,7 @@ func (s *Server) protect(ctx context.Context, daemon Daemon) {
 		w.Header().Set("Content-Type", "application/json")
 		// An error here means that the client has gone.
 		_ = json.NewEncoder(w).Encode(struct {
-			Controllers []state.Status `json:"controllers"`
+			Controllers []status.Controller `json:"controllers"`
 		}{daemon.Controllers()})
 	})
 

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"k8s.io/klog/v2"
+
+	"github.com/reeve-k8s/reeve/staging/status"
 )
 
 type recordKey struct{}
@@ -20,5 +22,5 @@ func FromContext(ctx context.Context) *Record {
 	if r, ok := ctx.Value(recordKey{}).(*Record); ok {
 		return r
 	}
-	return NewRecord(klog.FromContext(ctx), "unmanaged", Running, "")
+	return NewRecord(klog.FromContext(ctx), "unmanaged", status.Running, "")
 }

@@ -5,7 +5,11 @@ import (
 
 	"k8s.io/component-base/metrics"
 	"k8s.io/component-base/metrics/legacyregistry"
+
+	"github.com/reeve-k8s/reeve/staging/status"
 )
+
+var allStates = []status.State{status.Disabled, status.Waiting, status.Syncing, status.Standby, status.Running, status.Failing}
 
 var (
 	stateMetric = metrics.NewGaugeVec(&metrics.GaugeOpts{
@@ -29,7 +33,7 @@ func init() {
 	legacyregistry.MustRegister(stateMetric, syncDuration, syncErrors)
 }
 
-func setStateMetric(controller string, current State) {
+func setStateMetric(controller string, current status.State) {
 	for _, state := range allStates {
 		value := 0.0
 		if state == current {

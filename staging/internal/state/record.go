@@ -1,5 +1,5 @@
 // Package state keeps the one record of each controller's state that logs,
-// metrics and /controllers all show.
+// metrics, /controllers and the Lease all show.
 package state
 
 import (
@@ -10,30 +10,9 @@ import (
 	"time"
 
 	"k8s.io/klog/v2"
+
+	"github.com/reeve-k8s/reeve/staging/status"
 )
-
-// State is what a controller is doing.
-type State string
-
-// The states of a controller.
-const (
-	Disabled State = "disabled"
-	Waiting  State = "waiting"
-	Syncing  State = "syncing"
-	Standby  State = "standby"
-	Running  State = "running"
-	Failing  State = "failing"
-)
-
-var allStates = []State{Disabled, Waiting, Syncing, Standby, Running, Failing}
-
-// Status is a controller's entry in /controllers.
-type Status struct {
-	Name   string    `json:"name"`
-	State  State     `json:"state"`
-	Reason string    `json:"reason,omitempty"`
-	Since  time.Time `json:"since"`
-}
 
 // Record holds one controller's status: the stage that its supervisor has
 // reached, which shows as Failing while any key or watch has an error.
@@ -42,31 +21,33 @@ type Record struct {
 	logger klog.Logger
 
 	mu          sync.Mutex
-	stage       State
+	stage       status.State
 	stageReason string
 	failures    map[string]error
 	// shown is the failure that gives the reason. It stays until it is
 	// resolved, so that the reason does not flicker among many.
 	shown  string
-	status Status
+	status status.Controller
+	// hung holds the work that is overdue.
+	hung map[string]error
 }
 
 // NewRecord returns a record in the given first stage.
-func NewRecord(logger klog.Logger, name string, stage State, reason string) *Record {
-	r := &Record{name: name, logger: logger, failures: map[string]error{}, status: Status{Name: name}}
+func NewRecord(logger klog.Logger, name string, stage status.State, reason string) *Record {
+	r := &Record{name: name, logger: logger, failures: map[string]error{}, hung: map[string]error{}, status: status.Controller{Name: name}}
 	r.Enter(stage, reason)
 	return r
 }
 
 // Status returns the current status.
-func (r *Record) Status() Status {
+func (r *Record) Status() status.Controller {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.status
 }
 
 // Enter records the stage that the supervisor has reached.
-func (r *Record) Enter(stage State, reason string) {
+func (r *Record) Enter(stage status.State, reason string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.stage, r.stageReason = stage, reason
@@ -99,7 +80,7 @@ func (r *Record) ForgetFailures() {
 func (r *Record) publish() {
 	state, reason := r.stage, r.stageReason
 	if len(r.failures) > 0 {
-		state, reason = Failing, r.describeFailures()
+		state, reason = status.Failing, r.describeFailures()
 	}
 	before := r.status
 	r.status.State, r.status.Reason = state, reason
