@@ -69,7 +69,7 @@ func (c *Controller) Run(ctx context.Context) error {
 	repairs := worker.NewQueue("node_repair", c.config.Workers, e.syncRepair)
 	e.records, e.admissions, e.surveys, e.repairs = records, admissions, surveys, repairs
 
-	published.Store(&e.latest)
+	published.Store(e)
 	defer published.Store(nil)
 	return worker.Loop{
 		Queues: []*worker.Queue{records, admissions, surveys, repairs},

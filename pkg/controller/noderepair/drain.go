@@ -45,6 +45,9 @@ func (s *step) drain() {
 		s.wait(veto)
 	case busy && (!allTried || s.clock.before(s.drainDeadline())):
 		s.wait(holdf(reasonPods, "waiting until %s for pods to leave: %s", stamp(s.drainDeadline()), s.describePods(&left)))
+		if s.spec.Settings.Drain.OnTimeout != v1alpha1.DrainTimeoutHold && len(s.budgetsAtStake(left.all)) > 0 {
+			s.overridesAt = s.drainDeadline()
+		}
 	case busy && s.spec.Settings.Drain.OnTimeout == v1alpha1.DrainTimeoutHold:
 		s.wait(holdf(reasonDrainTimedOut, "the drain has timed out, and waits for a person: %s", s.describePods(&left)))
 	case s.node != nil && !s.node.Spec.Unschedulable:
@@ -122,15 +125,20 @@ func (s *step) closePods(overridden []*corev1.Pod) {
 			drain.Pods[i].Outcome = v1alpha1.PodEndedWithMachine
 		}
 	}
-	budgets := sets.New(drain.OverriddenBudgets...)
-	for _, pod := range overridden {
+	drain.OverriddenBudgets = sets.List(s.budgetsAtStake(overridden).Insert(drain.OverriddenBudgets...))
+}
+
+// budgetsAtStake names the budgets over those of the pods that are not leaving already.
+func (s *step) budgetsAtStake(pods []*corev1.Pod) sets.Set[string] {
+	budgets := sets.New[string]()
+	for _, pod := range pods {
 		for _, budget := range budgetsOver(pod, s.budgets) {
 			if pod.DeletionTimestamp == nil {
 				budgets.Insert(budget.Namespace + "/" + budget.Name)
 			}
 		}
 	}
-	drain.OverriddenBudgets = sets.List(budgets)
+	return budgets
 }
 
 func drainSummary(drain *v1alpha1.DrainStatus) string {

@@ -34,6 +34,7 @@ type engine struct {
 	census      *census
 	inventories inventories
 	latest      atomic.Pointer[report]
+	overrides   overrides
 }
 
 type queue interface {

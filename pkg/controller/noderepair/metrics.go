@@ -21,6 +21,8 @@ var (
 	unhealthyNodes = gauge("unhealthy_nodes", "The storm guard's count of unhealthy machines.")
 	conditions     = gauge("policy_condition", "1 while the policy's condition is true, and otherwise 0.", "condition")
 	openRepairs    = gauge("open", "Unfinished repairs, by phase and by what they wait for.", "phase", "reason")
+	overrideTime   = gauge("budget_override_timestamp_seconds",
+		"When a drain will time out and end pods that a disruption budget covers, as a Unix time.", "repair", "node")
 
 	finishedRepairs = metrics.NewCounterVec(&metrics.CounterOpts{
 		Name: "reeve_node_repair_finished_total", Help: "Repairs that have ended, by their last phase.",
@@ -32,8 +34,8 @@ var (
 		Name: "reeve_node_repair_provider_calls_total", Help: "Surveys, inspections and writes. Each is one or a few requests.",
 	}, []string{"operation", "result"})
 
-	// published is the report of the controller that runs, so a standby has no gauges.
-	published atomic.Pointer[atomic.Pointer[report]]
+	// published is the controller that runs, so a standby has no gauges.
+	published atomic.Pointer[engine]
 )
 
 func init() {
@@ -57,17 +59,20 @@ type collector struct {
 }
 
 func (*collector) DescribeWithStability(descs chan<- *metrics.Desc) {
-	for _, desc := range []*metrics.Desc{observedNodes, unhealthyNodes, conditions, openRepairs} {
+	for _, desc := range []*metrics.Desc{observedNodes, unhealthyNodes, conditions, openRepairs, overrideTime} {
 		descs <- desc
 	}
 }
 
 func (*collector) CollectWithStability(samples chan<- metrics.Metric) {
-	latest := published.Load()
-	if latest == nil || latest.Load() == nil {
+	e := published.Load()
+	if e == nil || e.latest.Load() == nil {
 		return
 	}
-	for _, policy := range *latest.Load() {
+	for _, o := range e.overrides.list() {
+		samples <- metrics.NewLazyConstMetric(overrideTime, metrics.GaugeValue, float64(o.at.Unix()), o.policy, o.repair, o.node)
+	}
+	for _, policy := range *e.latest.Load() {
 		send := func(desc *metrics.Desc, value int32, labels ...string) {
 			samples <- metrics.NewLazyConstMetric(desc, metrics.GaugeValue, float64(value), append([]string{policy.name}, labels...)...)
 		}

@@ -17,8 +17,14 @@ import (
 // syncRepair takes one step of a repair that is under way.
 func (e *engine) syncRepair(ctx context.Context, key cache.ObjectName) error {
 	repair, err := e.cluster.getRepair(ctx, key.Name)
-	if err != nil || repair == nil {
+	if err != nil {
 		return err
+	}
+	if repair == nil || !takesSteps(repair) {
+		e.overrides.forget(key.Name)
+	}
+	if repair == nil {
+		return nil
 	}
 	if underWay(repair) && !knownPhase(repair) {
 		e.announce(repair, corev1.EventTypeWarning, holdf(reasonUnknownPhase, "this release of Reeve cannot carry on from phase %q, and leaves the repair as it is", repair.Status.Phase))
@@ -38,6 +44,7 @@ func (e *engine) syncRepair(ctx context.Context, key cache.ObjectName) error {
 			break
 		}
 	}
+	e.overrides.note(repair, s.overridesAt)
 	delay := s.clock.next.Sub(s.now)
 	if s.cloudErr != nil {
 		delay = e.jitter(delay)

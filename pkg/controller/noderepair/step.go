@@ -37,6 +37,9 @@ type step struct {
 	// call is whether the last of status.Calls is to be sent.
 	call       bool
 	deleteNode bool
+
+	// overridesAt is when the machine will end in spite of a budget, unless its pods leave. It is only reported.
+	overridesAt time.Time
 }
 
 // knownPhase reports whether this release can carry a repair on.

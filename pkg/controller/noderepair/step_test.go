@@ -212,6 +212,32 @@ func TestSteps(t *testing.T) {
 	}
 }
 
+func TestAnOverrideIsForetold(t *testing.T) {
+	young := func(o *observation) { o.repair.Status.Drain.StartedAt = ago(5 * time.Minute) }
+	covered := withPod(nil, newBudget("app", "10%"))
+	for name, test := range map[string]struct {
+		changes []change
+		want    time.Time
+	}{
+		"under a budget":  {[]change{covered}, epoch.Add(25 * time.Minute)},
+		"unreachable":     {[]change{covered, ready(corev1.ConditionUnknown, 20*time.Second)}, epoch.Add(40 * time.Second)},
+		"under no budget": {changes: []change{withPod(nil, newBudget("other", "10%"))}},
+		"leaving":         {changes: []change{covered, func(o *observation) { o.pods[0].DeletionTimestamp = ago(0) }}},
+		"protected":       {changes: []change{withPod(nil, newBudget("app", "0"))}},
+		"paused":          {changes: []change{covered, func(o *observation) { o.policy.Spec.Paused = true }}},
+		"onTimeout Hold":  {changes: []change{covered, func(o *observation) { o.repair.Spec.Settings.Drain.OnTimeout = v1alpha1.DrainTimeoutHold }}},
+	} {
+		o := drained()
+		young(o)
+		for _, change := range test.changes {
+			change(o)
+		}
+		if have := planStep(o).overridesAt; !have.Equal(test.want) {
+			t.Errorf("%s: want %v, have %v", name, test.want, have)
+		}
+	}
+}
+
 func TestAFailedReadRestartsTheWaitForAMachineThatIsNotFound(t *testing.T) {
 	o := drained()
 	o.repair.Status.Machine.NotFoundSince, o.cloud, o.cloudErr = ago(4*time.Minute), Inspection{}, errUnavailable
