@@ -10,6 +10,8 @@ import (
 	"net/url"
 	"strings"
 
+	"k8s.io/klog/v2"
+
 	midonetv1 "github.com/reeve-k8s/reeve/pkg/apis/midonet/v1"
 	"github.com/reeve-k8s/reeve/pkg/controller/midonet/annotator"
 	"github.com/reeve-k8s/reeve/pkg/controller/midonet/pusher"
@@ -86,6 +88,9 @@ func (c *Client) write(ctx context.Context, method string, id midonetv1.Resource
 	// A proxy's login page comes with 200 too.
 	if len(bytes.TrimSpace(answer)) > 0 && !json.Valid(answer) {
 		return errors.New("the reply is not what MidoNet sends: check the API's URL")
+	}
+	if err == nil {
+		klog.FromContext(ctx).Info("Wrote to MidoNet", "method", method, "path", r.path)
 	}
 	return err
 }

@@ -44,7 +44,7 @@ func (c *Controller) apply(ctx context.Context, o observed, d desired) error {
 	}
 	for _, set := range d.expired {
 		if err := c.config.ReplicaSets.Delete(ctx, set); err == nil {
-			klog.FromContext(ctx).V(2).Info("Deleted a ReplicaSet beyond the history limit", "replicaSet", set.Name)
+			klog.FromContext(ctx).Info("Deleted a ReplicaSet beyond the history limit", "replicaSet", set.Name)
 		} else if !apierrors.IsNotFound(err) {
 			return fmt.Errorf("deleting ReplicaSet %s: %w", set.Name, err)
 		}
@@ -59,7 +59,7 @@ func (c *Controller) announce(ctx context.Context, deployment *appsv1.Deployment
 	} else if to < from {
 		direction = "down"
 	}
-	klog.FromContext(ctx).V(2).Info("Scaled a ReplicaSet", "replicaSet", set.Name, "from", from, "to", to)
+	klog.FromContext(ctx).Info("Scaled a ReplicaSet", "replicaSet", set.Name, "from", from, "to", to)
 	c.config.Recorder.Eventf(deployment, corev1.EventTypeNormal, "ScalingReplicaSet", "Scaled %s replica set %s from %d to %d", direction, set.Name, from, to)
 }
 

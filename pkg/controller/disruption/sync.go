@@ -165,7 +165,7 @@ func (c *Controller) writeStatus(ctx context.Context, budget *policyv1.PodDisrup
 		return fmt.Errorf("updating the status: %w", err)
 	}
 	c.statusWrites.Expect(cache.MetaObjectToName(budget), written.ResourceVersion)
-	klog.FromContext(ctx).V(2).Info("Updated the budget", "disruptionsAllowed", status.DisruptionsAllowed,
+	klog.FromContext(ctx).Info("Updated the budget", "disruptionsAllowed", status.DisruptionsAllowed,
 		"currentHealthy", status.CurrentHealthy, "desiredHealthy", status.DesiredHealthy, "expectedPods", status.ExpectedPods)
 	return nil
 }

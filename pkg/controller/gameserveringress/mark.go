@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
 
 	agonesv1 "github.com/reeve-k8s/reeve/pkg/apis/agones/v1"
 	"github.com/reeve-k8s/reeve/pkg/internal/failure"
@@ -74,6 +75,7 @@ func (p *pass) mark(ctx context.Context, complete, waits bool) error {
 	} else if err != nil {
 		return fmt.Errorf("marking the GameServer: %w", err)
 	}
+	klog.FromContext(ctx).Info("Marked the GameServer", "ready", m.Annotations != nil || m.Labels[readyKey] != nil)
 
 	if m.Annotations != nil {
 		p.progress("Updated", "Marked as ready with "+readyKey)

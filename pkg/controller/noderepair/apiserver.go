@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/pager"
+	"k8s.io/klog/v2"
 
 	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
 	"github.com/reeve-k8s/reeve/staging/consistency"
@@ -132,7 +134,7 @@ func (a *apiServer) listRepairs(ctx context.Context) ([]*v1alpha1.NodeRepair, er
 
 func (a *apiServer) createRepair(ctx context.Context, repair *v1alpha1.NodeRepair) error {
 	_, err := a.track(a.Repairs.Client("").Create(ctx, repair, metav1.CreateOptions{}))
-	return err
+	return logged(ctx, err, "Recorded a repair", "repair", repair.Name, "node", repair.Spec.NodeName)
 }
 
 func (a *apiServer) updateRepair(ctx context.Context, old, edited *v1alpha1.NodeRepair) (*v1alpha1.NodeRepair, error) {
@@ -140,7 +142,27 @@ func (a *apiServer) updateRepair(ctx context.Context, old, edited *v1alpha1.Node
 }
 
 func (a *apiServer) updateRepairStatus(ctx context.Context, old, edited *v1alpha1.NodeRepair) (*v1alpha1.NodeRepair, error) {
-	return a.track(a.Repairs.Update(ctx, old, edited, "status"))
+	saved, err := a.track(a.Repairs.Update(ctx, old, edited, "status"))
+	if err != nil {
+		return nil, err
+	}
+	logger, was, now := klog.FromContext(ctx).WithValues("repair", saved.Name, "node", saved.Spec.NodeName), &old.Status, &saved.Status
+	if now.Phase != was.Phase || now.Reason != was.Reason {
+		logger.Info("The repair has moved on", "phase", now.Phase, "reason", now.Reason, "message", now.Message)
+	}
+	// A call is stored before it is sent, and again with its answer.
+	if last := len(now.Calls) - 1; last >= 0 && len(was.Calls) == len(now.Calls) && !equality.Semantic.DeepEqual(was.Calls[last], now.Calls[last]) {
+		logger.Info("Called the provider", "operation", now.Calls[last].Operation, "requestIDs", now.Calls[last].RequestIDs, "error", now.Calls[last].Error)
+	}
+	return saved, nil
+}
+
+// logged logs an action that has succeeded, and passes err on.
+func logged(ctx context.Context, err error, action string, keysAndValues ...any) error {
+	if err == nil {
+		klog.FromContext(ctx).WithCallDepth(1).Info(action, keysAndValues...)
+	}
+	return err
 }
 
 func (a *apiServer) track(saved *v1alpha1.NodeRepair, err error) (*v1alpha1.NodeRepair, error) {
@@ -151,7 +173,7 @@ func (a *apiServer) track(saved *v1alpha1.NodeRepair, err error) (*v1alpha1.Node
 }
 
 func (a *apiServer) deleteRepair(ctx context.Context, repair *v1alpha1.NodeRepair) error {
-	return a.Repairs.Delete(ctx, repair)
+	return logged(ctx, a.Repairs.Delete(ctx, repair), "Deleted a record", "repair", repair.Name)
 }
 
 func (a *apiServer) getNode(ctx context.Context, name string) (*corev1.Node, error) {
@@ -170,11 +192,11 @@ func (a *apiServer) listNodes(ctx context.Context) ([]*corev1.Node, error) {
 
 func (a *apiServer) updateNode(ctx context.Context, old, edited *corev1.Node) error {
 	_, err := a.Nodes.Update(ctx, old, edited)
-	return err
+	return logged(ctx, err, "Changed a Node's marks", "node", old.Name, "cordoned", edited.Spec.Unschedulable)
 }
 
 func (a *apiServer) deleteNode(ctx context.Context, node *corev1.Node) error {
-	return a.Nodes.Delete(ctx, node)
+	return logged(ctx, a.Nodes.Delete(ctx, node), "Deleted a Node", "node", node.Name)
 }
 
 func pointers[T any](items []T) []*T {
@@ -232,8 +254,9 @@ func (a *apiServer) evict(ctx context.Context, pods []*corev1.Pod) []error {
 				DeleteOptions: &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID))},
 			}
 			// The typed client would sleep and retry on a budget's Retry-After.
-			answers[i] = a.Client.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
+			err := a.Client.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
 				MaxRetries(0).Body(eviction).Do(ctx).Error()
+			answers[i] = logged(ctx, err, "Evicted a pod", "pod", klog.KObj(pod))
 			return nil
 		})
 	}

@@ -120,7 +120,7 @@ func (c *Controller[T]) createPod(ctx context.Context, set *appsv1.ReplicaSet) (
 		}
 		return nil, err
 	}
-	klog.FromContext(ctx).V(2).Info("Created a pod", "pod", created.Name)
+	klog.FromContext(ctx).Info("Created a pod", "pod", created.Name)
 	c.config.Recorder.Event(c.about(set), corev1.EventTypeNormal, "SuccessfulCreate", "Created pod: "+created.Name)
 	return c.config.PodSource.Compact(created), nil
 }
@@ -139,7 +139,7 @@ func (c *Controller[T]) deletePod(ctx context.Context, set *appsv1.ReplicaSet, p
 		c.config.Recorder.Event(c.about(set), corev1.EventTypeWarning, "FailedDelete", notice.Shorten("Error deleting: "+err.Error()))
 		return nil, err
 	}
-	klog.FromContext(ctx).V(2).Info("Deleted a pod", "pod", pod.Name)
+	klog.FromContext(ctx).Info("Deleted a pod", "pod", pod.Name)
 	c.config.Recorder.Event(c.about(set), corev1.EventTypeNormal, "SuccessfulDelete", "Deleted pod: "+pod.Name)
 	return c.config.PodSource.Compact(answer), nil
 }

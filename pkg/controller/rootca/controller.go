@@ -89,6 +89,6 @@ func (c *Controller) repair(ctx context.Context, existing *corev1.ConfigMap) err
 	} else if err != nil {
 		return fmt.Errorf("updating it: %w", err)
 	}
-	klog.FromContext(ctx).V(2).Info("Rewrote the bundle")
+	klog.FromContext(ctx).Info("Rewrote the bundle")
 	return nil
 }

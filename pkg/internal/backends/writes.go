@@ -54,7 +54,7 @@ func (v *View[T]) wrote(ctx context.Context, verb string, w write[T]) {
 		w.obj.SetManagedFields(nil) // as in the cache
 	}
 	v.publisher.writes.record(v.Key, w)
-	klog.FromContext(ctx).V(2).Info(verb+" a Service's endpoints", "object", w.obj.GetName())
+	klog.FromContext(ctx).Info(verb+" a Service's endpoints", "object", w.obj.GetName())
 }
 
 func (v *View[T]) failed(verb, name string, err error) error {

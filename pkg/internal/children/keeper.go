@@ -119,7 +119,7 @@ func (c *Child[T]) Apply(ctx context.Context, edit func(T)) (Outcome, error) {
 	} else {
 		c.keeper.accepted.Delete(c.key)
 	}
-	klog.FromContext(ctx).V(2).Info("Wrote a child", "action", verb, "child", c.String())
+	klog.FromContext(ctx).Info("Wrote a child", "action", verb, "child", c.String())
 	return outcome, nil
 }
 
@@ -159,7 +159,7 @@ func (c *Child[T]) Delete(ctx context.Context) error {
 	if err := c.keeper.store.Delete(ctx, c.Object); err != nil {
 		return c.explain("deleting", err)
 	}
-	klog.FromContext(ctx).V(2).Info("Wrote a child", "action", "deleting", "child", c.String())
+	klog.FromContext(ctx).Info("Wrote a child", "action", "deleting", "child", c.String())
 	var none T
 	c.set(none)
 	return nil

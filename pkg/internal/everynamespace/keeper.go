@@ -70,7 +70,7 @@ func (k *Keeper[T]) sync(ctx context.Context, key cache.ObjectName) error {
 	obj.SetName(key.Name)
 	switch _, err := k.Objects.Client(key.Namespace).Create(ctx, obj, metav1.CreateOptions{}); {
 	case err == nil:
-		klog.FromContext(ctx).V(2).Info("Created the object")
+		klog.FromContext(ctx).Info("Created the object")
 	case !apierrors.IsAlreadyExists(err) && !failure.NamespaceClosed(err):
 		return fmt.Errorf("creating it: %w", err)
 	}

@@ -33,7 +33,7 @@ func (d *Dependents[T]) Claim(ctx context.Context, owner metav1.Object, family F
 	reference := *metav1.NewControllerRef(owner, d.config.OwnerKind)
 	for _, stray := range family.Strays {
 		if _, err := d.changeReference(ctx, stray, referenceChange{OwnerReference: reference, Directive: "delete"}); err == nil {
-			klog.FromContext(ctx).V(2).Info("Released a dependent that the selector no longer matches", "dependent", stray.GetName())
+			klog.FromContext(ctx).Info("Released a dependent that the selector no longer matches", "dependent", stray.GetName())
 		} else if !apierrors.IsNotFound(err) {
 			return nil, fmt.Errorf("releasing %s: %w", stray.GetName(), err)
 		}
@@ -41,7 +41,7 @@ func (d *Dependents[T]) Claim(ctx context.Context, owner metav1.Object, family F
 	members := family.Members
 	for _, orphan := range family.Orphans {
 		if adopted, err := d.changeReference(ctx, orphan, referenceChange{OwnerReference: reference}); err == nil {
-			klog.FromContext(ctx).V(2).Info("Adopted a dependent", "dependent", orphan.GetName())
+			klog.FromContext(ctx).Info("Adopted a dependent", "dependent", orphan.GetName())
 			members = append(members, adopted)
 		} else if !apierrors.IsNotFound(err) {
 			return nil, fmt.Errorf("adopting %s: %w", orphan.GetName(), err)

@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/record"
+	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 
 	midonetv1 "github.com/reeve-k8s/reeve/pkg/apis/midonet/v1"
@@ -148,6 +149,7 @@ func (c *Controller) annotate(ctx context.Context, node *corev1.Node, annotation
 	} else if err != nil {
 		return fmt.Errorf("annotating the Node: %w", err)
 	}
+	klog.FromContext(ctx).Info("Annotated the Node", "annotations", annotations)
 	c.config.Recorder.Event(midonet.AboutNode(node), corev1.EventTypeNormal, "MidoNetHostIDAnnotated", "Set "+strings.Join(told, ", "))
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
 
 	midonetv1 "github.com/reeve-k8s/reeve/pkg/apis/midonet/v1"
 	"github.com/reeve-k8s/reeve/pkg/internal/failure"
@@ -82,6 +83,7 @@ func (k *keeper) apply(ctx context.Context, key cache.ObjectName, source *corev1
 		switch err := k.write(ctx, key, w); {
 		case err == nil:
 			done[w.verb] = append(done[w.verb], name)
+			klog.FromContext(ctx).Info("Wrote a Translation", "action", w.verb, "translation", name)
 		case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 			return nil // the source is about to go too
 		case apierrors.IsAlreadyExists(err), apierrors.IsNotFound(err) && w.verb != create:
