@@ -137,3 +137,31 @@ func TestUrgentKeysGoFirst(t *testing.T) {
 		}
 	}
 }
+
+func TestASyncThatIgnoresItsDeadlineIsHung(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		released := make(chan struct{})
+		record, stop := startLoop(t, func(ctx context.Context, key cache.ObjectName) error {
+			if key.Name == "slow" {
+				<-ctx.Done()
+			} else {
+				<-released
+			}
+			return nil
+		}, "slow", "stuck")
+		defer stop()
+		<-time.After(hungLimit - time.Second)
+		if err := record.Hung(); err != nil {
+			t.Errorf("Too soon: %v", err)
+		}
+		<-time.After(hungLimit)
+		if err := record.Hung(); err == nil || !strings.Contains(err.Error(), "nodes stuck") || record.Status().State != status.Failing {
+			t.Errorf("It is %+v, and hung by %v", record.Status(), err)
+		}
+		close(released)
+		<-time.After(2 * hungLimit)
+		if err := record.Hung(); err != nil || record.Status().State != status.Running {
+			t.Errorf("It is still %+v, and hung by %v", record.Status(), err)
+		}
+	})
+}

@@ -38,7 +38,7 @@ func (c *Cluster) ServingKeyFile() string { return c.path(servingKeyFile) }
 
 // WriteKubeconfig returns the path of a new kubeconfig with a client certificate.
 func (c *Cluster) WriteKubeconfig(server, user string, groups ...string) (string, error) {
-	cert, key, err := c.authority.issue(pkix.Name{CommonName: user, Organization: groups}, x509.ExtKeyUsageClientAuth)
+	cert, key, err := c.authority.issue(pkix.Name{CommonName: user, Organization: groups}, x509.ExtKeyUsageClientAuth, inAYear())
 	if err != nil {
 		return "", err
 	}
@@ -54,6 +54,17 @@ func (c *Cluster) WriteKubeconfig(server, user string, groups ...string) (string
 		CurrentContext: name,
 	}, file.Name()))
 }
+
+// WriteCertificate writes a new certificate to path.crt, and its key to path.key.
+func (c *Cluster) WriteCertificate(path, name string, usage x509.ExtKeyUsage, notAfter time.Time) error {
+	cert, key, err := c.authority.issue(pkix.Name{CommonName: name}, usage, notAfter)
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(path+".crt", cert, 0o600), os.WriteFile(path+".key", key, 0o600))
+}
+
+func inAYear() time.Time { return time.Now().AddDate(1, 0, 0) }
 
 type authority struct {
 	cert *x509.Certificate
@@ -71,7 +82,7 @@ func newAuthority(dir string) (*authority, error) {
 		return nil, err
 	}
 	caCert, caErr := certutil.EncodeCertificates(a.cert)
-	servingCert, servingKey, servingErr := a.issue(pkix.Name{CommonName: "localhost"}, x509.ExtKeyUsageServerAuth)
+	servingCert, servingKey, servingErr := a.issue(pkix.Name{CommonName: "localhost"}, x509.ExtKeyUsageServerAuth, inAYear())
 	accountKey, accountErr := keyutil.MakeEllipticPrivateKeyPEM()
 	frontProxyCA, _, frontProxyErr := certutil.GenerateSelfSignedCertKey("front-proxy", nil, nil)
 	err = errors.Join(caErr, servingErr, accountErr, frontProxyErr)
@@ -83,7 +94,7 @@ func newAuthority(dir string) (*authority, error) {
 	return a, err
 }
 
-func (a *authority) issue(subject pkix.Name, usage x509.ExtKeyUsage) (certPEM, keyPEM []byte, err error) {
+func (a *authority) issue(subject pkix.Name, usage x509.ExtKeyUsage, notAfter time.Time) (certPEM, keyPEM []byte, err error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, nil, err
@@ -91,7 +102,7 @@ func (a *authority) issue(subject pkix.Name, usage x509.ExtKeyUsage) (certPEM, k
 	der, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
 		Subject:     subject,
 		NotBefore:   a.cert.NotBefore,
-		NotAfter:    time.Now().AddDate(1, 0, 0),
+		NotAfter:    notAfter,
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{usage},
 		DNSNames:    []string{"localhost"},
