@@ -2,6 +2,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -9,10 +10,14 @@ import (
 	"k8s.io/component-base/cli"
 
 	"github.com/reeve-k8s/reeve/cmd/reeve-controller-manager/app"
+	"github.com/reeve-k8s/reeve/staging/manager"
 )
 
 func main() {
-	if err := cli.RunNoErrOutput(app.NewCommand()); err != nil {
+	err := cli.RunNoErrOutput(app.NewCommand())
+	if status, ok := errors.AsType[manager.ExitStatus](err); ok {
+		os.Exit(int(status))
+	} else if err != nil {
 		// One line, although a YAML parser's error may have several.
 		fmt.Fprintln(os.Stderr, "Error:", strings.Join(strings.Fields(err.Error()), " "))
 		os.Exit(1)

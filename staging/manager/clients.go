@@ -125,6 +125,9 @@ func (b *ClientBuilder) GateWrites(next http.RoundTripper) http.RoundTripper {
 // EventRecorder returns a recorder whose events name component as their source.
 // Each recorder has its own queue, and drops events while 1,000 are waiting.
 func (b *ClientBuilder) EventRecorder(component string) record.EventRecorder {
+	if b.writes.Shadows() {
+		return &record.FakeRecorder{} // with no channel, it drops them
+	}
 	broadcaster := b.newBroadcaster()
 	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: b.client.CoreV1().Events(metav1.NamespaceAll)})
 	return broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: component})

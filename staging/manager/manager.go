@@ -19,6 +19,7 @@ import (
 	"github.com/reeve-k8s/reeve/staging/internal/election"
 	"github.com/reeve-k8s/reeve/staging/internal/informers"
 	"github.com/reeve-k8s/reeve/staging/internal/notify"
+	"github.com/reeve-k8s/reeve/staging/internal/serving"
 	"github.com/reeve-k8s/reeve/staging/internal/state"
 	"github.com/reeve-k8s/reeve/staging/internal/stock"
 	"github.com/reeve-k8s/reeve/staging/roster"
@@ -37,6 +38,7 @@ type leadership interface {
 // manager holds what all supervisors share.
 type manager struct {
 	options *Options
+	lineup  lineup
 	// changes is told of everything that a supervisor may be waiting for.
 	changes    *notify.Signal
 	clients    *daemonClients
@@ -52,24 +54,22 @@ type manager struct {
 }
 
 // Run runs the controllers until ctx ends, and then hands over. It returns an
-// error only for bad configuration, and then at once.
+// error at once for bad configuration, and otherwise none but an ExitStatus.
 func Run(ctx context.Context, options *Options) error {
-	choices, err := options.program.Controllers.Choose("controllers", options.controllers)
+	m, err := newManager(ctx, options)
 	if err != nil {
 		return err
 	}
-	m, err := newManager(ctx, options, choices)
-	if err != nil {
-		return err
-	}
-	server, err := options.serving.Listen()
-	if err != nil {
-		return err
+	var server *serving.Server
+	if !m.lineup.onlyShadows() || options.given("secure-port") {
+		if server, err = options.serving.Listen(); err != nil {
+			return err
+		}
 	}
 
 	// Nothing is logged until here, so that bad configuration costs one line.
 	klog.FromContext(ctx).Info("Starting", "version", options.program.Version, "server", m.clients.config.Host)
-	m.addControllers(ctx, choices)
+	m.addControllers(ctx)
 	if len(m.supervisors) == 0 {
 		klog.FromContext(ctx).Error(nil, "--controllers turns every controller off, so nothing runs while this replica leads. Is '*' missing?")
 	}
@@ -84,10 +84,22 @@ func Run(ctx context.Context, options *Options) error {
 		defer func() { stopServing(); <-closed }()
 	}
 	defer m.notifySystemd(ctx)()
-	return m.run(ctx)
+	if limit := options.shadow.duration; limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, limit)
+		defer cancel()
+	}
+	if err := m.run(ctx); err != nil || !m.lineup.onlyShadows() {
+		return err
+	}
+	return m.concludeShadowing()
 }
 
-func newManager(ctx context.Context, options *Options, choices map[string]roster.Choice) (*manager, error) {
+func newManager(ctx context.Context, options *Options) (*manager, error) {
+	lineup, err := options.lineup()
+	if err != nil {
+		return nil, err
+	}
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
@@ -96,7 +108,7 @@ func newManager(ctx context.Context, options *Options, choices map[string]roster
 		return nil, err
 	}
 	followCertificate(config)
-	m := &manager{options: options, changes: &notify.Signal{}}
+	m := &manager{options: options, lineup: lineup, changes: &notify.Signal{}}
 	if options.program.Settings != nil {
 		m.settings = options.program.Settings()
 	}
@@ -105,14 +117,14 @@ func newManager(ctx context.Context, options *Options, choices map[string]roster
 	}
 	m.catalog = catalog.New(m.clients.discovery, m.clients.metadata, m.changes)
 	m.informers = informers.NewSet(klog.FromContext(ctx), m.changes)
-	if m.leadership, err = m.newLeadership(choices); err != nil {
+	if m.leadership, err = m.newLeadership(); err != nil {
 		return nil, err
 	}
 	return m, nil
 }
 
-func (m *manager) newLeadership(choices map[string]roster.Choice) (leadership, error) {
-	if !m.options.election.LeaderElect {
+func (m *manager) newLeadership() (leadership, error) {
+	if !m.options.election.LeaderElect || m.lineup.onlyShadows() {
 		return election.NewUnopposed(), nil
 	}
 	host, err := os.Hostname()
@@ -120,7 +132,7 @@ func (m *manager) newLeadership(choices map[string]roster.Choice) (leadership, e
 		return nil, fmt.Errorf("finding a name for this replica: %w", err)
 	}
 	var enabled []string
-	for name, choice := range choices {
+	for name, choice := range m.lineup.run {
 		if choice != roster.Off {
 			enabled = append(enabled, name)
 		}
@@ -136,16 +148,17 @@ func (m *manager) newLeadership(choices map[string]roster.Choice) (leadership, e
 	})
 }
 
-func (m *manager) addControllers(ctx context.Context, choices map[string]roster.Choice) {
+func (m *manager) addControllers(ctx context.Context) {
 	for _, row := range m.options.program.Controllers {
 		logger := klog.LoggerWithValues(klog.FromContext(ctx), "controller", row.Name)
-		if choices[row.Name] == roster.Off {
+		choice, ledger := m.lineup.run[row.Name], m.newLedger(klog.FromContext(ctx), row.Name)
+		if choice == roster.Off && ledger == nil {
 			m.records = append(m.records, state.NewRecord(logger, row.Name, status.Disabled, "--controllers leaves it out"))
 			continue
 		}
 		record := state.NewRecord(logger, row.Name, status.Waiting, "contacting the API server")
 		m.records = append(m.records, record)
-		m.supervisors = append(m.supervisors, &supervisor{manager: m, row: row, named: choices[row.Name] == roster.Named, logger: logger, record: record})
+		m.supervisors = append(m.supervisors, &supervisor{manager: m, row: row, named: choice == roster.Named, ledger: ledger, logger: logger, record: record})
 	}
 }
 
@@ -156,7 +169,7 @@ func (m *manager) run(ctx context.Context) error {
 	backgroundCtx, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopBackground()
 
-	background.Go(func() { m.catalog.Run(backgroundCtx) })
+	background.Go(func() { m.catalog.Run(backgroundCtx, !m.lineup.onlyShadows()) }) // no controller's read role covers CRDs
 	if !m.changes.Wait(ctx, m.reachedAPIServer) {
 		return nil
 	}

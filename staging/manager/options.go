@@ -47,7 +47,9 @@ type Options struct {
 	election           componentconfig.LeaderElectionConfiguration
 	useServiceAccounts bool
 	ignoreStock        bool
+	shadow             shadowOptions
 	serving            *serving.Options
+	sections           *cliflag.NamedFlagSets
 }
 
 // NewOptions returns the defaults for program.
@@ -68,7 +70,9 @@ func NewOptions(program Program) *Options {
 			ResourceName:      program.Name,
 			ResourceNamespace: metav1.NamespaceSystem,
 		},
-		serving: serving.NewOptions(program.Name, program.SecurePort),
+		shadow:   shadowOptions{settle: 10 * time.Second},
+		serving:  serving.NewOptions(program.Name, program.SecurePort),
+		sections: &cliflag.NamedFlagSets{},
 	}
 }
 
@@ -86,7 +90,19 @@ func (o *Options) AddFlags(sections *cliflag.NamedFlagSets) {
 	generic.BoolVar(&o.ignoreStock, "ignore-stock-manager", false,
 		"Run controllers even if kube-controller-manager seems to run them too. Two writers can do harm.")
 	componentoptions.BindLeaderElectionFlags(&o.election, generic)
+	o.shadow.addFlags(sections.FlagSet("shadow"))
 	o.serving.AddFlags(sections)
+	o.sections = sections
+}
+
+// given reports whether a flag is on the command line.
+func (o *Options) given(flag string) bool {
+	for _, section := range o.sections.FlagSets {
+		if section.Changed(flag) {
+			return true
+		}
+	}
+	return false
 }
 
 func (o *Options) validate() error {

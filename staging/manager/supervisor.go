@@ -17,6 +17,7 @@ import (
 	"github.com/reeve-k8s/reeve/staging/internal/gate"
 	"github.com/reeve-k8s/reeve/staging/internal/informers"
 	"github.com/reeve-k8s/reeve/staging/internal/panics"
+	"github.com/reeve-k8s/reeve/staging/internal/shadow"
 	"github.com/reeve-k8s/reeve/staging/internal/state"
 	"github.com/reeve-k8s/reeve/staging/internal/stock"
 	"github.com/reeve-k8s/reeve/staging/status"
@@ -36,6 +37,7 @@ type supervisor struct {
 	*manager
 	row    Descriptor
 	named  bool
+	ledger *shadow.Ledger // nil unless the controller is a shadow
 	logger klog.Logger
 	record *state.Record
 	// ready is false while the controller could not take over at once.
@@ -58,13 +60,19 @@ type instance struct {
 }
 
 func (s *supervisor) run(ctx context.Context) {
-	ctx = state.NewContext(klog.NewContext(ctx, s.logger), s.record)
+	ctx = shadow.NewContext(state.NewContext(klog.NewContext(ctx, s.logger), s.record), s.ledger)
 	defer s.replaceCaches(nil)
 	pause := firstRestart
 	for s.awaitGuard(ctx) {
 		began := time.Now()
 		err := s.runInstance(ctx)
+		if ctx.Err() != nil {
+			return // the last state stands, for a shadow's summary
+		}
 		s.record.ForgetFailures()
+		if s.ledger != nil {
+			s.ledger.Forget()
+		}
 		if err == nil || time.Since(began) > longestRestart {
 			pause = firstRestart
 		}
@@ -80,7 +88,7 @@ func (s *supervisor) run(ctx context.Context) {
 }
 
 func (s *supervisor) guarded() bool {
-	return s.row.InStock && !s.options.ignoreStock
+	return s.row.InStock && !s.options.ignoreStock && s.ledger == nil
 }
 
 func (s *supervisor) verdict() stock.Verdict {
@@ -122,6 +130,9 @@ func (s *supervisor) runInstance(ctx context.Context) error {
 	eventsCtx, stopEvents := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopEvents()
 	inst := &instance{resources: s.catalog.NewView(), gate: gate.New(s.row.Name)}
+	if s.ledger != nil {
+		inst.gate = gate.NewShadow(s.row.Name)
+	}
 	// await waits for a condition, and gives up once the instance is out of date.
 	await := func(ctx context.Context, holds func() bool) bool {
 		outdated := false
@@ -165,7 +176,8 @@ func (s *supervisor) runInstance(ctx context.Context) error {
 // start calls the start function, and starts its informers if it succeeds.
 func (s *supervisor) start(ctx context.Context, inst *instance) error {
 	serviceAccount := ""
-	if s.options.useServiceAccounts || s.row.NeverAsDaemon {
+	// To request a token is a write too.
+	if s.ledger == nil && (s.options.useServiceAccounts || s.row.NeverAsDaemon) {
 		serviceAccount = cmp.Or(s.row.ServiceAccount, s.row.Name)
 	}
 	caches := s.informers.NewScope()
@@ -239,7 +251,12 @@ func (s *supervisor) lead(ctx context.Context, inst *instance, term *election.Te
 	err := s.caches.ReadBaseline(ctx, s.clients.metadata, s.lastWrite, &inst.baseline)
 	if err == nil {
 		inst.gate.Open(term)
-		s.record.Enter(status.Running, "")
+		if s.ledger == nil {
+			s.record.Enter(status.Running, "")
+		} else {
+			s.ledger.Begin()
+			s.record.Enter(status.Shadowing, "")
+		}
 		err = panics.Catch(s.logger, func() error { return inst.controller.Run(ctx) })
 		inst.gate.Shut()
 		s.lastWrite = time.Now()

@@ -24,6 +24,8 @@ const (
 	Standby  State = "standby"
 	Running  State = "running"
 	Failing  State = "failing"
+	// Shadowing is Running for a controller that only compares: another program does its job.
+	Shadowing State = "shadowing"
 )
 
 // Controller is one controller's state.

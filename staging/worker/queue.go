@@ -12,6 +12,7 @@ import (
 
 	"github.com/reeve-k8s/reeve/staging/internal/gate"
 	"github.com/reeve-k8s/reeve/staging/internal/panics"
+	"github.com/reeve-k8s/reeve/staging/internal/shadow"
 	"github.com/reeve-k8s/reeve/staging/internal/state"
 )
 
@@ -89,7 +90,7 @@ func (q *Queue) work(ctx, syncCtx context.Context, record *state.Record) {
 func (q *Queue) process(ctx context.Context, key cache.ObjectName, record *state.Record) {
 	defer q.keys.Done(key)
 	logger := klog.LoggerWithValues(klog.FromContext(ctx), "key", key.String())
-	ctx = gate.WithKey(klog.NewContext(ctx, logger), key)
+	ctx, attempt := gate.BeginSync(klog.NewContext(ctx, logger), key)
 
 	part := q.name + " " + key.String()
 	start := time.Now()
@@ -99,13 +100,21 @@ func (q *Queue) process(ctx context.Context, key cache.ObjectName, record *state
 		defer record.Watch(part, hungLimit)()
 		return q.sync(ctx, key)
 	})
+	reported := errors.As(err, new(reportedError))
+	if write := attempt.Withheld(); write != nil {
+		// Whatever the sync returns follows from that refusal.
+		err = nil
+		q.keys.AddAfter(key, shadow.FromContext(ctx).Want(ctx, part, *write))
+	} else if ledger := shadow.FromContext(ctx); ledger != nil && (err == nil || reported) {
+		ledger.Agree(part)
+	}
 	lostRace := apierrors.IsConflict(err) || ctx.Err() != nil
 	record.CountSync(time.Since(start), err != nil && !lostRace)
 
 	var failure error
 	switch {
 	case err == nil:
-	case lostRace || errors.As(err, new(reportedError)):
+	case lostRace || reported:
 		logger.V(2).Info("Sync will be retried", "queue", q.name, "err", err)
 	default:
 		logger.Error(err, "Sync failed and will be retried", "queue", q.name)

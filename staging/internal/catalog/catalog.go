@@ -64,17 +64,16 @@ func (c *Catalog) Err() error {
 	return *c.firstErr.Load()
 }
 
-// Run refreshes the picture until ctx ends.
-func (c *Catalog) Run(ctx context.Context) {
+// Run refreshes the picture until ctx ends. Without watchCRDs, it only polls.
+func (c *Catalog) Run(ctx context.Context, watchCRDs bool) {
 	crdChanged := make(chan struct{}, 1)
-	watching := false
 	for pause := longestPause; ; pause = min(2*pause, longestPause) {
 		if err := c.refresh(ctx); err != nil {
 			klog.FromContext(ctx).V(2).Info("Discovery failed", "err", err)
 			pause = retryPause
-		} else if !watching {
+		} else if watchCRDs {
 			// Not sooner, or an absent API server would put the watch into a long back-off.
-			watching = true
+			watchCRDs = false
 			go c.watchCRDs(ctx, crdChanged)
 		}
 		select {

@@ -9,11 +9,22 @@ import (
 	"net/http"
 	"sync/atomic"
 
-	"k8s.io/client-go/tools/cache"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
+
+	"github.com/reeve-k8s/reeve/staging/internal/shadow"
 )
 
-var errNotRunning = errors.New("the controller is not running on this replica")
+var (
+	errNotRunning = errors.New("the controller is not running on this replica")
+
+	// errShadow has a status, so that a controller knows that the write has not
+	// landed, and one that no server gives, so that it draws no other conclusion.
+	errShadow = &apierrors.StatusError{ErrStatus: metav1.Status{
+		Status: metav1.StatusFailure, Code: http.StatusLocked, Message: "the controller is a shadow, and writes nothing",
+	}}
+)
 
 // Permit says whether this replica may write now.
 type Permit interface {
@@ -24,6 +35,7 @@ type Permit interface {
 // neither a start function nor a standby can write.
 type Gate struct {
 	controller string
+	shadows    bool
 	permit     atomic.Pointer[Permit]
 }
 
@@ -31,6 +43,14 @@ type Gate struct {
 func New(controller string) *Gate {
 	return &Gate{controller: controller}
 }
+
+// NewShadow returns a gate that never admits a write, and tells each Sync what it has withheld.
+func NewShadow(controller string) *Gate {
+	return &Gate{controller: controller, shadows: true}
+}
+
+// Shadows reports whether the gate is a shadow's.
+func (g *Gate) Shadows() bool { return g.shadows }
 
 // Open admits writes for as long as permit does.
 func (g *Gate) Open(permit Permit) {
@@ -44,6 +64,16 @@ func (g *Gate) Shut() {
 
 // Admit returns an error unless the write that action describes may go out.
 func (g *Gate) Admit(ctx context.Context, action string) error {
+	return g.admit(ctx, action, func() shadow.Write { return shadow.Outside(action) })
+}
+
+func (g *Gate) admit(ctx context.Context, action string, describe func() shadow.Write) error {
+	if g.shadows {
+		if sync := syncOf(ctx); sync != nil && sync.Withheld() == nil {
+			sync.withheld.CompareAndSwap(nil, new(describe()))
+		}
+		return errShadow
+	}
 	err := errNotRunning
 	if permit := g.permit.Load(); permit != nil {
 		err = (*permit).MayWrite()
@@ -56,17 +86,10 @@ func (g *Gate) Admit(ctx context.Context, action string) error {
 }
 
 func (g *Gate) writer(ctx context.Context) string {
-	if key, ok := ctx.Value(syncKey{}).(cache.ObjectName); ok {
-		return g.controller + " for " + key.String()
+	if sync := syncOf(ctx); sync != nil {
+		return g.controller + " for " + sync.key.String()
 	}
 	return g.controller
-}
-
-type syncKey struct{}
-
-// WithKey marks the writes made under ctx as part of the sync of key.
-func WithKey(ctx context.Context, key cache.ObjectName) context.Context {
-	return context.WithValue(ctx, syncKey{}, key)
 }
 
 // Wrap returns a transport that sends every request but a read through the
@@ -83,7 +106,7 @@ type transport struct {
 
 func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.Method != http.MethodGet && req.Method != http.MethodHead {
-		if err := t.gate.Admit(req.Context(), req.Method+" "+req.URL.Path); err != nil {
+		if err := t.gate.admit(req.Context(), req.Method+" "+req.URL.Path, func() shadow.Write { return shadow.FromRequest(req, t.next) }); err != nil {
 			if req.Body != nil {
 				_ = req.Body.Close() // a RoundTripper must, even when it fails
 			}

@@ -34,7 +34,8 @@ func TestOnlyReadsPassWithoutAPermit(t *testing.T) {
 		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
 			g, wire := New("some-controller"), &countingTransport{}
 			test.prepare(g)
-			resp, err := g.Wrap(wire).RoundTrip(httptest.NewRequestWithContext(WithKey(t.Context(), cache.NewObjectName("ns", "a")), method, "/", nil))
+			ctx, _ := BeginSync(t.Context(), cache.NewObjectName("ns", "a"))
+			resp, err := g.Wrap(wire).RoundTrip(httptest.NewRequestWithContext(ctx, method, "/", nil))
 			if err == nil {
 				_ = resp.Body.Close()
 			} else if !strings.Contains(err.Error(), "some-controller for ns/a") {
@@ -44,5 +45,16 @@ func TestOnlyReadsPassWithoutAPermit(t *testing.T) {
 				t.Errorf("%s, %s: sent %d, %v", name, method, wire.sent, err)
 			}
 		}
+	}
+}
+
+func TestAShadowSendsNothingAndKeepsTheFirstWrite(t *testing.T) {
+	g, wire := NewShadow("some-controller"), &countingTransport{}
+	g.Open(permit{})
+	ctx, sync := BeginSync(t.Context(), cache.NewObjectName("ns", "a"))
+	cloudErr := g.Admit(ctx, "TerminateInstances i-1")
+	_, apiErr := g.Wrap(wire).RoundTrip(httptest.NewRequestWithContext(ctx, http.MethodDelete, "/api/v1/nodes/a", nil)) //nolint:bodyclose // there is none
+	if cloudErr == nil || apiErr == nil || wire.sent != 0 || sync.Withheld().String() != "TerminateInstances i-1" {
+		t.Errorf("It gave %v and %v, sent %d, and withheld %v", cloudErr, apiErr, wire.sent, sync.Withheld())
 	}
 }

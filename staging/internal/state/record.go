@@ -110,5 +110,8 @@ func (r *Record) log() {
 	if r.status.Reason != "" {
 		logger = logger.WithValues("reason", r.status.Reason)
 	}
+	if r.status.State == status.Disabled {
+		logger = logger.V(2)
+	}
 	logger.Info("Controller state")
 }

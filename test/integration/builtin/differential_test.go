@@ -16,5 +16,10 @@ func TestAgreesWithStock(t *testing.T) {
 	ledger := openLedger(t)
 	t.Cleanup(func() { ledger.audit(t) })
 
+	shadow := env.StartShadow(t, stock, []string{
+		"replicationcontroller-controller", "replicaset-controller", "deployment-controller",
+		"namespace-controller", "serviceaccount-controller", "root-ca-certificate-publisher-controller",
+	}, "--root-ca-file="+stock.CAFile())
+	t.Cleanup(func() { shadow.WantAgreement(t) })
 	differential.Scenario[state]{History: newHistory, Observe: observe, Histories: 3}.Run(t, env.Cluster, stock)
 }

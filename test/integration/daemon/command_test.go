@@ -44,6 +44,11 @@ func TestBadConfigurationExitsWithOneLine(t *testing.T) {
 		{[]string{good, "--controllers=*,disruptoin"}, `unknown controller "disruptoin"; the nearest name is "disruption"`},
 		{[]string{good, "--controllers=disruption,-disruption-controller"}, "disruption-controller is turned both on and off"},
 		{[]string{good, "--controllers=*,", "disruption"}, `unexpected argument "disruption"`},
+		{[]string{good, "--shadow=disruptoin"}, `--shadow: unknown controller "disruptoin"`},
+		{[]string{good, "--shadow=builtin", "--controllers=*"}, "disruption-controller is in both --controllers and --shadow"},
+		{[]string{good, "--shadow="}, "--shadow turns no controller on"},
+		{[]string{good, "--shadow-for=1m"}, "--shadow-for is for a process that only shadows"},
+		{[]string{good, "--shadow=*", "--shadow-for=5s"}, "must be longer than --shadow-settle"},
 		{[]string{good, "--no-such-flag"}, "unknown flag: --no-such-flag"},
 		{[]string{good, "--kube-api-qps=many"}, "--kube-api-qps"},
 		{[]string{good, "--kube-api-burst=0"}, "--kube-api-burst must be at least 1"},
@@ -127,7 +132,7 @@ func TestKeepsBudgetsWithOnlyAKubeconfig(t *testing.T) {
 }
 
 func TestJSONLogs(t *testing.T) {
-	daemon := env.Start(t, "--logging-format=json", "-v=2")
+	daemon := env.Start(t, "--logging-format=json")
 	newProbe(t).await()
 	awaitLog(t, daemon.Process, "Updated the budget")
 	daemon.Stop(t)

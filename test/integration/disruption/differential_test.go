@@ -18,6 +18,8 @@ func TestAgreesWithStock(t *testing.T) {
 	harness.InstallCRDs(t, env.Cluster, scalable.CRD(), fixed.CRD())
 	harness.Try(stock.StartStock("--controllers=disruption", "--leader-elect=false", "--kube-api-qps=1000")).Must(t)
 	start(t, env.URL(), "running")
+	shadow := env.StartShadow(t, stock, []string{"disruption-controller"})
+	t.Cleanup(func() { shadow.WantAgreement(t) })
 
 	differential.Scenario[map[string]string]{History: newHistory, Nudge: clearConditions, Observe: summaries}.Run(t, env.Cluster, stock)
 }

@@ -26,6 +26,8 @@ func TestBesideStock(t *testing.T) {
 	reeve := start(t, &env, env.URL(), "running")
 
 	if !t.Run("building", func(t *testing.T) {
+		shadow := env.StartShadow(t, other.Cluster, []string{"endpoints-controller", "endpointslice-controller"}, fmt.Sprint("--max-endpoints-per-slice=", sliceLimit))
+		t.Cleanup(func() { shadow.WantAgreement(t) })
 		differential.Scenario[published]{History: newHistory, Nudge: nudge, Observe: observe}.Run(t, env.Cluster, other.Cluster)
 		for name, test := range behaviours {
 			env.InSpaces(t, map[string]func(harness.Space){name: func(s harness.Space) { test(space{s}) }})

@@ -25,6 +25,8 @@ func testConditions(t *testing.T, stock *cluster.Cluster) {
 	clearNodes(t, env.Cluster, stock)
 	patient.startStock(t, stock)
 	daemon := patient.startReeve(t, &env, env.URL())
+	shadow := env.StartShadow(t, stock, patient.controllers, patient.flags...)
+	t.Cleanup(func() { shadow.WantAgreement(t) })
 
 	t.Run("BlackoutAgreesWithStock", func(t *testing.T) {
 		differential.Scenario[state]{Alone: true, Histories: 1, History: blackoutHistory, Observe: observeBlackout}.Run(t, env.Cluster, stock)

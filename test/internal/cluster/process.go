@@ -68,6 +68,12 @@ func (p *Process) Wait(ctx context.Context) error {
 	}
 }
 
+// ExitCode returns the status of a process that has ended.
+func (p *Process) ExitCode() int {
+	<-p.exited
+	return p.cmd.ProcessState.ExitCode()
+}
+
 // Kill ends the process, if it still runs, and waits for that.
 func (p *Process) Kill() {
 	_ = p.cmd.Process.Kill() // it fails only if the process has ended

@@ -18,6 +18,17 @@ subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
   - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
 ---
+# What a shadow of it needs besides. That includes Secrets, so it is bound to nobody.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: reeve:namespace-controller:shadow
+  labels: {controller.reeve.dev/namespace-controller: "true"}
+rules:
+  - apiGroups: ["*"]
+    resources: ["*"]
+    verbs: [list]
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -1,0 +1,90 @@
+package shadow
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	testingclock "k8s.io/utils/clock/testing"
+
+	"github.com/reeve-k8s/reeve/staging/status"
+)
+
+const settle = 10 * time.Second
+
+func newLedger() (*Ledger, *testingclock.FakeClock, *strings.Builder) {
+	clock, out := testingclock.NewFakeClock(time.Unix(0, 0)), &strings.Builder{}
+	return NewLedger("c", settle, Printer{Out: out}, clock), clock, out
+}
+
+func TestWhatSettles(t *testing.T) {
+	// Each step is one sync, six seconds after the last: "-" wants nothing, and else action, object and version.
+	for name, test := range map[string]struct{ steps, want string }{
+		"the incumbent catches up":       {"ua1 ua1 - ua2 ua2", ""},
+		"it never does":                  {"ua1 ua1 ua1 ua1 ua1", "D"},
+		"it does too late":               {"ua1 ua1 ua1 -", "Dr"},
+		"it is always one write behind":  {"ua1 ua2 ua3 ua4", ""},
+		"another kind of write is next":  {"ua1 ua1 da1 da1", ""},
+		"a batch starts anywhere":        {"da1 db2 dc3", "D"},
+		"a change does not resolve":      {"ua1 ua1 ua1 ua2 ua2 ua2", "D"},
+		"the next disagreement is found": {"ua1 ua1 ua1 da1 da1 da1", "DrD"},
+	} {
+		ledger, clock, out := newLedger()
+		for step := range strings.FieldsSeq(test.steps) {
+			if step == "-" {
+				ledger.Agree("key")
+			} else if again := ledger.Want(t.Context(), "key", Write{action: step[:1], object: step[1:2], version: step[2:]}); again <= 0 || again > settle {
+				t.Errorf("%s: it asks for a sync in %s", name, again)
+			}
+			clock.Step(6 * time.Second)
+		}
+		have := ""
+		for line := range strings.Lines(out.String()) {
+			have += line[:1]
+		}
+		if have != test.want {
+			t.Errorf("%s: want %q, have:\n%s", name, test.want, out)
+		}
+	}
+}
+
+func TestMemoryIsBounded(t *testing.T) {
+	ledger, clock, _ := newLedger()
+	write := Write{action: "create", diff: apiWrite{request: post(t), body: []byte(`{"a":1}`)}.diff}
+	for range 2 {
+		for i := range mostWrites + 10 {
+			ledger.Want(t.Context(), fmt.Sprint(i), write)
+		}
+		clock.Step(settle)
+	}
+	summary, diffs := ledger.Summarize(status.Controller{}), 0
+	for _, d := range summary.Standing {
+		diffs += len(d.Diff)
+	}
+	if len(ledger.wanted) != mostWrites || len(summary.Standing) != mostWrites || diffs != mostDiffs || !summary.Overflowed {
+		t.Errorf("It holds %d writes, %d disagreements and %d diffs", len(ledger.wanted), len(summary.Standing), diffs)
+	}
+}
+
+func TestVerdicts(t *testing.T) {
+	in := func(state status.State, settled bool) Summary {
+		return Summary{Controller: status.Controller{State: state}, Settled: settled}
+	}
+	good, waiting := in(status.Shadowing, true), in(status.Waiting, false)
+	for name, test := range map[string]struct {
+		summaries []Summary
+		want      Verdict
+	}{
+		"agreement":            {[]Summary{good, waiting}, Agrees},
+		"nothing ran":          {[]Summary{waiting}, Inconclusive},
+		"too short":            {[]Summary{good, in(status.Shadowing, false)}, Inconclusive},
+		"a read was refused":   {[]Summary{good, in(status.Failing, true)}, Inconclusive},
+		"too much to compare":  {[]Summary{{Controller: good.Controller, Settled: true, Overflowed: true}}, Inconclusive},
+		"one stands, for sure": {[]Summary{in(status.Failing, true), {Standing: make([]Disagreement, 1)}}, Disagrees},
+	} {
+		if have, _ := judge(test.summaries); have != test.want {
+			t.Errorf("%s: want %d, have %d", name, test.want, have)
+		}
+	}
+}

@@ -1,0 +1,110 @@
+package shadow
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/reeve-k8s/reeve/staging/status"
+)
+
+// Summary is what one controller's ledger has come to.
+type Summary struct {
+	status.Controller
+	Comparisons, Resolved int
+	Standing              []Disagreement
+	// Settled is whether the controller has run for long enough to disagree.
+	Settled bool
+	// Overflowed is whether it has wanted more writes at once than the ledger holds.
+	Overflowed bool
+}
+
+// Summarize returns the ledger's summary, for a controller in this state.
+func (l *Ledger) Summarize(controller status.Controller) Summary {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	summary := l.summary
+	summary.Controller = controller
+	// The first pass over every key takes a moment too.
+	summary.Settled = !l.began.IsZero() && l.clock.Since(l.began) > l.settle+l.settle/10
+	for _, w := range l.wanted {
+		if w.reported != nil {
+			summary.Standing = append(summary.Standing, *w.reported)
+		}
+	}
+	slices.SortFunc(summary.Standing, func(a, b Disagreement) int { return cmp.Or(len(b.Diff)-len(a.Diff), strings.Compare(a.Key, b.Key)) })
+	return summary
+}
+
+// doubt says why no disagreement is no proof of agreement. A controller that
+// waits, for a CRD or a flag, has no job here.
+func (s Summary) doubt() string {
+	switch {
+	case s.State == status.Waiting:
+		return ""
+	case s.State != status.Shadowing:
+		return strings.TrimSuffix(fmt.Sprintf("%s: %s", s.State, s.Reason), ": ")
+	case !s.Settled:
+		return "it ran for less than the settling time"
+	case s.Overflowed:
+		return fmt.Sprintf("it wanted more than %d writes at once, and not all were compared", mostWrites)
+	}
+	return ""
+}
+
+// Verdict is the outcome of shadowing. Its value is the exit status.
+type Verdict int
+
+// The verdicts. 1 is for bad configuration.
+const (
+	Agrees       Verdict = 0
+	Disagrees    Verdict = 2
+	Inconclusive Verdict = 3
+)
+
+func judge(summaries []Summary) (Verdict, string) {
+	standing, doubted, compared := 0, 0, 0
+	for _, s := range summaries {
+		standing += len(s.Standing)
+		if s.doubt() != "" {
+			doubted++
+		} else if s.State == status.Shadowing {
+			compared++
+		}
+	}
+	switch {
+	case standing > 0:
+		return Disagrees, fmt.Sprintf("Disagreements that stand: %d.", standing)
+	case doubted > 0 || compared == 0:
+		return Inconclusive, "Inconclusive: not every controller could be compared."
+	}
+	return Agrees, "No disagreement stands."
+}
+
+// Conclude prints the summaries, and returns their verdict.
+func (p Printer) Conclude(summaries []Summary) Verdict {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, "\nCONTROLLER\tCOMPARISONS\tRESOLVED\tSTANDING\tNOTE") // a Builder never fails
+	for _, s := range summaries {
+		note := s.doubt()
+		if s.State == status.Waiting {
+			note = "not compared: " + s.Reason
+		}
+		_, _ = fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%s\n", s.Name, s.Comparisons, s.Resolved, len(s.Standing), printable(note))
+	}
+	_ = table.Flush()
+	for _, s := range summaries {
+		for _, d := range s.Standing[:min(len(s.Standing), mostDiffs)] {
+			text.WriteString("\n" + d.text())
+		}
+		if more := len(s.Standing) - mostDiffs; more > 0 {
+			fmt.Fprintf(&text, "\n(and %d more of %s)", more, s.Name)
+		}
+	}
+	verdict, sentence := judge(summaries)
+	p.print(strings.TrimRight(text.String(), "\n") + "\n\n" + sentence)
+	return verdict
+}

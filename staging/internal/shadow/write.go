@@ -1,0 +1,148 @@
+package shadow
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	"k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/client-go/kubernetes/scheme"
+)
+
+var requests = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+
+// Write is one that the gate has withheld.
+type Write struct {
+	// action is what would be done, such as "update replicasets/status".
+	action string
+	// object is what it would be done to, and version the resource version that it expects. Either may be empty.
+	object, version string
+	// diff is nil for a write outside Kubernetes.
+	diff func(context.Context) ([]Change, error)
+}
+
+func (w Write) String() string { return strings.TrimSpace(w.action + " " + w.object) }
+
+// Outside describes a write to another system.
+func Outside(action string) Write { return Write{action: action} }
+
+// FromRequest describes req, and consumes its body. The present object is read through reader, if it comes to that.
+func FromRequest(req *http.Request, reader http.RoundTripper) Write {
+	// A proxy such as Rancher's puts a prefix before the API's own paths.
+	bare := req.Clone(req.Context())
+	if at := max(strings.Index(req.URL.Path, "/api/"), strings.Index(req.URL.Path, "/apis/")); at > 0 && !strings.HasPrefix(req.URL.Path, "/api") {
+		bare.URL.Path = req.URL.Path[at:]
+	}
+	info, err := requests.NewRequestInfo(bare)
+	if err != nil || !info.IsResourceRequest {
+		return Outside(req.Method + " " + req.URL.EscapedPath())
+	}
+	w := apiWrite{request: req, reader: reader, subresource: info.Subresource}
+	var sent struct {
+		Metadata struct{ Name, GenerateName, ResourceVersion string }
+	}
+	if w.body, w.err = readBody(req); w.err == nil {
+		_ = json.Unmarshal(w.body, &sent) // not every body is an object
+	}
+	name := cmp.Or(info.Name, sent.Metadata.Name, sent.Metadata.GenerateName+"*")
+	if info.Namespace != "" && info.Resource != "namespaces" {
+		name = info.Namespace + "/" + name
+	}
+	return Write{
+		action: info.Verb + " " + strings.TrimSuffix(info.Resource+"/"+info.Subresource, "/"),
+		object: name, version: sent.Metadata.ResourceVersion, diff: w.diff,
+	}
+}
+
+// readBody returns JSON, whatever the client sends.
+func readBody(req *http.Request) ([]byte, error) {
+	if req.Body == nil {
+		return nil, nil
+	}
+	body, err := io.ReadAll(req.Body)
+	if err != nil || req.Header.Get("Content-Type") != runtime.ContentTypeProtobuf {
+		return body, err
+	}
+	obj, _, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(obj)
+}
+
+type apiWrite struct {
+	request     *http.Request
+	reader      http.RoundTripper
+	subresource string
+	body        []byte
+	err         error
+}
+
+// diff says which fields the write would change.
+func (w apiWrite) diff(ctx context.Context) ([]Change, error) {
+	switch {
+	case w.err != nil || w.request.Method == http.MethodDelete:
+		return nil, w.err
+	case w.request.Method == http.MethodPost:
+		return changes([]byte("{}"), w.body)
+	}
+	before, err := w.readObject(ctx)
+	if err != nil {
+		return nil, err
+	}
+	after, err := w.applyTo(before)
+	if err != nil {
+		return nil, err
+	}
+	return changes(before, after)
+}
+
+func (w apiWrite) readObject(ctx context.Context) ([]byte, error) {
+	get := w.request.Clone(ctx)
+	get.Method, get.Body, get.GetBody, get.ContentLength = http.MethodGet, nil, nil, 0
+	get.URL.RawQuery = ""
+	if w.subresource != "" {
+		get.URL.Path = strings.TrimSuffix(get.URL.Path, "/"+w.subresource)
+	}
+	get.Header.Set("Accept", runtime.ContentTypeJSON)
+	resp, err := w.reader.RoundTrip(get)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("reading the object gave %s", resp.Status)
+	}
+	return io.ReadAll(resp.Body)
+}
+
+func (w apiWrite) applyTo(object []byte) ([]byte, error) {
+	switch patchType := types.PatchType(w.request.Header.Get("Content-Type")); {
+	case w.request.Method == http.MethodPut:
+		return w.body, nil
+	case patchType == types.MergePatchType:
+		return jsonpatch.MergePatch(object, w.body)
+	case patchType == types.StrategicMergePatchType:
+		var kind metav1.TypeMeta
+		if err := json.Unmarshal(object, &kind); err != nil {
+			return nil, err
+		}
+		example, err := scheme.Scheme.New(kind.GroupVersionKind())
+		if err != nil {
+			return nil, err
+		}
+		return strategicpatch.StrategicMergePatch(object, w.body, example)
+	default:
+		return nil, fmt.Errorf("cannot show the effect of %s", patchType)
+	}
+}

@@ -1,0 +1,108 @@
+package manager
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/pflag"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
+
+	"github.com/reeve-k8s/reeve/staging/internal/shadow"
+	"github.com/reeve-k8s/reeve/staging/roster"
+)
+
+// ExitStatus is the error with which Run asks for a status other than 0. It has printed why.
+type ExitStatus int
+
+func (s ExitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+type shadowOptions struct {
+	controllers      []string
+	settle, duration time.Duration
+}
+
+func (o *shadowOptions) addFlags(flags *pflag.FlagSet) {
+	flags.StringSliceVar(&o.controllers, "shadow", nil,
+		"Controllers to run beside the program that does their job, in the syntax of --controllers, which then defaults to none. "+
+			"They change nothing, and report each write that they still want after the settling time. "+
+			"A process that only shadows takes no Lease, serves only if --secure-port is given, and exits with 0 for agreement, 2 for disagreement and 3 if it cannot tell.")
+	flags.DurationVar(&o.settle, "shadow-settle", o.settle, "How long the incumbent gets to make a shadow's write unnecessary.")
+	flags.DurationVar(&o.duration, "shadow-for", 0, "Stop a process that only shadows after this long. By default it runs until it is interrupted.")
+}
+
+// lineup is what --controllers and --shadow make of each row.
+type lineup struct {
+	run, shadow map[string]roster.Choice
+}
+
+func (l lineup) shadows(name string) bool { return l.shadow[name] != roster.Off }
+
+// onlyShadows reports whether the process must write nothing at all.
+func (l lineup) onlyShadows() bool { return anyOn(l.shadow) && !anyOn(l.run) }
+
+func anyOn(choices map[string]roster.Choice) bool {
+	for _, choice := range choices {
+		if choice != roster.Off {
+			return true
+		}
+	}
+	return false
+}
+
+func (o *Options) lineup() (lineup, error) {
+	table, controllers, asked := o.program.Controllers, o.controllers, o.given("shadow")
+	if asked && !o.given("controllers") {
+		controllers = nil
+	}
+	var l lineup
+	var runErr, shadowErr error
+	l.run, runErr = table.Choose("controllers", controllers)
+	l.shadow, shadowErr = table.Choose("shadow", o.shadow.controllers)
+	if err := errors.Join(runErr, shadowErr); err != nil {
+		return l, err
+	}
+	for _, row := range table {
+		if l.shadows(row.Name) && l.run[row.Name] != roster.Off {
+			return l, fmt.Errorf("%s is in both --controllers and --shadow: add -%[1]s to one of them", row.Name)
+		}
+	}
+	switch settle, duration := o.shadow.settle, o.shadow.duration; {
+	case asked && !anyOn(l.shadow):
+		// Or an empty variable in a script would start a daemon that takes the Lease.
+		return l, errors.New("--shadow turns no controller on")
+	case settle <= 0:
+		return l, errors.New("--shadow-settle must be more than 0")
+	case duration != 0 && !l.onlyShadows():
+		return l, errors.New("--shadow-for is for a process that only shadows: give --shadow, and no --controllers")
+	case duration != 0 && duration <= settle:
+		return l, fmt.Errorf("--shadow-for (%s) must be longer than --shadow-settle (%s), or nothing could be found", duration, settle)
+	}
+	return l, nil
+}
+
+// newLedger returns nil for a controller that is not shadowed.
+func (m *manager) newLedger(logger klog.Logger, controller string) *shadow.Ledger {
+	if !m.lineup.shadows(controller) {
+		return nil
+	}
+	var reporter shadow.Reporter = shadow.Log{Logger: logger}
+	if m.lineup.onlyShadows() {
+		reporter = shadow.Printer{Out: os.Stdout}
+	}
+	return shadow.NewLedger(controller, m.options.shadow.settle, reporter, clock.RealClock{})
+}
+
+// concludeShadowing prints the summary of a process that only shadows.
+func (m *manager) concludeShadowing() error {
+	var summaries []shadow.Summary
+	for _, s := range m.supervisors {
+		summaries = append(summaries, s.ledger.Summarize(s.record.Status()))
+	}
+	if verdict := (shadow.Printer{Out: os.Stdout}).Conclude(summaries); verdict != shadow.Agrees {
+		return ExitStatus(verdict)
+	}
+	return nil
+}
