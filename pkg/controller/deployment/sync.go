@@ -104,11 +104,15 @@ func (c *Controller) occupiedLive(ctx context.Context, deployment *appsv1.Deploy
 		return nil, fmt.Errorf("spec.selector: %w", err)
 	}
 	pods, _, err := c.config.PodSource.List(ctx, deployment.Namespace, selector)
+	return occupiedBy(pods), err
+}
+
+func occupiedBy(pods []*podcache.Pod) sets.Set[types.UID] {
 	occupied := sets.New[types.UID]()
 	for _, pod := range pods {
 		if controller := metav1.GetControllerOfNoCopy(pod); controller != nil && !pod.Terminal() {
 			occupied.Insert(controller.UID)
 		}
 	}
-	return occupied, err
+	return occupied
 }

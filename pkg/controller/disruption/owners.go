@@ -70,8 +70,11 @@ func (f ownerFinder) builtIn(ctx context.Context, ref reference) (owner, error) 
 func read[T cache.Object](ctx context.Context, f ownerFinder, ref reference, asOwner func(T) owner,
 	informer cache.TypedSharedIndexInformer[T], live bool, get func(context.Context, string, metav1.GetOptions) (T, error),
 ) (owner, error) {
-	obj, found := index.Get(informer, cache.NewObjectName(f.namespace, ref.name))
-	if live {
+	var obj T
+	var found bool
+	if !live {
+		obj, found = index.Get(informer, cache.NewObjectName(f.namespace, ref.name))
+	} else {
 		var err error
 		obj, err = get(ctx, ref.name, metav1.GetOptions{})
 		if found = err == nil; !found && !apierrors.IsNotFound(err) {

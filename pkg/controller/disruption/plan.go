@@ -56,7 +56,7 @@ func plan(o observed, now time.Time) (desired, error) {
 	status.ObservedGeneration = o.budget.Generation
 	status.ExpectedPods, status.DesiredHealthy = expected, wanted
 	for _, pod := range o.pods {
-		if _, evicted := status.DisruptedPods[pod.Name]; pod.Ready && pod.DeletionTimestamp == nil && !evicted {
+		if healthy(pod, status) {
 			status.CurrentHealthy++
 		}
 	}
@@ -72,6 +72,11 @@ func plan(o observed, now time.Time) (desired, error) {
 	status.Conditions = slices.Clone(o.budget.Status.Conditions)
 	setCondition(status, condition, now)
 	return d, nil
+}
+
+func healthy(pod *podcache.Pod, status *policyv1.PodDisruptionBudgetStatus) bool {
+	_, evicted := status.DisruptedPods[pod.Name]
+	return pod.Ready && pod.DeletionTimestamp == nil && !evicted
 }
 
 // size returns expectedPods and desiredHealthy. Percentages round up.

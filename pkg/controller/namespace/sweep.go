@@ -48,10 +48,15 @@ func (s *sweeper) confirm(ctx context.Context) (*corev1.Namespace, error) {
 	return namespace, nil
 }
 
+// Swept returns those of the namespaced resources that must be empty before a namespace can go.
+func Swept(lists []*metav1.APIResourceList) (map[schema.GroupVersionResource]struct{}, error) {
+	return discovery.GroupVersionResources(discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "delete"}}, lists))
+}
+
 func (s *sweeper) sweep(ctx context.Context) report {
 	// A group that fails is left out of the lists, and holds back only the last step.
 	lists, discoveryErr := s.config.Discovery.ServerPreferredNamespacedResourcesWithContext(ctx)
-	resources, parseErr := discovery.GroupVersionResources(discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "delete"}}, lists))
+	resources, parseErr := Swept(lists)
 	s.report = report{discoveryErr: discoveryErr, parseErr: parseErr, remaining: map[schema.GroupResource]int{}, finalizers: map[string]int{}}
 
 	// Pods go first, so that none outlives the policies that confine it.

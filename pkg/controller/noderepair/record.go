@@ -14,8 +14,9 @@ import (
 
 const (
 	// finalizer is on a record for as long as its repair is under way.
-	finalizer   = "reeve.dev/node-repair"
-	policyLabel = "reeve.dev/policy"
+	finalizer    = "reeve.dev/node-repair"
+	policyLabel  = "reeve.dev/policy"
+	recordPrefix = "repair-"
 	// mostEntries bounds the lists that a flapping Node or a refusing provider would grow for ever.
 	mostEntries = 40
 )
@@ -23,7 +24,7 @@ const (
 // recordName is a hash of a machine's identity, so that creating the record is the lock.
 func recordName(identity string) string {
 	sum := sha256.Sum256([]byte(identity))
-	return "repair-" + hex.EncodeToString(sum[:8])
+	return recordPrefix + hex.EncodeToString(sum[:8])
 }
 
 // nameFor goes by the Node if it has no machine.
