@@ -45,3 +45,12 @@ func (s Set) Names() []string {
 	}
 	return names
 }
+
+// Named returns the row of one of this package's constants.
+func Named(name string) Row { return All().Where(func(row Row) bool { return row.Name == name })[0] }
+
+// ChooseNamed returns those that a value of --controllers turns on by their name or group. A bad value has none.
+func ChooseNamed(list []string) Set {
+	choices, _ := Table[struct{}](nil).Choose("controllers", list)
+	return All().Where(func(row Row) bool { return choices[row.Name] == roster.Named })
+}

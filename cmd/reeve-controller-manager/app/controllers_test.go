@@ -1,11 +1,24 @@
 package app
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/reeve-k8s/reeve/cmd/internal/stockflags"
+)
 
 func TestEveryControllerHasAStartFunction(t *testing.T) {
 	for _, row := range table(newOptions()) {
 		if row.Start == nil {
 			t.Errorf("%s has none", row.Name)
+		}
+	}
+}
+
+func TestSharedFlagsHaveTheirListedDefaults(t *testing.T) {
+	values := stockflags.Values(NewCommand().Flags())
+	for _, flag := range stockflags.Shared {
+		if values[flag.Name] != flag.Default {
+			t.Errorf("--%s: want %q, have %q", flag.Name, flag.Default, values[flag.Name])
 		}
 	}
 }

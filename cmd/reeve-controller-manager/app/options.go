@@ -6,6 +6,7 @@ import (
 	logsapi "k8s.io/component-base/logs/api/v1"
 
 	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
+	"github.com/reeve-k8s/reeve/cmd/internal/release"
 	midonetv1 "github.com/reeve-k8s/reeve/pkg/apis/midonet/v1"
 	"github.com/reeve-k8s/reeve/staging/manager"
 )
@@ -36,7 +37,7 @@ func newOptions() *options {
 	o := &options{logs: logsapi.NewLoggingConfiguration()}
 	o.manager = manager.NewOptions(manager.Program{
 		Name:           programName,
-		Version:        version(),
+		Version:        release.Version(),
 		SecurePort:     securePort,
 		Controllers:    table(o),
 		PodAnnotations: []string{corev1.PodDeletionCost, midonetv1.MACAddressAnnotation},

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+
+	"github.com/reeve-k8s/reeve/cmd/internal/release"
 )
 
 // The values of --version, as in kube-controller-manager.
@@ -13,16 +15,8 @@ const (
 	versionRaw   = "raw"
 )
 
-// version is what the Go toolchain derived from git.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	return "devel"
-}
-
 func printVersion(w io.Writer, form string) error {
-	text := programName + " " + version() + "\n"
+	text := programName + " " + release.Version() + "\n"
 	switch form {
 	case versionShort:
 	case versionRaw:
