@@ -1,0 +1,79 @@
+package command
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/managers"
+	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
+	"github.com/reeve-k8s/reeve/staging/status"
+)
+
+func (p *plugin) statusCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "status",
+		Short: "Show the leader, the version and each controller's state, for every Reeve Lease",
+		Args:  cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c, err := p.connect()
+			if err != nil {
+				return err
+			}
+			// Only -n narrows it: the context's namespace is where the user's applications are.
+			reeves, err := managers.Reeves(cmd.Context(), c, *p.flags.Namespace)
+			if err != nil {
+				return err
+			}
+			p.exitWith(exitTrouble, len(reeves) == 0)
+			for _, reeve := range reeves {
+				p.exitWith(exitTrouble, !reeve.Healthy())
+			}
+			if p.format != forPeople {
+				return p.out.data(p.format, map[string][]managers.Reeve{"managers": reeves})
+			}
+			if len(reeves) == 0 {
+				p.out.line(plain, "No Reeve has published its state: none has led here, or it runs with --leader-elect=false.")
+			}
+			for i, reeve := range reeves {
+				if i > 0 {
+					p.out.line(plain, "")
+				}
+				p.out.reeve(reeve, c.Clock.Now())
+			}
+			return nil
+		},
+	}
+}
+
+func (p *printer) reeve(r managers.Reeve, now time.Time) {
+	switch ago := text.Span(r.RenewedAt, now); {
+	case r.Stale && r.Leader == "":
+		p.line(red, "Lease %s is STALE: it was released %s ago, and no replica has taken it. Reeve %s last said:", r.Lease, ago, r.Version)
+	case r.Stale:
+		p.line(red, "Lease %s is STALE: %s last renewed it %s ago. Reeve %s last said:", r.Lease, r.Leader, ago, r.Version)
+	default:
+		p.line(plain, "Lease %s is held by %s, which runs Reeve %s.", r.Lease, r.Leader, r.Version)
+	}
+	if r.Error != "" {
+		p.line(red, "%s", r.Error)
+		return
+	}
+	width := len("CONTROLLER")
+	for _, c := range r.Controllers {
+		width = max(width, len(c.Name))
+	}
+	const row = "%-*s  %-*s  %-6s  %s"
+	stateWidth, suffix := len(status.Running), ""
+	if r.Stale {
+		suffix = " (stale)"
+	}
+	p.line(plain, row, width, "CONTROLLER", stateWidth+len(suffix), "STATE", "FOR", "REASON")
+	for _, c := range r.Controllers {
+		shade := map[status.State]colour{status.Running: green, status.Failing: red, status.Waiting: yellow}[c.State]
+		if r.Stale {
+			shade, now = faint, r.RenewedAt
+		}
+		p.line(shade, row, width, c.Name, stateWidth, string(c.State)+suffix, text.Span(c.Since, now), c.Reason)
+	}
+}

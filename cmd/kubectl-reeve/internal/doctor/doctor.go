@@ -1,0 +1,181 @@
+// Package doctor checks a cluster before and after an install, and before an uninstall.
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/utils/ptr"
+
+	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
+	"github.com/reeve-k8s/reeve/cmd/internal/stockflags"
+	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
+	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/managers"
+	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
+)
+
+// Severity is how much a finding matters.
+type Severity string
+
+// The severities, worst first.
+const (
+	// Unchecked stands for a check that could not be made.
+	Unchecked Severity = "unchecked"
+	Error     Severity = "error"
+	Warning   Severity = "warning"
+	// Note needs no action.
+	Note Severity = "note"
+)
+
+var worstFirst = []Severity{Unchecked, Error, Warning, Note}
+
+// Finding is one thing to know. docs/kubectl-reeve.md lists the codes, which never change.
+type Finding struct {
+	Code     string   `json:"code"`
+	Severity Severity `json:"severity"`
+	Message  string   `json:"message"`
+	// Fix is the command that mends it or, for a note, that tells more.
+	Fix string `json:"fix"`
+}
+
+func found(severity Severity, code, format string, args ...any) Finding {
+	return Finding{Code: code, Severity: severity, Message: fmt.Sprintf(format, args...)}
+}
+
+func (f Finding) fix(format string, args ...any) Finding {
+	f.Fix = fmt.Sprintf(format, args...)
+	return f
+}
+
+// Report is the result of all checks.
+type Report struct {
+	// Controllers are those that were checked for.
+	Controllers []string  `json:"controllers"`
+	Findings    []Finding `json:"findings"`
+}
+
+// Options say which install to check. What they leave out is taken from the Reeve that runs, or else is its default.
+type Options struct {
+	// Controllers is a value of --controllers.
+	Controllers     []string
+	ServiceAccounts *bool
+	// User is who the daemon is to the API server.
+	User      string
+	Uninstall bool
+}
+
+// exam is one run of the checks.
+type exam struct {
+	*kube.Cluster
+	managers.Survey
+	release *version.Version
+	user    string
+	// chosen are to run, and named are those of them that the user asked for by name or group.
+	chosen, named   controllers.Set
+	serviceAccounts bool
+	// deployments lists those of all namespaces, once.
+	deployments func() (*appsv1.DeploymentList, error)
+}
+
+// check is named for what could not be checked if it fails.
+type check struct {
+	subject string
+	run     func(*exam, context.Context) ([]Finding, error)
+}
+
+var (
+	installChecks = []check{
+		{"the server's version", (*exam).serverVersion},
+		{"the CRDs", (*exam).crds},
+		{"the daemon's rights", (*exam).rights},
+		{"Reeve's state", (*exam).reeves},
+		{"kube-controller-manager", (*exam).stockControllers},
+		{"the flags", (*exam).stockFlags},
+		{"the original operators", (*exam).originals},
+		{"plant-operator's webhooks", (*exam).plantWebhooks},
+		{"who runs each controller", (*exam).unattended},
+		{"the budgets", (*exam).budgets},
+	}
+	uninstallChecks = []check{
+		{"what to hand back", (*exam).handBack},
+		{"node repairs", (*exam).openRepairs},
+		{"marks on Nodes", (*exam).repairMarks},
+		{"the add-ons' objects", (*exam).dependents},
+	}
+)
+
+// Run makes the checks. One that fails becomes a finding, and stops no other.
+func Run(ctx context.Context, c *kube.Cluster, o Options) (Report, error) {
+	e, err := newExam(ctx, c, o)
+	if err != nil {
+		return Report{}, err
+	}
+	checks := installChecks
+	if o.Uninstall {
+		checks = uninstallChecks
+	}
+	results, err := kube.Each(ctx, checks, func(ctx context.Context, c check) ([]Finding, error) {
+		findings, err := c.run(e, ctx)
+		if err != nil {
+			findings = append(findings, found(Unchecked, "check-failed", "cannot check %s: %s", c.subject, kube.Describe(err)).fix("kubectl auth can-i --list"))
+		}
+		return findings, nil
+	})
+	findings := append([]Finding{}, slices.Concat(results...)...)
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Compare(slices.Index(worstFirst, a.Severity), slices.Index(worstFirst, b.Severity))
+	})
+	return Report{Controllers: e.chosen.Names(), Findings: findings}, err
+}
+
+func newExam(ctx context.Context, c *kube.Cluster, o Options) (*exam, error) {
+	e := &exam{Cluster: c, user: o.User}
+	e.deployments = sync.OnceValues(func() (*appsv1.DeploymentList, error) {
+		return c.AppsV1().Deployments(metav1.NamespaceAll).List(ctx, kube.Cached(metav1.ListOptions{}))
+	})
+	list := o.Controllers
+	if list == nil {
+		list = []string{"*"}
+	}
+	var err error
+	if e.chosen, err = controllers.Choose(list); err != nil {
+		return nil, err
+	}
+	e.named = controllers.ChooseNamed(list)
+	info, err := c.Discovery().ServerVersion()
+	if err != nil {
+		return nil, err
+	}
+	if e.release, err = version.ParseGeneric(info.GitVersion); err != nil {
+		return nil, fmt.Errorf("reading the server's version: %w", err)
+	}
+	if e.Survey, err = managers.Take(ctx, c); err != nil {
+		return nil, err
+	}
+	if o.Controllers == nil && len(e.Reeves) > 0 {
+		e.chosen = controllers.All().Where(func(row controllers.Row) bool { return len(e.reevesWith(row.Name)) > 0 })
+	}
+	e.serviceAccounts = ptr.Deref(o.ServiceAccounts, slices.ContainsFunc(e.Reeves, func(r managers.Reeve) bool { return r.Settings[stockflags.ServiceAccounts] == "true" }))
+	return e, nil
+}
+
+// reevesWith returns the Leases whose replicas have a controller turned on.
+func (e *exam) reevesWith(controller string) []managers.Reeve {
+	return slices.DeleteFunc(slices.Clone(e.Reeves), func(r managers.Reeve) bool { _, on := r.State(controller); return !on })
+}
+
+// reapply is the command that installs what some controllers need.
+func (e *exam) reapply(set controllers.Set) string {
+	command := "kubectl reeve manifests --controllers=" + text.Word(strings.Join(set.Names(), ","))
+	if e.serviceAccounts {
+		command += " --" + stockflags.ServiceAccounts
+	}
+	return command + " | kubectl apply --server-side --force-conflicts -f -"
+}

@@ -1,0 +1,100 @@
+// Package kube is the plugin's way to a cluster, with the user's own credentials.
+package kube
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
+	"k8s.io/client-go/scale"
+
+	"github.com/reeve-k8s/reeve/pkg/controller/disruption"
+)
+
+const requestTimeout = 30 * time.Second
+
+// Cluster holds the clients. It sends no request until one is used.
+type Cluster struct {
+	kubernetes.Interface
+	Dynamic  dynamic.Interface
+	Metadata metadata.Interface
+	Clock    *ServerClock
+
+	// budgets reaches the owners of pods. Only a custom owner makes it use discovery.
+	budgets disruption.Config
+}
+
+// New returns the clients for config.
+func New(config *rest.Config) (*Cluster, error) {
+	c := &Cluster{Clock: &ServerClock{}}
+	config = rest.CopyConfig(config)
+	config.Wrap(c.Clock.follow)
+	config.QPS = -1 // Each bounds the requests in flight
+	config.Timeout = cmp.Or(config.Timeout, requestTimeout)
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+
+	var typedErr, dynamicErr, metadataErr error
+	c.Interface, typedErr = kubernetes.NewForConfig(config)
+	c.Dynamic, dynamicErr = dynamic.NewForConfig(config)
+	c.Metadata, metadataErr = metadata.NewForConfig(config)
+	if err := cmp.Or(typedErr, dynamicErr, metadataErr); err != nil {
+		return nil, err
+	}
+	// Not kubectl's cache on disk, which may be hours older than a CRD.
+	resources := memory.NewMemCacheClient(c.Discovery())
+	mapper, kinds := restmapper.NewDeferredDiscoveryRESTMapper(resources), scaleKinds{scale.NewDiscoveryScaleKindResolver(resources)}
+	scales, err := scale.NewForConfig(config, mapper, dynamic.LegacyAPIPathResolverFunc, kinds)
+	c.budgets = disruption.Config{Client: c.Interface, Clock: c.Clock, Mapper: mapper, ScaleKinds: kinds, Scales: scales}
+	return c, err
+}
+
+// scaleKinds has plainer words than client-go for an owner that cannot be scaled.
+type scaleKinds struct {
+	scale.ScaleKindResolver
+}
+
+func (k scaleKinds) ScaleForResource(resource schema.GroupVersionResource) (schema.GroupVersionKind, error) {
+	kind, err := k.ScaleKindResolver.ScaleForResource(resource)
+	if err != nil {
+		return kind, fmt.Errorf("%s cannot be scaled", resource.GroupResource())
+	}
+	return kind, nil
+}
+
+// Serves reports whether the API server has a resource. Any user may ask.
+func (c *Cluster) Serves(ctx context.Context, resource schema.GroupVersionResource) (bool, error) {
+	var list metav1.APIResourceList
+	err := c.Discovery().RESTClient().Get().AbsPath("/apis", resource.Group, resource.Version).Do(ctx).Into(&list)
+	if apierrors.IsNotFound(err) {
+		return false, nil
+	}
+	return slices.ContainsFunc(list.APIResources, func(served metav1.APIResource) bool { return served.Name == resource.Resource }), err
+}
+
+// Describe puts an error from the API server, or from the way to it, in one line.
+func Describe(err error) string {
+	var unreachable *url.Error
+	var status apierrors.APIStatus
+	switch {
+	case errors.As(err, &unreachable):
+		return fmt.Sprintf("cannot reach the API server: %v", unreachable.Err)
+	case apierrors.IsUnauthorized(err):
+		return "the API server does not accept your credentials"
+	case apierrors.IsForbidden(err) && errors.As(err, &status):
+		return "you lack a right: " + status.Status().Message
+	}
+	return err.Error()
+}

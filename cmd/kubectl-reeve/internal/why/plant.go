@@ -1,0 +1,66 @@
+package why
+
+import (
+	"context"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
+	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
+	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
+	plantv1 "github.com/reeve-k8s/reeve/pkg/apis/plant/v1"
+)
+
+func (q *inquiry) plant(ctx context.Context, key cache.ObjectName) ([]Verdict, error) {
+	plant, err := kube.Get[plantv1.Plant](ctx, q.Cluster, plantv1.Resource, key)
+	if err != nil {
+		return nil, err
+	}
+	unready := because("NotReady", "plant %s is not ready", key)
+	if plant.DeletionTimestamp != nil {
+		deleting := because("Deleting", "it is being deleted, and waits for finalizer %s", text.Few(plant.Finalizers))
+		return []Verdict{unready.from(deleting.from(q.finalizerOwners(plant.Finalizers)...)).stuck()}, nil
+	} else if err := plant.Spec.Err(); err != nil {
+		return []Verdict{unready.from(because("BadSpec", "%v", err)).stuck()}, nil //nolint:nilerr // it is the answer
+	}
+
+	// The Deployment is judged afresh, since plant-operator's status says little of it.
+	causes, err := q.plantDeployment(ctx, plant)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range plant.Status.Conditions {
+		child, isChild := strings.CutSuffix(c.Type, "Available")
+		told := child == "Deployment" && len(causes) > 0 && (c.Reason == plantv1.ReasonWaiting || c.Reason == plantv1.ReasonRolloutFailed)
+		if isChild && c.Status != metav1.ConditionTrue && !told {
+			causes = append(causes, because(c.Reason, "its %s is not ready: %s", child, c.Message))
+		}
+	}
+	// plant-operator records no generation.
+	if status := plant.Status; status.ObservedGeneration != 0 && status.ObservedGeneration < plant.Generation || len(causes) == 0 && status.State != plantv1.StateReady {
+		causes = append(causes, because("StatusStale", "its status does not describe its present spec").from(q.blame(controllers.Plant)))
+	}
+	if len(causes) > 0 {
+		return []Verdict{unready.from(causes...).stuck()}, nil
+	}
+	return []Verdict{because("Ready", "plant %s is ready, for host %s", key, plant.Spec.Host).fine()}, nil
+}
+
+func (q *inquiry) plantDeployment(ctx context.Context, plant *plantv1.Plant) ([]Cause, error) {
+	d, err := kube.Optional(q.AppsV1().Deployments(plant.Namespace).Get(ctx, plant.Name, metav1.GetOptions{}))
+	switch {
+	case err != nil:
+		return nil, err
+	case d == nil && plant.Status.State != plantv1.StateError:
+		return []Cause{because("ChildMissing", "it has no Deployment").from(q.blame(controllers.Plant))}, nil
+	case d == nil || !metav1.IsControlledBy(d, plant):
+		return nil, nil // the condition says why
+	}
+	verdict, err := q.rollout(ctx, d)
+	if !verdict.Stuck {
+		return nil, err
+	}
+	return []Cause{verdict.Cause}, nil
+}

@@ -1,0 +1,169 @@
+package why
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
+	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
+	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
+	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
+	"github.com/reeve-k8s/reeve/pkg/controller/noderepair"
+)
+
+func (q *inquiry) nodeRepair(ctx context.Context, key cache.ObjectName) ([]Verdict, error) {
+	repair, err := kube.Get[v1alpha1.NodeRepair](ctx, q.Cluster, v1alpha1.NodeRepairs, key)
+	if err != nil {
+		return nil, err
+	}
+	verdict, err := q.record(ctx, repair)
+	return []Verdict{verdict}, err
+}
+
+// newestRecord returns nil if no Node of this name has had a repair.
+func (q *inquiry) newestRecord(ctx context.Context, node string) (*v1alpha1.NodeRepair, error) {
+	byNode := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()}
+	repairs, err := kube.List[v1alpha1.NodeRepair](ctx, q.Cluster, v1alpha1.NodeRepairs, byNode)
+	if len(repairs) == 0 {
+		return nil, err
+	}
+	return slices.MaxFunc(repairs, func(a, b *v1alpha1.NodeRepair) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) }), nil
+}
+
+// formerNode tells what became of a Node that is gone, if a record knows.
+func (q *inquiry) formerNode(ctx context.Context, node string) ([]Verdict, error) {
+	repair, err := q.newestRecord(ctx, node)
+	if repair == nil {
+		return nil, err
+	}
+	verdict, err := q.record(ctx, repair)
+	return []Verdict{because("NodeGone", "node/%s no longer exists", node).fine(), verdict}, err
+}
+
+// repairsOf says nothing of a ready Node that no policy or record concerns.
+func (q *inquiry) repairsOf(ctx context.Context, node *corev1.Node) ([]Verdict, error) {
+	repair, err := q.newestRecord(ctx, node.Name)
+	if err != nil {
+		return nil, err
+	}
+	var verdicts []Verdict
+	if repair != nil {
+		verdict, err := q.record(ctx, repair)
+		if verdicts = append(verdicts, verdict); err != nil || noderepair.StageOf(repair) != noderepair.Finished {
+			return verdicts, err
+		}
+	}
+	policies, err := kube.List[v1alpha1.NodeRepairPolicy](ctx, q.Cluster, v1alpha1.NodeRepairPolicies, metav1.ListOptions{})
+	return append(q.prospect(node, noderepair.Explain(node, policies, q.now())), verdicts...), err
+}
+
+// prospect says why a Node has no open record.
+func (q *inquiry) prospect(node *corev1.Node, e noderepair.Explanation) []Verdict {
+	ready := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+	})
+	unrepaired := because("NotRepaired", "node/%s is not being repaired", node.Name)
+	switch {
+	case e.Policy == nil && ready:
+		return nil
+	case e.Policy == nil:
+		return []Verdict{unrepaired.from(because("NoPolicy", "it is not ready, and no NodeRepairPolicy selects it")).stuck()}
+	case e.Trigger == nil && ready:
+		return []Verdict{because("Healthy", "node/%s needs no repair: policy %s finds it healthy", node.Name, e.Policy.Name).fine()}
+	case e.Trigger == nil:
+		return []Verdict{unrepaired.from(because("ConditionNotListed", "it is not ready, in a way that policy %s does not list in unhealthyConditions", e.Policy.Name)).stuck()}
+	}
+
+	illness := because("Unhealthy", "it has had %s for %s", e.Trigger.Cause, text.Span(e.Trigger.Since.Time, q.now()))
+	if e.Trigger.Type == v1alpha1.TriggerRepairNow {
+		illness.Message = "it is annotated " + v1alpha1.RepairNowAnnotation
+	}
+	policyReady := meta.FindStatusCondition(e.Policy.Status.Conditions, v1alpha1.PolicyReady)
+	var obstacle Cause
+	switch {
+	case e.Obstacle != "":
+		obstacle = because("Exempt", "policy %s passes it over: %s", e.Policy.Name, e.Obstacle)
+	case policyReady != nil && policyReady.Status == metav1.ConditionFalse:
+		obstacle = because("PolicyNotReady", "policy %s is not ready: %s", e.Policy.Name, policyReady.Message)
+	case q.now().Before(e.Trigger.Due.Time):
+		obstacle = because("NotDue", "policy %s waits another %s", e.Policy.Name, text.Span(q.now(), e.Trigger.Due.Time))
+	default:
+		obstacle = because("NoRecord", "policy %s makes it due, and it has no record", e.Policy.Name).from(q.blame(controllers.NodeRepair))
+	}
+	return []Verdict{unrepaired.from(illness, obstacle).stuck()}
+}
+
+// record tells the story of one repair.
+func (q *inquiry) record(ctx context.Context, repair *v1alpha1.NodeRepair) (Verdict, error) {
+	subject, status, trigger := "node/"+repair.Spec.NodeName, &repair.Status, repair.Spec.Trigger
+	if repair.Spec.NodeName == "" {
+		subject = "machine " + repair.Spec.Machine
+	}
+	cause := because("Trigger", "policy %s opened record %s %s ago, for %s", repair.Spec.Policy, repair.Name,
+		text.Span(repair.CreationTimestamp.Time, q.now()), detail(trigger.Cause, trigger.Detail))
+	stage := noderepair.StageOf(repair)
+	if stage == noderepair.Finished {
+		return q.postMortem(subject, repair, cause), nil
+	}
+
+	headline := because("Repairing", "%s is being repaired, and is in phase %s", subject, status.Phase)
+	if stage == noderepair.Pending {
+		headline = because("NotRepaired", "%s is not being repaired", subject)
+	}
+	holds, err := q.holds(ctx, repair)
+	verdict := Verdict{Stuck: noderepair.IsHeld(repair), Cause: headline.from(cause).from(holds...)}
+	// A record says what its controller last saw, so it is no news once that has stopped.
+	if runner := q.blame(controllers.NodeRepair); runner.Reason == reasonAbsent || status.Phase == "" {
+		verdict = verdict.from(runner).stuck()
+	}
+	return verdict, err
+}
+
+// holds says what an open record waits for, down to its policy's cause and its pods.
+func (q *inquiry) holds(ctx context.Context, repair *v1alpha1.NodeRepair) ([]Cause, error) {
+	status := &repair.Status
+	if status.Message == "" {
+		return nil, nil
+	}
+	hold := because(status.Reason, "%s", status.Message)
+	policy, err := kube.Optional(kube.Get[v1alpha1.NodeRepairPolicy](ctx, q.Cluster, v1alpha1.NodeRepairPolicies, cache.ObjectName{Name: repair.Spec.Policy}))
+	if policy != nil {
+		if c := meta.FindStatusCondition(policy.Status.Conditions, v1alpha1.PolicyAdmitting); c != nil && c.Reason == status.Reason && !strings.Contains(status.Message, c.Message) {
+			hold = hold.from(because(c.Reason, "%s", c.Message))
+		}
+	}
+	for _, pod := range status.Drain.Pods {
+		if name := pod.Namespace + "/" + pod.Name; pod.Outcome == v1alpha1.PodRemaining && pod.Refusal != "" {
+			hold = hold.from(because("EvictionRefused", "pod %s stays: %s", name, pod.Refusal).about(name))
+		}
+	}
+	return []Cause{hold}, err
+}
+
+func (q *inquiry) postMortem(subject string, repair *v1alpha1.NodeRepair, trigger Cause) Verdict {
+	status := &repair.Status
+	ago := text.Span(cmp.Or(status.FinishedAt, &repair.CreationTimestamp).Time, q.now())
+	headline := because("Repaired", "%s was repaired %s ago", subject, ago)
+	switch status.Phase {
+	case v1alpha1.PhaseFailed:
+		headline = because("RepairFailed", "the repair of %s failed %s ago", subject, ago)
+	case v1alpha1.PhaseCancelled:
+		headline = because("RepairCancelled", "the repair of %s was cancelled %s ago", subject, ago)
+	}
+	story := []Cause{trigger, because(status.Reason, "%s", status.Message)}
+	if node := status.Replacement.NodeName; node != "" && !strings.Contains(status.Message, node) {
+		story = append(story, because("Replacement", "its replacement is node/%s", node))
+	}
+	if budgets := status.Drain.OverriddenBudgets; len(budgets) > 0 {
+		story = append(story, because("BudgetOverridden", "pods ended with the machine, in spite of budget %s", text.Few(budgets)).about(budgets...))
+	}
+	return Verdict{Stuck: status.Phase == v1alpha1.PhaseFailed, Cause: headline.from(story...).try("kubectl get noderepair %s -o yaml", repair.Name)}
+}
