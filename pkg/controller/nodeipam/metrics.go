@@ -25,7 +25,7 @@ var (
 		Name: "node_ipam_controller_cirdset_max_cidrs", Help: "Blocks in the range.",
 	}, []string{"clusterCIDR"})
 	usage = metrics.NewGaugeVec(&metrics.GaugeOpts{
-		Name: "node_ipam_controller_cidrset_usage_cidrs", Help: "The share of them, from 0 to 1, that Nodes hold or Services overlap.",
+		Name: "node_ipam_controller_cidrset_usage_cidrs", Help: "The share of the blocks, from 0 to 1, that Nodes hold or Services overlap.",
 	}, []string{"clusterCIDR"})
 )
 

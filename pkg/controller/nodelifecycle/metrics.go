@@ -8,8 +8,8 @@ import (
 // The names and labels are stock's.
 var (
 	zoneSize    = zoneGauge("zone_size", "Nodes in the zone, other than excluded ones.")
-	zoneUnready = zoneGauge("unhealthy_nodes_in_zone", "Those of them that are not ready.")
-	zoneHealth  = zoneGauge("zone_health", "The percentage of them that is ready.")
+	zoneUnready = zoneGauge("unhealthy_nodes_in_zone", "The zone's Nodes that are not ready.")
+	zoneHealth  = zoneGauge("zone_health", "The percentage of the zone's Nodes that is ready.")
 	evictions   = metrics.NewCounterVec(&metrics.CounterOpts{
 		Name: "node_collector_evictions_total", Help: "Unready Nodes that were given a NoExecute taint.",
 	}, []string{"zone"})

@@ -34,7 +34,7 @@ var (
 		Name: "pod_gc_collector_force_delete_pods_total", Help: "Attempts to delete a pod without a grace period.",
 	}, []string{"namespace", "reason"})
 	failures = metrics.NewCounterVec(&metrics.CounterOpts{
-		Name: "pod_gc_collector_force_delete_pod_errors_total", Help: "Those of them that failed.",
+		Name: "pod_gc_collector_force_delete_pod_errors_total", Help: "Failed attempts to delete a pod without a grace period.",
 	}, []string{"namespace", "reason"})
 )
 
