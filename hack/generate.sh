@@ -13,11 +13,11 @@ for api in pkg/apis/*/v*; do
 done
 # The other API packages are partial views of other projects' resources.
 "$controller_gen" crd paths=./pkg/apis/{midonet,plant,reeve}/... "output:dir=$fresh/build/manifests/crds"
-# The daemon, from which the flag reference comes, needs the deep copies.
+# The daemon, from which the references come, needs the deep copies.
 [[ "${1:-}" == --check ]] || cp -R "$fresh/." .
 
 mkdir "$fresh/docs"
-go run ./hack/flagdoc >"$fresh/docs/flags.md"
+go run ./hack/docgen "$fresh/docs"
 
 if [[ "${1:-}" != --check ]]; then
   cp -R "$fresh/." .

@@ -1,0 +1,97 @@
+# docs/monitoring.md says what to do about each. alerts_test.yaml tests them.
+groups:
+  - name: reeve
+    rules:
+      - alert: ReeveAbsent
+        expr: absent(up{job="reeve"} == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "No replica of Reeve answers."
+
+      - alert: ReeveReplicaDown
+        expr: up{job="reeve"} == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The replica of Reeve at {{ $labels.instance }} does not answer."
+
+      - alert: ReeveControllerUnled
+        expr: |
+          max by (controller) (reeve_controller_state{job="reeve", state="standby"}) == 1
+          unless max by (controller) (reeve_controller_state{job="reeve", state=~"running|failing"}) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "No replica runs {{ $labels.controller }}, though one stands by."
+
+      - alert: ReeveControllerFailing
+        expr: max by (controller) (reeve_controller_state{job="reeve", state="failing"}) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.controller }} is failing."
+
+      - alert: ReeveControllerStopped
+        expr: |
+          min by (controller) (reeve_controller_state{job="reeve", state="waiting"}) == 1
+          and max by (controller) (max_over_time(reeve_controller_state{job="reeve", state="running"}[1d])) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.controller }} ran within the last day, and now waits."
+
+      - alert: ReeveControllerWaiting
+        expr: max by (controller) (reeve_controller_state{job="reeve", state=~"waiting|syncing"}) == 1
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.controller }} is turned on, and has not started."
+
+      - alert: ReeveCredentialExpiring
+        expr: reeve_credential_expiration_timestamp_seconds{job="reeve"} - time() < 21 * 86400
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The {{ $labels.credential }} certificate of {{ $labels.instance }} has less than three weeks left."
+
+      - alert: ReeveCredentialExpiring
+        expr: reeve_credential_expiration_timestamp_seconds{job="reeve"} - time() < 2 * 86400
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: "The {{ $labels.credential }} certificate of {{ $labels.instance }} has less than two days left."
+
+      - alert: ReeveRepairHeld
+        expr: max by (policy) (reeve_node_repair_policy_condition{job="reeve", condition="Attention"}) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Node repair under policy {{ $labels.policy }} needs a person."
+
+      - alert: ReeveRepairStorm
+        expr: max by (policy) (reeve_node_repair_policy_condition{job="reeve", condition="Storm"}) == 1
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "Too many Nodes of policy {{ $labels.policy }} are unhealthy, so none is being repaired."
+
+      - alert: ReeveRepairPolicyNotReady
+        expr: max by (policy) (reeve_node_repair_policy_condition{job="reeve", condition="Ready"}) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Policy {{ $labels.policy }} cannot repair anything."
+
+      - alert: ReeveRepairWillOverrideBudget
+        expr: max by (policy, repair, node) (reeve_node_repair_budget_override_timestamp_seconds{job="reeve"}) - time() < 15 * 60
+        labels: {severity: critical}
+        annotations:
+          summary: "Within 15 minutes, repair {{ $labels.repair }} will end {{ $labels.node }} in spite of a disruption budget."
+
+      - alert: ReeveShadowDisagrees
+        expr: max by (controller) (reeve_shadow_disagreements{job="reeve"}) > 0
+        for: 15m
+        labels: {severity: info}
+        annotations:
+          summary: "In shadow mode, {{ $labels.controller }} wants a write that the incumbent has not made."
