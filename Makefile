@@ -2,17 +2,26 @@
 export KUBE_VERSION
 # TESTS and TEST_FLAGS narrow a run: make test TESTS=./staging/... TEST_FLAGS='-run Selectors'
 TESTS ?= ./...
+# make release PLATFORMS=linux/amd64 builds less. RELEASE_URL tells Krew where the files will be.
+DIST ?= dist
+
+# Whatever runs without the race detector is compiled as a release is, so that libraries are compiled for it once.
+export RELEASE_GOFLAGS := -trimpath -gcflags=all=-dwarf=false '-ldflags=-s -w'
+as_released = CGO_ENABLED=0 GOFLAGS="$$RELEASE_GOFLAGS"
 
 # $(call tool,NAME) is the path of a pinned tool, which Go builds on first use.
 tool = "$$(go -C hack/tools tool -n $(1))"
 
-.PHONY: help build demo sandbox test simulate test-system conformance bench verify generate control-plane
+.PHONY: help build release demo sandbox test simulate soak test-system conformance bench verify generate control-plane
 
 help: ## List these targets.
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build the programs into bin/.
 	go build -o bin/ ./cmd/...
+
+release: ## Build binaries, images, packages and checksums into dist/.
+	$(as_released) go -C hack/release run . -root "$(CURDIR)" -dist "$(DIST)" -platforms "$(PLATFORMS)" -url "$(RELEASE_URL)"
 
 demo: control-plane ## Tour Reeve on a throw-away cluster.
 	go build -o bin/demo ./test/demo
@@ -27,7 +36,10 @@ test: control-plane $(if $(filter ./...,$(TESTS)),simulate) ## Run the simulatio
 
 # Each history has one goroutine, so the race detector would only make it five times slower.
 simulate: ## Play seeded histories of node repair on a fake clock. SEED and HISTORIES choose them.
-	$(call tool,gotestsum) --format testname -- -race=false -count=1 -run '^TestSimulated' ./pkg/controller/noderepair
+	$(as_released) $(call tool,gotestsum) --format testname -- -vet=off -count=1 -run '^TestSimulated' ./pkg/controller/noderepair
+
+soak: control-plane ## Play faults against two busy daemons for 30 minutes.
+	SOAK_MINUTES=$${SOAK_MINUTES:-30} go test -count=1 -v -timeout 0 -run '^TestChaos$$' ./test/integration/chaos
 
 test-system: control-plane ## Run the tests that need Linux namespaces and more programs.
 	hack/test-system.sh $(TEST_FLAGS)
@@ -43,7 +55,9 @@ verify: ## Check formatting, lint, and that generated files are current.
 	go mod tidy -diff
 	go vet -tags system ./...
 	$(call tool,golangci-lint) run ./...
-	shellcheck hack/*.sh .ci/run
+	go -C hack/release mod tidy -diff
+	lint=$(call tool,golangci-lint) && cd hack/release && $(as_released) "$$lint" run ./...
+	shellcheck hack/*.sh .ci/run build/kubeadm/* build/packages/*.sh test/system/machine/testdata/*.sh
 	hack/generate.sh --check
 
 generate: ## Rewrite the generated files.

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"bytes"
+	"encoding/pem"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"golang.org/x/crypto/x509roots/fallback/bundle"
+)
+
+// writeImage writes an archive for ctr, docker and podman. The image has two
+// tags: its version, and "local", which the shipped manifests name.
+func writeImage(w io.Writer, b build) error {
+	layer, err := imageLayer(b)
+	if err != nil {
+		return err
+	}
+	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
+		OS: b.os, Architecture: b.arch, Created: v1.Time{Time: b.time}, RootFS: v1.RootFS{Type: "layers"},
+		Config: v1.Config{
+			Entrypoint: []string{daemon},
+			Env:        []string{"PATH=/usr/local/bin"},
+			User:       "65532:65532",
+			Labels: map[string]string{
+				"org.opencontainers.image.title":    daemon,
+				"org.opencontainers.image.version":  b.version,
+				"org.opencontainers.image.licenses": "Apache-2.0",
+			},
+		},
+	})
+	if err != nil {
+		return err
+	}
+	if image, err = mutate.AppendLayers(image, layer); err != nil {
+		return err
+	}
+	images := map[name.Tag]v1.Image{}
+	for _, text := range []string{"local", strings.ReplaceAll(b.version, "+", "_")} { // a tag cannot hold "+dirty"
+		tag, err := name.NewTag(daemon + ":" + text)
+		if err != nil {
+			return err
+		}
+		images[tag] = image
+	}
+	return tarball.MultiWrite(images, w)
+}
+
+func imageLayer(b build) (v1.Layer, error) {
+	program, err := os.ReadFile(b.program(daemon))
+	if err != nil {
+		return nil, err
+	}
+	license, err := os.ReadFile("LICENSE")
+	if err != nil {
+		return nil, err
+	}
+	var entries []entry
+	for _, folder := range []string{"etc/", "etc/ssl/", "etc/ssl/certs/", "usr/", "usr/local/", "usr/local/bin/"} {
+		entries = append(entries, entry{name: folder, mode: 0o755})
+	}
+	var layer bytes.Buffer
+	if err := writeTarGz(&layer, b.time, append(entries,
+		entry{"LICENSE", 0o644, license},
+		entry{"etc/ssl/certs/ca-certificates.crt", 0o644, caRoots()},
+		entry{"usr/local/bin/" + daemon, 0o755, program},
+	)...); err != nil {
+		return nil, err
+	}
+	return tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(layer.Bytes())), nil })
+}
+
+// caRoots are Mozilla's, at the version in go.mod. This machine's could hold private ones.
+func caRoots() []byte {
+	var roots []byte
+	for root := range bundle.Roots() {
+		if root.Constraint == nil { // PEM cannot say that a root is only partly trusted
+			roots = append(roots, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Certificate})...)
+		}
+	}
+	return roots
+}
