@@ -38,7 +38,9 @@ sudo=()
 
 hack/install-packages.sh ip:iproute2 unshare:util-linux gcc:gcc git:git pgrep:procps openssl:openssl rpm:rpm systemd-analyze:systemd \
   containerd:containerd runc:runc /usr/lib/cni/ptp:containernetworking-plugins
+# Debian's Prometheus cannot discover pods, and conda-forge's has no promtool.
 unpack_debian prometheus promtool
+from_conda prometheus-2.34.0 prometheus prometheus=2.34.0
 from_conda traefik-3.7.1 traefik traefik=3.7.1
 from_conda moto-5.1.22 moto_server moto=5.1.22 flask flask-cors
 

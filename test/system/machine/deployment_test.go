@@ -28,11 +28,11 @@ func followDeployment(m *machine) {
 	m.run("testdata/pod-network.sh")
 	m.follow(page, "Install", image)
 	m.want(replicas, "2")
-	m.keepAPlant(1)
+	m.keepAPlant(2)
 
 	// Stock replaces the leader's pod, and the other replica goes on meanwhile.
 	m.run("kubectl -n kube-system delete pod $(" + holder + ")")
-	m.keepAPlant(2)
+	m.keepAPlant(3)
 	m.await(replicas, "2")
 
 	flag := m.run("kubectl -n kube-system get deployment reeve-controller-manager -o jsonpath={.spec.template.spec.containers[0].command[1]}")

@@ -157,7 +157,7 @@ func (m *machine) want(script, want string) {
 // await waits until it does.
 func (m *machine) await(script, want string) {
 	m.t.Helper()
-	m.awaitFor(timeout, script, want)
+	m.awaitFor(timeout/2, script, want)
 }
 
 func (m *machine) awaitFor(limit time.Duration, script, want string) {

@@ -33,7 +33,7 @@ func followSystemd(m *machine) {
 	m.want("systemctl is-active "+unit+"; systemctl is-enabled "+unit, "active\nenabled")
 	m.want(`ps -o user= -p "$(`+show("MainPID")+`)"`, "reeve")
 	m.want("cd /; reeve-controller-manager --version", m.run("dist/reeve-controller-manager-linux-$ARCH --version"))
-	m.keepAPlant(0)
+	m.keepAPlant(1)
 	m.want(askDaemon+"/metrics | grep -c '^process_resident_memory_bytes '", "1")
 	rating := m.run("systemd-analyze security --threshold=20 --no-pager " + unit)
 	m.t.Log(rating[strings.LastIndex(rating, "\n")+1:])
@@ -79,6 +79,6 @@ func checkFailures(m *machine) {
 
 	m.run("systemctl kill --signal STOP " + unit)
 	m.await(state, "2\nrunning")
-	m.await("journalctl --unit "+unit+" | grep -c \"Failed with result 'watchdog'\"", "1")
+	m.await("journalctl --unit "+unit+" | grep -c 'SIGABRT: abort'", "1")
 	m.run("rm -r $(dirname " + watchdog + ")")
 }
