@@ -56,8 +56,8 @@ func (s *Scope) Start() {
 }
 
 // Release gives up the scope's informers, and stops each that has no other
-// user. It does not wait for them: a reflector that is backing off from an
-// absent server finishes its pause first.
+// user. It does not wait for them: a reflector that is backing off from a
+// failing server finishes its pause first.
 func (s *Scope) Release() {
 	s.set.mu.Lock()
 	defer s.set.mu.Unlock()

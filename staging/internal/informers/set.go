@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net/http"
 	"reflect"
 	"sync"
 	"time"
@@ -123,34 +122,6 @@ func (s *shared) report(err error) {
 		s.set.changes.Broadcast()
 	}
 }
-
-type informerKey struct{}
-
-// ObserveWatches wraps the transport of the client that informers use. The
-// reflector tells nobody when a watch recovers, or when its connection is
-// refused, so those two are read off the wire.
-func ObserveWatches(next http.RoundTripper) http.RoundTripper {
-	return watchObserver{next: next}
-}
-
-type watchObserver struct {
-	next http.RoundTripper
-}
-
-func (o watchObserver) RoundTrip(req *http.Request) (*http.Response, error) {
-	resp, err := o.next.RoundTrip(req)
-	if informer, ok := req.Context().Value(informerKey{}).(*shared); ok {
-		switch {
-		case err != nil:
-			informer.report(err)
-		case resp.StatusCode == http.StatusOK && req.URL.Query().Has("watch"):
-			informer.report(nil)
-		}
-	}
-	return resp, err
-}
-
-func (o watchObserver) WrappedRoundTripper() http.RoundTripper { return o.next }
 
 // DropManagedFields is a transform. No controller reads managedFields, and the
 // API server keeps them when an update leaves them out.
