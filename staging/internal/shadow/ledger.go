@@ -99,9 +99,12 @@ func (l *Ledger) Want(ctx context.Context, key string, write Write) time.Duratio
 	if left := l.age(key, write); left > 0 {
 		return left
 	}
-	found := Disagreement{Controller: l.controller, Key: key, Write: write.String(), Diff: describe(ctx, write)}
-	if ctx.Err() == nil {
-		l.stand(found)
+	switch diff, stands := describe(ctx, write); {
+	case ctx.Err() != nil:
+	case stands:
+		l.stand(Disagreement{Controller: l.controller, Key: key, Write: write.String(), Diff: diff})
+	default:
+		l.Agree(key)
 	}
 	return l.settle
 }

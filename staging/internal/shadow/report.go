@@ -2,6 +2,7 @@ package shadow
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -9,14 +10,14 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// describe returns the lines of a write's diff.
-func describe(ctx context.Context, write Write) (lines []string) {
+// describe returns the lines of a write's diff, and whether it is a disagreement after all.
+func describe(ctx context.Context, write Write) (lines []string, stands bool) {
 	if write.diff == nil {
-		return nil
+		return nil, true
 	}
 	all, err := write.diff(ctx)
 	if err != nil {
-		return []string{fmt.Sprintf("(no diff: %q)", shorten(err.Error()))}
+		return []string{fmt.Sprintf("(no diff: %q)", shorten(err.Error()))}, !errors.Is(err, errMoot)
 	}
 	for _, change := range all[:min(len(all), longestDiff)] {
 		lines = append(lines, change.String())
@@ -24,7 +25,7 @@ func describe(ctx context.Context, write Write) (lines []string) {
 	if more := len(all) - longestDiff; more > 0 {
 		lines = append(lines, fmt.Sprintf("(and %d more fields)", more))
 	}
-	return lines
+	return lines, true
 }
 
 // Log reports in the daemon's log.

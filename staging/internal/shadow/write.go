@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -20,6 +22,9 @@ import (
 )
 
 var requests = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+
+// errMoot is diff's answer for a write that the API server would refuse the incumbent too.
+var errMoot = errors.New("the namespace takes nothing new")
 
 // Write is one that the gate has withheld.
 type Write struct {
@@ -48,6 +53,9 @@ func FromRequest(req *http.Request, reader http.RoundTripper) Write {
 		return Outside(req.Method + " " + req.URL.EscapedPath())
 	}
 	w := apiWrite{request: req, reader: reader, subresource: info.Subresource}
+	if info.Namespace != "" && info.Verb == "create" && info.Subresource == "" {
+		w.namespacePath = strings.TrimSuffix(req.URL.Path, bare.URL.Path) + "/api/v1/namespaces/" + info.Namespace
+	}
 	var sent struct {
 		Metadata struct{ Name, GenerateName, ResourceVersion string }
 	}
@@ -84,8 +92,10 @@ type apiWrite struct {
 	request     *http.Request
 	reader      http.RoundTripper
 	subresource string
-	body        []byte
-	err         error
+	// namespacePath is set for a write that would make an object in one.
+	namespacePath string
+	body          []byte
+	err           error
 }
 
 // diff says which fields the write would change.
@@ -93,10 +103,12 @@ func (w apiWrite) diff(ctx context.Context) ([]Change, error) {
 	switch {
 	case w.err != nil || w.request.Method == http.MethodDelete:
 		return nil, w.err
+	case w.namespacePath != "" && w.namespaceClosed(ctx):
+		return nil, errMoot
 	case w.request.Method == http.MethodPost:
 		return changes([]byte("{}"), w.body)
 	}
-	before, err := w.readObject(ctx)
+	before, err := w.read(ctx, w.objectPath())
 	if err != nil {
 		return nil, err
 	}
@@ -107,13 +119,20 @@ func (w apiWrite) diff(ctx context.Context) ([]Change, error) {
 	return changes(before, after)
 }
 
-func (w apiWrite) readObject(ctx context.Context) ([]byte, error) {
+func (w apiWrite) objectPath() string {
+	return strings.TrimSuffix(w.request.URL.Path, "/"+w.subresource)
+}
+
+func (w apiWrite) namespaceClosed(ctx context.Context) bool {
+	var namespace corev1.Namespace
+	text, err := w.read(ctx, w.namespacePath)
+	return err == nil && json.Unmarshal(text, &namespace) == nil && namespace.DeletionTimestamp != nil
+}
+
+func (w apiWrite) read(ctx context.Context, path string) ([]byte, error) {
 	get := w.request.Clone(ctx)
 	get.Method, get.Body, get.GetBody, get.ContentLength = http.MethodGet, nil, nil, 0
-	get.URL.RawQuery = ""
-	if w.subresource != "" {
-		get.URL.Path = strings.TrimSuffix(get.URL.Path, "/"+w.subresource)
-	}
+	get.URL.Path, get.URL.RawQuery = path, ""
 	get.Header.Set("Accept", runtime.ContentTypeJSON)
 	resp, err := w.reader.RoundTrip(get)
 	if err != nil {

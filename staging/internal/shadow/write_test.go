@@ -50,7 +50,8 @@ func TestDescriptions(t *testing.T) {
 		req := httptest.NewRequestWithContext(t.Context(), test.method, test.path, strings.NewReader(test.body))
 		req.Header.Set("Content-Type", string(test.patch))
 		write := FromRequest(req, onePod(live))
-		if have := strings.Join(append([]string{write.String()}, describe(t.Context(), write)...), "; "); have != test.want {
+		diff, stands := describe(t.Context(), write)
+		if have := strings.Join(append([]string{write.String()}, diff...), "; "); have != test.want || !stands {
 			t.Errorf("%s %s:\nwant %s\nhave %s", test.method, test.path, test.want, have)
 		}
 	}

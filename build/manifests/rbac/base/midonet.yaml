@@ -10,6 +10,8 @@ rules:
   - apiGroups: [midonet.org]
     resources: [translations]
     verbs: [get, list, watch]
+  # A shadow asks whether a create would be refused anyhow.
+  - {apiGroups: [""], resources: [namespaces], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -54,6 +56,8 @@ rules:
   - apiGroups: [midonet.org]
     resources: [translations]
     verbs: [get, list, watch]
+  # A shadow asks whether a create would be refused anyhow.
+  - {apiGroups: [""], resources: [namespaces], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -94,6 +98,8 @@ rules:
   - apiGroups: [midonet.org]
     resources: [translations]
     verbs: [get, list, watch]
+  # A shadow asks whether a create would be refused anyhow.
+  - {apiGroups: [""], resources: [namespaces], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -137,6 +143,8 @@ rules:
   - apiGroups: [midonet.org]
     resources: [translations]
     verbs: [get, list, watch]
+  # A shadow asks whether a create would be refused anyhow.
+  - {apiGroups: [""], resources: [namespaces], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

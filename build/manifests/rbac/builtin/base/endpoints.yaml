@@ -7,6 +7,8 @@ rules:
   - apiGroups: [""]
     resources: [endpoints, pods, services]
     verbs: [get, list, watch]
+  # A shadow asks whether a create would be refused anyhow.
+  - {apiGroups: [""], resources: [namespaces], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -30,6 +32,8 @@ rules:
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [get, list, watch]
+  # A shadow asks whether a create would be refused anyhow.
+  - {apiGroups: [""], resources: [namespaces], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
