@@ -29,7 +29,8 @@ const (
 // equalTerms are the flags that both managers get.
 var equalTerms = []string{"--controllers=disruption", "--kube-api-qps=1000", "--kube-api-burst=1000", "--leader-elect=false"}
 
-func BenchmarkPodEvent(b *testing.B) {
+// BenchmarkBudgets shares one cluster of 10,000 pods under 1,000 budgets.
+func BenchmarkBudgets(b *testing.B) {
 	c := harness.StartCluster(b)
 	harness.Must(b, c.InstallRoles(b.Context(), cluster.SingleIdentity))
 	program := harness.Try(cluster.BuildReeve(b.Context(), c.Dir)).Must(b)
@@ -40,6 +41,12 @@ func BenchmarkPodEvent(b *testing.B) {
 	}
 	harness.Must(b, group.Wait())
 
+	b.Run("PodEvent", func(b *testing.B) { benchmarkPodEvent(b, c, program) })
+	b.Run("Handover", func(b *testing.B) { benchmarkHandover(b, c, program) })
+}
+
+func benchmarkPodEvent(b *testing.B, c *cluster.Cluster, program string) {
+	b.Helper()
 	stockCPU, stockMemory := measure(b, c, harness.Try(c.StartStock(equalTerms...)).Must(b))
 	reeveCPU, reeveMemory := measure(b, c, harness.Try(c.StartReeve(b.Context(), program, c.URL(), append(equalTerms, "--secure-port=0")...)).Must(b).Process)
 

@@ -74,7 +74,7 @@ func BenchmarkGameServers(b *testing.B) {
 }
 
 func percentile(samples []time.Duration, percent int) time.Duration {
-	return slices.Sorted(slices.Values(samples))[len(samples)*percent/100]
+	return slices.Sorted(slices.Values(samples))[min(len(samples)*percent/100, len(samples)-1)]
 }
 
 // timeReeve lets another replica keep the Lease at first, so that the clock starts with warm caches.
