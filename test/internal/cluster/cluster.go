@@ -18,6 +18,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -54,7 +56,9 @@ type Cluster struct {
 	root             string
 	authority        *authority
 	etcdURL, apiPort string
-	apiServer        *Process
+	etcd, apiServer  *Process
+	// podAddresses counts those that simulated nodes have given out.
+	podAddresses atomic.Uint32
 
 	mu        sync.Mutex
 	processes []*Process
@@ -75,7 +79,7 @@ func Start(ctx context.Context) (*Cluster, error) {
 	if c.Dir, err = os.MkdirTemp("", "reeve-cluster-"); err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context) error{c.writeFiles, c.startEtcd, c.StartAPIServer} {
+	for _, step := range []func(context.Context) error{c.writeFiles, c.StartEtcd, c.StartAPIServer} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, c.Stop())
 		}
@@ -99,7 +103,11 @@ func (c *Cluster) path(name string) string { return filepath.Join(c.Dir, name) }
 func (c *Cluster) URL() string { return "https://" + net.JoinHostPort(loopback, c.apiPort) }
 
 func (c *Cluster) writeFiles(ctx context.Context) error {
-	var err error
+	etcdPort, err := FreePort(ctx)
+	if err != nil {
+		return err
+	}
+	c.etcdURL = "http://" + net.JoinHostPort(loopback, etcdPort)
 	if c.apiPort, err = FreePort(ctx); err != nil {
 		return err
 	}
@@ -124,13 +132,18 @@ func (c *Cluster) writeFiles(ctx context.Context) error {
 	return err
 }
 
-func (c *Cluster) startEtcd(ctx context.Context) error {
-	clientPort, err := FreePort(ctx)
-	if err != nil {
-		return err
-	}
-	c.etcdURL = "http://" + net.JoinHostPort(loopback, clientPort)
-	_, err = c.StartProcess(filepath.Join(c.Programs, "etcd"),
+// EtcdURL is where etcd serves, without authentication.
+func (c *Cluster) EtcdURL() string { return c.etcdURL }
+
+// StopEtcd lets etcd save its data, which it does not sync, and end.
+func (c *Cluster) StopEtcd() error {
+	defer c.etcd.ExitCode()
+	return c.etcd.Signal(syscall.SIGTERM)
+}
+
+// StartEtcd starts etcd, at the same address and on the same data each time. It does not wait.
+func (c *Cluster) StartEtcd(context.Context) (err error) {
+	c.etcd, err = c.StartProcess(filepath.Join(c.Programs, "etcd"),
 		"--data-dir="+c.path("etcd"), "--unsafe-no-fsync",
 		"--listen-client-urls="+c.etcdURL, "--advertise-client-urls="+c.etcdURL, "--listen-peer-urls=http://"+loopback+":0")
 	return err

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -39,9 +39,8 @@ type simulator struct {
 	queue  *worker.Queue
 	pulls  func(image string) bool
 
-	// The queue has one worker, so these need no lock.
-	bound  int
-	lastIP netip.Addr
+	addresses *atomic.Uint32
+	bound     int // the queue has one worker
 }
 
 // SimulateNodes registers ready nodes, and runs their pods until ctx ends.
@@ -54,7 +53,7 @@ func (c *Cluster) SimulateNodes(ctx context.Context, names ...string) error {
 func (c *Cluster) SimulateNodesThatPull(ctx context.Context, pulls func(image string) bool, names ...string) error {
 	factory := informers.NewSharedInformerFactory(c.Client, 0)
 	pods := factory.Core().V1().Pods()
-	s := &simulator{client: c.Client, pulls: pulls, pods: pods.Lister(), nodes: factory.Core().V1().Nodes().Lister(), lastIP: netip.MustParseAddr("10.244.0.1")}
+	s := &simulator{client: c.Client, pulls: pulls, pods: pods.Lister(), nodes: factory.Core().V1().Nodes().Lister(), addresses: &c.podAddresses}
 	s.queue = worker.NewQueue("", 1, s.syncPod)
 	for _, name := range names {
 		if err := s.register(ctx, name); err != nil {
@@ -143,9 +142,9 @@ func (s *simulator) bind(ctx context.Context, pod *corev1.Pod) error {
 }
 
 func (s *simulator) run(ctx context.Context, pod *corev1.Pod) error {
-	s.lastIP = s.lastIP.Next()
+	nth := s.addresses.Add(1) + 1
 	now, status := metav1.Now(), &pod.Status
-	status.Phase, status.StartTime, status.PodIP = corev1.PodRunning, &now, s.lastIP.String()
+	status.Phase, status.StartTime, status.PodIP = corev1.PodRunning, &now, fmt.Sprintf("10.244.%d.%d", nth>>8&0xff, nth&0xff)
 	for _, condition := range []corev1.PodConditionType{corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady} {
 		status.Conditions = append(status.Conditions, corev1.PodCondition{Type: condition, Status: corev1.ConditionTrue, LastTransitionTime: now})
 	}

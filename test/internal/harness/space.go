@@ -125,6 +125,25 @@ func (s Space) Read(object, template string) string {
 		return Absent
 	}
 	Must(s.T, err)
+	return s.fill(template, obj)
+}
+
+// ReadAll is Read for each object of a kind.
+func (s Space) ReadAll(ctx context.Context, kind, template string) ([]string, error) {
+	s.T.Helper()
+	list, err := s.Resource(kind).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	lines := make([]string, len(list.Items))
+	for i := range list.Items {
+		lines[i] = s.fill(template, &list.Items[i])
+	}
+	return lines, nil
+}
+
+func (s Space) fill(template string, obj *unstructured.Unstructured) string {
+	s.T.Helper()
 	var text strings.Builder
 	path := jsonpath.New("").AllowMissingKeys(true)
 	Must(s.T, path.Parse(template))
