@@ -4,6 +4,8 @@ package chaos
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -49,7 +51,7 @@ func TestChaos(t *testing.T) {
 	wantFlat(t, samples)
 }
 
-// play deals every fault once, two at a time, under load. Then it lets the cluster converge.
+// play deals every fault once, up to three at a time, under load. Then it lets the cluster converge.
 func (w *world) play(random *rand.Rand, toDaemons []fault) {
 	ctx, stop := context.WithCancel(w.T.Context())
 	var load sync.WaitGroup
@@ -60,20 +62,22 @@ func (w *world) play(random *rand.Rand, toDaemons []fault) {
 	load.Go(func() { w.keepEvicting(ctx) })
 	w.awaitWork()
 
-	lanes := [][]fault{slices.Concat(toDaemons, networkFaults), slices.Clone(controlPlaneFaults)}
-	for _, lane := range lanes {
-		random.Shuffle(len(lane), func(i, j int) { lane[i], lane[j] = lane[j], lane[i] })
+	// Faults of one lane would get in each other's way.
+	rounds := make([][]fault, len(controlPlaneFaults))
+	for _, lane := range [][]fault{toDaemons, networkFaults, controlPlaneFaults} {
+		for i, round := range random.Perm(len(rounds))[:len(lane)] {
+			rounds[round] = append(rounds[round], lane[i])
+		}
 	}
-	for round := range max(len(lanes[0]), len(lanes[1])) {
+	for _, faults := range rounds {
 		var (
 			names []string
 			mends []func()
 		)
 		leader := w.leader()
-		for _, lane := range lanes {
-			if round < len(lane) {
-				names, mends = append(names, lane[round].name), append(mends, lane[round].strike(w, leader, random))
-			}
+		w.beginBurst()
+		for _, f := range faults {
+			names, mends = append(names, f.name), append(mends, f.strike(w, leader, random))
 		}
 		w.logf("%s", strings.Join(names, ", and "))
 		// Either side of the Lease's duration. This is the length of a fault, not a wait for anything.
@@ -86,6 +90,19 @@ func (w *world) play(random *rand.Rand, toDaemons []fault) {
 	stop()
 	load.Wait()
 	w.converge()
+}
+
+// beginBurst resizes a set, and returns once the leader is in the middle of that.
+func (w *world) beginBurst() {
+	w.burstSize = 1 + largestBurst - w.burstSize
+	before := w.oracle.tally()
+	w.Patch("ReplicaSet/"+burst, fmt.Sprint("spec: {replicas: ", w.burstSize, "}"))
+	w.await("the burst begins", func(context.Context) error {
+		if now := w.oracle.tally(); now.Creations+now.Deletions == before.Creations+before.Deletions {
+			return errors.New("no pod has come or gone")
+		}
+		return nil
+	})
 }
 
 // awaitWork keeps the faults from following so closely that nothing is done between them.

@@ -127,7 +127,7 @@ func (w *world) checkPods(ctx context.Context) error {
 			errs = append(errs, err, fmt.Errorf("%s/%s %s: want %v, have %v", kind, app, template, values, have))
 		}
 	}
-	for app, kind := range map[string]string{guarded: "ReplicaSet", repaired: "ReplicaSet", spot: "ReplicationController", rolling: "Deployment"} {
+	for app, kind := range map[string]string{guarded: "ReplicaSet", repaired: "ReplicaSet", burst: "ReplicaSet", spot: "ReplicationController", rolling: "Deployment"} {
 		count := fmt.Sprint(len(addresses[app]))
 		want(kind, app, "{.spec.replicas} {.status.replicas} {.status.readyReplicas}", count, count, count)
 		want("Endpoints", app, "{.subsets[*].addresses[*].ip}", addresses[app]...)

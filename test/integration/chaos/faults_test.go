@@ -25,9 +25,9 @@ var (
 	endings       = []fault{{"kill the leader", end(syscall.SIGKILL, -1)}, {"stop the leader", end(syscall.SIGTERM, 0)}}
 	processFaults = []fault{{"freeze the leader", freeze}}
 	networkFaults = []fault{
-		{"cut the leader's link", spoil(cluster.Weather{Cut: true})},
-		{"delay the leader's link", spoil(cluster.Weather{Delay: 300 * time.Millisecond})},
-		{"throttle the leader's link", spoil(cluster.Weather{BytesPerSecond: 30 << 10})},
+		{"cut the leader's link", cut},
+		{"delay both links", spoil(cluster.Weather{Delay: 300 * time.Millisecond})},
+		{"throttle both links", spoil(cluster.Weather{BytesPerSecond: 30 << 10})},
 	}
 	controlPlaneFaults = []fault{
 		{"restart the API server", restartAPIServer}, {"restart etcd", restartEtcd}, {"compact history", compact},
@@ -58,10 +58,20 @@ func freeze(w *world, leader *replica, _ *rand.Rand) func() {
 	}
 }
 
+func cut(_ *world, leader *replica, _ *rand.Rand) func() {
+	leader.link.Set(cluster.Weather{Cut: true})
+	return func() { leader.link.Set(cluster.Weather{}) }
+}
+
 func spoil(weather cluster.Weather) func(*world, *replica, *rand.Rand) func() {
-	return func(_ *world, leader *replica, _ *rand.Rand) func() {
-		leader.link.Set(weather)
-		return func() { leader.link.Set(cluster.Weather{}) }
+	return func(w *world, _ *replica, _ *rand.Rand) func() {
+		set := func(weather cluster.Weather) {
+			for _, r := range w.replicas {
+				r.link.Set(weather)
+			}
+		}
+		set(weather)
+		return func() { set(cluster.Weather{}) }
 	}
 }
 

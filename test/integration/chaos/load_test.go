@@ -20,8 +20,9 @@ const (
 	guarded                    = "guarded"
 	guardedSize, guardedAtMost = 5, 2
 	finishedPodsKept           = 2
-	// Sets of a fixed size lose pods to others. Those of Deployments change size, and lose none.
-	rolling, plant = "rolling", "plant"
+	// These change size. The others do not, and lose pods instead.
+	rolling, plant, burst = "rolling", "plant", "burst"
+	largestBurst          = 12
 )
 
 func podTemplate(app, pool string) string {
@@ -40,6 +41,7 @@ func (w *world) createWorkloads() {
 	workload("ReplicaSet", guarded, steady, guardedSize)
 	workload("ReplicationController", spot, spot, 1)
 	workload("ReplicaSet", repaired, repaired, 4)
+	workload("ReplicaSet", burst, steady, w.burstSize)
 	workload("Deployment", rolling, steady, 3)
 	w.Patch("Deployment/"+rolling, "spec: {revisionHistoryLimit: 1}")
 	w.Create("PodDisruptionBudget/"+guarded, fmt.Sprintf("spec: {selector: {matchLabels: {app: %s}}, maxUnavailable: %d}", guarded, guardedAtMost))

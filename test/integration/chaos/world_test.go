@@ -34,7 +34,8 @@ type world struct {
 	// stopBystanders ends the simulated scheduler and stock's garbage collector.
 	stopBystanders func()
 	// serial makes names unique.
-	serial int
+	serial    int
+	burstSize int
 }
 
 // replica is one place for a daemon.
@@ -45,7 +46,7 @@ type replica struct {
 
 func newWorld(t *testing.T) *world {
 	t.Helper()
-	w := &world{Space: env.NewSpace(t), began: time.Now(), midoNet: fakemidonet.Start(), stopBystanders: func() {}}
+	w := &world{Space: env.NewSpace(t), began: time.Now(), midoNet: fakemidonet.Start(), stopBystanders: func() {}, burstSize: 1}
 	t.Cleanup(w.midoNet.Close)
 	harness.InstallCRDs(t, w.Cluster, harness.Try(w.ReeveCRDs()).Must(t), objects.GameServer.CRD())
 	w.machines = startMachines(t, w.midoNet)
