@@ -35,6 +35,7 @@ func (m *manager) Controllers() []status.Controller {
 	controllers := make([]status.Controller, len(m.records))
 	for i, record := range m.records {
 		controllers[i] = record.Status()
+		controllers[i].Shadow = m.lineup.shadows(controllers[i].Name)
 	}
 	return controllers
 }

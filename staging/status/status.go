@@ -34,6 +34,8 @@ type Controller struct {
 	State  State     `json:"state"`
 	Reason string    `json:"reason,omitempty"`
 	Since  time.Time `json:"since"`
+	// Shadow marks a controller that does no job, whatever its state.
+	Shadow bool `json:"shadow,omitempty"`
 }
 
 // Label is on every Lease that has a report.
