@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/reeve-k8s/reeve/staging/roster"
 )
@@ -44,6 +45,18 @@ func (s Set) Names() []string {
 		names[i] = row.Name
 	}
 	return names
+}
+
+// Flag returns a value of --controllers that means the set, with a group's name for all of its members.
+func (s Set) Flag() string {
+	words := s.Names()
+	for _, group := range []string{MidoNetGroup, "builtin"} {
+		members := ChooseNamed([]string{group})
+		if rest := slices.DeleteFunc(slices.Clone(words), func(name string) bool { return members.Has(name) }); len(words)-len(rest) == len(members) {
+			words = append(rest, group)
+		}
+	}
+	return strings.Join(words, ",")
 }
 
 // Named returns the row of one of this package's constants.

@@ -52,11 +52,14 @@ func (p *printer) findings(report doctor.Report, uninstall bool) {
 	problems := 0
 	for _, f := range report.Findings {
 		shade, label := red, "Fix"
-		switch problems++; f.Severity {
+		switch f.Severity {
 		case doctor.Warning:
 			shade = yellow
 		case doctor.Note:
-			shade, label, problems = plain, "See", problems-1
+			shade, label = plain, "See"
+		}
+		if f.Severity != doctor.Note {
+			problems++
 		}
 		p.line(shade, "%s [%s] %s.", f.Severity, f.Code, f.Message)
 		p.line(faint, "  %s: %s", label, f.Fix)

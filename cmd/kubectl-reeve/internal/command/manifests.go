@@ -88,7 +88,7 @@ func (o *manifestOptions) complete() (err error) {
 		o.Controllers = []string{"*"}
 	}
 	o.Controllers, o.Image = roster.ListItems([]string{strings.ToLower(strings.Join(o.Controllers, ","))}), strings.TrimSpace(o.Image)
-	if o.Set, err = controllers.Choose(o.Controllers); err == nil && len(o.Set) == 0 && len(o.Controllers) > 0 {
+	if o.Set, err = controllers.Choose(o.Controllers); err == nil && len(o.Set) == 0 {
 		return errors.New("--controllers turns every controller off. Is '*' missing?")
 	}
 	return err

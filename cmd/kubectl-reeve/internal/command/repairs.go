@@ -84,7 +84,7 @@ func (p *printer) underWay(open []repairs.Repair) {
 	}
 	for _, r := range open {
 		if r.PastUndoing {
-			p.line(red, "%s is past undoing, in phase %s: %s was sent for machine %s (noderepair/%s).", r.Subject(), r.Phase, text.Few(r.Sent), r.Machine, r.Name)
+			p.line(red, "%s is past undoing, in phase %s: machine %s was sent %s (noderepair/%s).", r.Subject(), r.Phase, r.Machine, text.Few(r.Sent), r.Name)
 		} else {
 			p.line(plain, "%s is in phase %s, and its machine is untouched (noderepair/%s).", r.Subject(), r.Phase, r.Name)
 		}

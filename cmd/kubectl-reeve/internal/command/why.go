@@ -49,13 +49,17 @@ func (p *plugin) whyCommand() *cobra.Command {
 
 // cause prints a chain as one sentence, with each link indented under what it explains.
 func (p *printer) cause(shade colour, c why.Cause, depth int, withTry bool) {
-	indent, end := strings.Repeat("  ", depth), "."
-	if len(c.Causes) > 0 {
-		if end = ";"; depth == 0 && !strings.Contains(c.Message, ": ") {
-			end = ":"
-		}
+	indent, message, end := strings.Repeat("  ", depth), strings.TrimRight(c.Message, ". \r\n"), "."
+	switch {
+	case strings.HasSuffix(message, "?"):
+		end = ""
+	case len(c.Causes) == 0:
+	case depth == 0 && !strings.Contains(message, ": "):
+		end = ":"
+	default:
+		end = ";"
 	}
-	p.line(shade, "%s%s%s", indent, strings.TrimRight(c.Message, ". \r\n"), end)
+	p.line(shade, "%s%s%s", indent, message, end)
 	for i, next := range c.Causes[:min(len(c.Causes), mostCauses)] {
 		// One command serves for a run of pods with the same kind of trouble.
 		p.cause(plain, next, depth+1, i == 0 || next.Reason != c.Causes[i-1].Reason)

@@ -37,6 +37,8 @@ func (e *exam) budget(ctx context.Context, budget *policyv1.PodDisruptionBudget)
 		return nil, err
 	case x.Fault != nil:
 		return []Finding{found(Warning, code, "budget %s can never allow an eviction: %v", name, x.Fault).fix("%s", kube.Loosen(budget, x))}, nil
+	case x.Wanted > 0 && x.Status.ExpectedPods == 0:
+		return []Finding{found(Warning, code, "budget %s can never allow an eviction: %s, and no owner asks for any pod", name, kube.Limit(budget)).fix("%s", kube.Loosen(budget, x))}, nil
 	case x.NeverAllows():
 		return []Finding{found(Warning, code, "budget %s can never allow an eviction: %s, and it has %s", name, kube.Limit(budget), text.Count(x.Wanted, "pod")).
 			fix("%s", kube.Loosen(budget, x))}, nil

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -18,7 +17,6 @@ import (
 	"github.com/reeve-k8s/reeve/cmd/internal/stockflags"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/managers"
-	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
 )
 
 // Severity is how much a finding matters.
@@ -173,7 +171,7 @@ func (e *exam) reevesWith(controller string) []managers.Reeve {
 
 // reapply is the command that installs what some controllers need.
 func (e *exam) reapply(set controllers.Set) string {
-	command := "kubectl reeve manifests --controllers=" + text.Word(strings.Join(set.Names(), ","))
+	command := "kubectl reeve manifests --controllers=" + set.Flag()
 	if e.serviceAccounts {
 		command += " --" + stockflags.ServiceAccounts
 	}

@@ -82,7 +82,7 @@ func (e *exam) stockFlags(context.Context) ([]Finding, error) {
 	}
 	if len(needed) > 0 {
 		findings = append(findings, found(Note, "flag-needed", "kube-controller-manager has flags that Reeve will need too: %s", strings.Join(distinct(needed), " ")).
-			fix("kubectl reeve manifests --static-pod --from-stock --controllers=%s", strings.Join(e.chosen.Names(), ",")))
+			fix("kubectl reeve manifests --static-pod --from-stock --controllers=%s", e.chosen.Flag()))
 	}
 	return findings, nil
 }
@@ -110,8 +110,11 @@ func (e *exam) unattended(ctx context.Context) ([]Finding, error) {
 		}
 	}
 	if len(off) > 0 {
-		findings = append(findings, found(Error, "nobody-runs", "nobody runs %s", text.Few(off.Names())).
-			fix(editReeve, "start it, with "+strings.Join(off.Names(), ",")+" in --controllers"))
+		finding := found(Error, "nobody-runs", "nobody runs %s", text.Few(off.Names()))
+		if !e.Stock.Shows() && len(off.InStock()) == len(off) {
+			finding.Severity, finding.Message = Warning, finding.Message+", unless a kube-controller-manager has neither a Lease nor a mirror pod"
+		}
+		findings = append(findings, finding.fix(editReeve, "run it with "+off.Flag()+" in --controllers"))
 	}
 	return findings, nil
 }

@@ -28,7 +28,7 @@ type right struct {
 }
 
 func (r right) String() string {
-	return r.verb + " " + strings.TrimSuffix(r.resource+"/"+r.name, "/")
+	return strings.TrimSpace(r.verb + " " + r.resource + " " + r.name)
 }
 
 // gap is what the daemon or some controllers lack.
@@ -60,10 +60,10 @@ func (e *exam) rights(ctx context.Context) ([]Finding, error) {
 	}
 	var findings []Finding
 	if len(daemon) > 0 {
-		findings = append(findings, found(Error, "rights-missing", "the daemon, as %s, lacks: %s", e.user, text.Few(distinct(daemon))).fix("%s", e.reapply(nil)))
+		findings = append(findings, found(Error, "rights-missing", "rights are missing for the daemon, as %s: %s", e.user, text.Few(distinct(daemon))).fix("%s", e.reapply(e.chosen)))
 	}
 	if len(all.lacks) > 0 {
-		findings = append(findings, found(Error, "rights-missing", "the rights of %s lack: %s", text.Few(all.users.Names()), text.Few(distinct(all.lacks))).fix("%s", e.reapply(all.users)))
+		findings = append(findings, found(Error, "rights-missing", "rights are missing for %s: %s", text.Few(all.users.Names()), text.Few(distinct(all.lacks))).fix("%s", e.reapply(all.users)))
 	}
 	return findings, nil
 }

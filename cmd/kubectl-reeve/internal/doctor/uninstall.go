@@ -50,16 +50,17 @@ func (e *exam) openRepairs(ctx context.Context) ([]Finding, error) {
 	var findings []Finding
 	for _, r := range open {
 		finding := found(Error, "repair-under-way", "the repair of %s is in phase %s, and can still be cancelled", r.Subject(), r.Phase).
-			fix("kubectl reeve repairs pause && kubectl delete noderepair %s", r.Name)
+			fix("kubectl delete noderepairpolicy %s", r.Policy)
 		if r.PastUndoing {
-			finding = found(Error, "repair-under-way", "the repair of %s is past undoing, in phase %s. Let it finish, with its policy not paused, or its machine and marks are stranded", r.Subject(), r.Phase).
+			finding = found(Error, "repair-under-way", "the repair of %s is past undoing, in phase %s. Let it finish, and do not pause it, or its machine and marks are stranded", r.Subject(), r.Phase).
 				fix("kubectl wait noderepair/%s --for=jsonpath='{.status.finishedAt}' --timeout=1h", r.Name)
 		}
 		findings = append(findings, finding)
 	}
 	for _, policy := range policies {
 		if !policy.Spec.Paused && !policy.Spec.DryRun {
-			findings = append(findings, found(Warning, "policy-active", "policy %s could begin a repair while you uninstall", policy.Name).fix("kubectl reeve repairs pause"))
+			findings = append(findings, found(Warning, "policy-active", "policy %s could begin a repair while you uninstall", policy.Name).
+				fix("kubectl delete noderepairpolicy %s", policy.Name))
 		}
 		if c := meta.FindStatusCondition(policy.Status.Conditions, v1alpha1.PolicyAttention); c != nil && c.Status == metav1.ConditionTrue {
 			findings = append(findings, found(Warning, "policy-attention", "policy %s needs a person, and nothing will say so afterwards: %s", policy.Name, c.Message).

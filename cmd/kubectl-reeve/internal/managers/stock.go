@@ -52,6 +52,9 @@ func FindStock(ctx context.Context, c *kube.Cluster) (Stock, error) {
 // Unseen reports whether stock runs with flags that cannot be read.
 func (s Stock) Unseen() bool { return s.Live && len(s.Pods) == 0 }
 
+// Shows reports whether there is any trace of stock. With none, it may still run, as in a k3s of one machine.
+func (s Stock) Shows() bool { return s.Live || s.Expired || len(s.Pods) > 0 }
+
 // Runs reports whether the pod's flags turn a controller on.
 func (p StockPod) Runs(row controllers.Row) bool {
 	return row.InStock && p.Command.Controllers().Runs(row.Words())

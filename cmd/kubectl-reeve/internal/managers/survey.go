@@ -49,7 +49,7 @@ func (s Survey) Runner(row controllers.Row) (words string, attended bool) {
 func (s Survey) absence(row controllers.Row) string {
 	words := "Reeve does not run " + row.Name
 	if row.InStock {
-		words = "neither Reeve nor kube-controller-manager runs " + row.Name
+		words = "neither Reeve nor kube-controller-manager is seen to run " + row.Name
 	}
 	for _, reeve := range s.Reeves {
 		switch c, on := reeve.State(row.Name); {

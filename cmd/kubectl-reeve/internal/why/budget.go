@@ -74,8 +74,8 @@ func (q *inquiry) shortage(budget *policyv1.PodDisruptionBudget, e disruption.Ex
 			cause = cause.from(ailment(pod, q.now()))
 		}
 	}
-	if missing := int(e.Wanted) - len(pods); missing > 0 {
-		cause = cause.from(missingPods(missing, e.Wanted, pods))
+	if int(e.Wanted) > len(pods) {
+		cause = cause.from(missingPods(e.Wanted, pods))
 	}
 	if e.NeverAllows() {
 		cause = cause.from(because("BudgetNeverAllows", "it would allow none even with every pod healthy: %s, of %s", kube.Limit(budget), text.Count(e.Wanted, "pod")).
@@ -84,8 +84,8 @@ func (q *inquiry) shortage(budget *policyv1.PodDisruptionBudget, e disruption.Ex
 	return cause
 }
 
-func missingPods(missing int, wanted int32, pods []*corev1.Pod) Cause {
-	cause := because("PodsMissing", "the pods' owners ask for %d, and have not made %d of them", wanted, missing)
+func missingPods(wanted int32, pods []*corev1.Pod) Cause {
+	cause := because("PodsMissing", "the pods' owners ask for %d, and the budget finds only %d", wanted, len(pods))
 	for _, pod := range pods {
 		if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
 			return cause.try("kubectl -n %s describe %s %s", pod.Namespace, text.Word(owner.Kind), text.Word(owner.Name))

@@ -115,9 +115,9 @@ func (q *inquiry) held(namespace string, r remainder) []Cause {
 			names = append(names, obj.Name)
 		}
 		first := groups[key][0]
-		cause := because("Finalizer", "%s: finalizer %s holds %s", r.resource, text.Few(first.Finalizers), text.Few(names)).from(q.finalizerOwners(first.Finalizers)...)
+		cause := because("Finalizer", "finalizer %s holds these %s: %s", text.Few(first.Finalizers), r.resource, text.Few(names)).from(q.finalizerOwners(first.Finalizers)...)
 		if key == "" {
-			cause = because("GracePeriod", "%s: no kubelet has confirmed the end of %s", r.resource, text.Few(names))
+			cause = because("GracePeriod", "no kubelet has confirmed the end of these %s: %s", r.resource, text.Few(names))
 		}
 		causes = append(causes, cause.about(namesOf(groups[key])...).try("kubectl -n %s describe %s %s", namespace, r.resource, text.Word(first.Name)))
 	}

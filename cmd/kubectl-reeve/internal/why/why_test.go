@@ -1,0 +1,61 @@
+package why
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+)
+
+func TestParseTarget(t *testing.T) {
+	for typed, want := range map[string]string{
+		"no/n3":                  "node n3",
+		"Nodes,n3":               "node n3",
+		" PDB / web\r":           "poddisruptionbudget web",
+		"pdb,shop/web":           "poddisruptionbudget shop/web",
+		"deployments.apps/web":   "deployment web",
+		"gs.v1.agones.dev/a.b":   "gameserver a.b",
+		"services.serving.dev/a": "cannot explain",
+		"node/shop/n3":           "a node has no namespace",
+		"node/":                  "name one object",
+		"":                       "name one object",
+		"node/a,node/b":          "name one object",
+		"pod,shop,web-1":         "name one object",
+	} {
+		kind, key, err := ParseTarget(strings.Split(typed, ","))
+		have := kind.Name + " " + key.String()
+		if err != nil {
+			have = err.Error()
+		}
+		if !strings.HasPrefix(have, want) {
+			t.Errorf("%q: want %q, have %q", typed, want, have)
+		}
+	}
+}
+
+func TestAilment(t *testing.T) {
+	now := time.Date(2026, 1, 1, 1, 0, 0, 0, time.UTC)
+	for fields, want := range map[string]string{
+		`{spec: {nodeName: ""}}`: "has had no node for 5m (no scheduler has answered)",
+		`{}`:                     "unready for 5m (no word from the kubelet on n1)",
+		`status: {phase: Failed, reason: Evicted}`: "has finished (Failed: Evicted)",
+		`status: {containerStatuses: [{name: a, ready: true}, {name: b, state: {waiting: {reason: CrashLoopBackOff}}}]}`:    "(CrashLoopBackOff) kubectl -n shop logs web -c b --previous",
+		`status: {containerStatuses: [{name: a, state: {running: {}}}]}`:                                                    "container a runs, and does not pass its probes",
+		`status: {containerStatuses: [{name: a, state: {terminated: {exitCode: 137}}}]}`:                                    "container a exited with code 137",
+		`status: {initContainerStatuses: [{name: i, state: {running: {}}}], containerStatuses: [{state: {waiting: {}}}]}`:   "init container i is still running",
+		`status: {conditions: [{type: Ready, reason: ReadinessGatesNotReady, lastTransitionTime: "2026-01-01T00:59:30Z"}]}`: "unready for 30s (ReadinessGatesNotReady)",
+		`metadata: {deletionTimestamp: "2026-01-01T01:00:20Z"}`:                                                             "is terminating, and has 20s left",
+		`metadata: {deletionTimestamp: "2026-01-01T00:50:00Z"}`:                                                             "should have gone 10m ago, and the kubelet on n1",
+	} {
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", CreationTimestamp: metav1.NewTime(now.Add(-5 * time.Minute))}, Spec: corev1.PodSpec{NodeName: "n1"}}
+		if err := yaml.UnmarshalStrict([]byte(fields), pod); err != nil {
+			t.Fatal(err)
+		}
+		if cause := ailment(pod, now); !strings.Contains(cause.Message+" "+cause.Try, want) {
+			t.Errorf("%s: want %q, have %+v", fields, want, cause)
+		}
+	}
+}
