@@ -72,7 +72,7 @@ func populate(ctx context.Context, c *cluster.Cluster, variables []string, flags
 	if _, err := c.StartStock(cluster.StockForTheRest); err != nil {
 		return nil, err
 	}
-	if err := c.SimulateNodes(ctx, nodes...); err != nil {
+	if err := c.SimulateNodesThatPull(ctx, func(image string) bool { return image != missingImage }, nodes...); err != nil {
 		return nil, err
 	}
 	if err := addressNodes(ctx, c); err != nil {
@@ -86,6 +86,9 @@ func populate(ctx context.Context, c *cluster.Cluster, variables []string, flags
 	fmt.Println("Building Reeve, and starting it under its shipped roles.")
 	program, err := cluster.BuildReeve(ctx, c.Dir)
 	if err != nil {
+		return nil, err
+	}
+	if _, err := cluster.Build(ctx, c.Dir, "./cmd/kubectl-reeve"); err != nil {
 		return nil, err
 	}
 	if err := c.InstallRoles(ctx, cluster.BuiltinServiceAccounts); err != nil {
@@ -116,14 +119,16 @@ func host(ctx context.Context, c *cluster.Cluster, reeve *cluster.Reeve) error {
 	fmt.Printf(`
 The sandbox is up. Its pods report ready, but run no container, and its MidoNet and its AWS are models. In another terminal:
 
-  export KUBECONFIG=%q PATH=%q:"$PATH"
+  export KUBECONFIG=%q PATH=%q:%q:"$PATH"
   kubectl apply -f docs/examples/budget.yaml -f docs/examples/plant.yaml
   kubectl get poddisruptionbudgets,plants,translations
+  kubectl reeve status
+  kubectl reeve why pdb/web
   kubectl --server %s get --raw /controllers
   tail -f %q
 
 Ctrl-C stops it and removes all of it.
-`, c.Kubeconfig, c.Programs, reeve.URL, reeve.LogFile)
+`, c.Kubeconfig, c.Programs, c.Dir, reeve.URL, reeve.LogFile)
 	select {
 	case <-ctx.Done():
 		return nil

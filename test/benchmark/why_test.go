@@ -1,0 +1,92 @@
+package benchmark
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/reeve-k8s/reeve/test/internal/cluster"
+	"github.com/reeve-k8s/reeve/test/internal/harness"
+	"github.com/reeve-k8s/reeve/test/internal/objects"
+)
+
+const (
+	whyNamespace = "shop"
+	whyNodes     = 100
+	whyRounds    = 5
+	whyTarget    = 2 * time.Second
+)
+
+// BenchmarkWhy times the whole process, on 10,000 pods in one namespace. It is the worst
+// case: each pod of a Node has a budget of its own, and no controller runs, so all refuse.
+func BenchmarkWhy(b *testing.B) {
+	c := harness.StartCluster(b)
+	program := harness.Try(cluster.Build(b.Context(), c.Dir, "./cmd/kubectl-reeve")).Must(b)
+	harness.Try(c.Kubectl(b.Context(), "", "create", "namespace", whyNamespace)).Must(b)
+	harness.Try(c.Kubectl(b.Context(), "", "-n", whyNamespace, "create", "service", "clusterip", "app-0", "--tcp=80")).Must(b)
+	group, ctx := errgroup.WithContext(b.Context())
+	group.SetLimit(8)
+	for i := range whyNodes {
+		group.Go(func() error { return objects.RegisterMachine(ctx, c.Client, fmt.Sprint("node-", i), "", "workers") })
+	}
+	for i := range budgets {
+		group.Go(func() error { return createSpreadApp(ctx, c, i) })
+	}
+	harness.Must(b, group.Wait())
+
+	b.ReportMetric(0, "ns/op")
+	timeWhy := func(kind, name, want string) {
+		var slowest time.Duration
+		for range whyRounds {
+			began := time.Now()
+			out, err := exec.CommandContext(b.Context(), program, "why", "--kubeconfig="+c.Kubeconfig, "-n", whyNamespace, kind+"/"+name).CombinedOutput()
+			if slowest = max(slowest, time.Since(began)); !strings.Contains(string(out), want) {
+				b.Fatalf("why %s/%s did not say %q: %v\n%s", kind, name, want, err, out)
+			}
+		}
+		b.ReportMetric(slowest.Seconds(), kind+"-s")
+		if slowest > whyTarget {
+			b.Errorf("why %s/%s took %s, which is more than %s", kind, name, slowest, whyTarget)
+		}
+	}
+	timeWhy("node", "node-0", "and 95 more")
+	timeWhy("pdb", "app-0", "should allow 2 evictions")
+	timeWhy("deployment", "app-0", "is not rolled out")
+	timeWhy("service", "app-0", "has no ready endpoint")
+	timeWhy("pod", "app-0-0", "is ready")
+	harness.Must(b, c.Client.CoreV1().Namespaces().Delete(b.Context(), whyNamespace, metav1.DeleteOptions{}))
+	timeWhy("namespace", whyNamespace, "has been terminating")
+}
+
+// createSpreadApp makes an app whose pods have a production pod's bulk, each on another Node.
+func createSpreadApp(ctx context.Context, c *cluster.Cluster, number int) error {
+	name := fmt.Sprint("app-", number)
+	deployment, err := c.Client.AppsV1().Deployments(whyNamespace).Create(ctx, objects.Deployment(whyNamespace, name, podsPerBudget), metav1.CreateOptions{})
+	if err != nil {
+		return err
+	}
+	set := objects.ReplicaSet(whyNamespace, name, podsPerBudget, objects.ControllerRef("apps/v1", "Deployment", deployment))
+	set.Labels = set.Spec.Template.Labels
+	if set, err = c.Client.AppsV1().ReplicaSets(whyNamespace).Create(ctx, set, metav1.CreateOptions{}); err != nil {
+		return err
+	}
+	for i := range podsPerBudget {
+		pod := objects.Pod(whyNamespace, fmt.Sprint(name, "-", i), objects.Labels{"app": name, "owner": name}, objects.ControllerRef("apps/v1", "ReplicaSet", set))
+		pod.Spec = objects.RealisticPodSpec()
+		pod.Spec.NodeName = fmt.Sprint("node-", (number*podsPerBudget+i)%whyNodes)
+		// Only budgets are to hold the drain.
+		pod.Spec.Volumes[1].VolumeSource = corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/tmp"}}
+		if err := objects.CreateReady(ctx, c.Client, pod); err != nil {
+			return err
+		}
+	}
+	_, err = c.Client.PolicyV1().PodDisruptionBudgets(whyNamespace).Create(ctx, objects.MaxUnavailable(whyNamespace, name, objects.Labels{"app": name}, "2"), metav1.CreateOptions{})
+	return err
+}
