@@ -22,7 +22,7 @@ func followDeployment(m *machine) {
 	// No MidoNet listens there, but the converters need none.
 	m.follow(page, "Before MidoNet's network exists", image, "API_HOST=192.0.2.1 API_PORT=6443 MIDONET_API=http://127.0.0.1:8181/midonet-api")
 	m.want(`kubectl get node cp-1 -o jsonpath='{.status.conditions[?(@.type=="Ready")].status}'`, "False")
-	m.await("kubectl get translations -A -o name | grep -c service", "2")
+	m.await("kubectl get translation service.4.kubernetes -o name", "translation.midonet.org/service.4.kubernetes")
 	m.follow(page, "Remove")
 
 	m.run("testdata/pod-network.sh")
