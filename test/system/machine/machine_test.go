@@ -83,7 +83,7 @@ func newCgroup(t *testing.T) string {
 	if mount == nil || own == nil {
 		t.Fatal("These tests need cgroup v2 to be mounted.")
 	}
-	cgroup := harness.Try(os.MkdirTemp(filepath.Join(string(mount[1]), string(own[1])), "reeve-test-")).Must(t)
+	cgroup := harness.Try(os.MkdirTemp(filepath.Join(string(mount[1]), string(own[1])), "reeve-test-")).Must(t) //nolint:usetesting // it is a cgroup
 	t.Cleanup(func() {
 		harness.Must(t, cluster.Await(context.WithoutCancel(t.Context()), harness.Timeout, func(context.Context) error { return removeCgroup(cgroup) }))
 	})
@@ -130,14 +130,14 @@ func (m *machine) run(script string) string {
 }
 
 // follow runs the commands under a heading, after setting the variables that the page asks for.
-func (m *machine) follow(page *manual.Page, heading string, variables ...string) string {
+func (m *machine) follow(page *manual.Page, heading string, variables ...string) {
 	m.t.Helper()
 	m.t.Logf("%s %s", time.Now().Format(time.TimeOnly), heading)
 	var script strings.Builder
 	for _, variable := range variables {
 		script.WriteString("export " + variable + "\n")
 	}
-	return m.run(script.String() + page.Commands(heading))
+	m.run(script.String() + page.Commands(heading))
 }
 
 func (m *machine) check(ctx context.Context, script, want string) error {
