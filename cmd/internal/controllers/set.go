@@ -53,7 +53,7 @@ func (s Set) Flag() string {
 	for _, group := range []string{MidoNetGroup, "builtin"} {
 		members := ChooseNamed([]string{group})
 		if rest := slices.DeleteFunc(slices.Clone(words), func(name string) bool { return members.Has(name) }); len(words)-len(rest) == len(members) {
-			words = append(rest, group)
+			words = slices.Concat(rest, []string{group})
 		}
 	}
 	return strings.Join(words, ",")

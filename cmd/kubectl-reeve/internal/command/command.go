@@ -16,13 +16,12 @@ import (
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
 )
 
-// The exit codes.
+// The exit codes, other than 0.
 const (
-	exitFine = iota
 	// exitTrouble means that the answer is bad news.
-	exitTrouble
+	exitTrouble = 1
 	// exitNoAnswer means that there is no answer, or only part of one.
-	exitNoAnswer
+	exitNoAnswer = 2
 )
 
 // plugin is what all commands share.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
+	"github.com/reeve-k8s/reeve/pkg/controller/disruption"
 )
 
 // budgets finds those that will stop the drains of an upgrade, however healthy their pods are.
@@ -26,22 +27,27 @@ func (e *exam) budgets(ctx context.Context) ([]Finding, error) {
 }
 
 func (e *exam) budget(ctx context.Context, budget *policyv1.PodDisruptionBudget) ([]Finding, error) {
-	const code = "budget-never-allows"
 	name := cache.MetaObjectToName(budget)
 	if kube.IsAgones(budget) {
 		return []Finding{found(Note, "budget-deliberate", "budget %s never allows an eviction, on purpose: Agones protects running matches with it", name).
 			fix("kubectl -n %s get gameservers", budget.Namespace)}, nil
 	}
-	switch x, _, err := e.Budget(ctx, budget); {
-	case err != nil:
-		return nil, err
-	case x.Fault != nil:
-		return []Finding{found(Warning, code, "budget %s can never allow an eviction: %v", name, x.Fault).fix("%s", kube.Loosen(budget, x))}, nil
-	case x.Wanted > 0 && x.Status.ExpectedPods == 0:
-		return []Finding{found(Warning, code, "budget %s can never allow an eviction: %s, and no owner asks for any pod", name, kube.Limit(budget)).fix("%s", kube.Loosen(budget, x))}, nil
-	case x.NeverAllows():
-		return []Finding{found(Warning, code, "budget %s can never allow an eviction: %s, and it has %s", name, kube.Limit(budget), text.Count(x.Wanted, "pod")).
-			fix("%s", kube.Loosen(budget, x))}, nil
+	x, _, err := e.Budget(ctx, budget)
+	if cause := deadlock(budget, x); cause != "" {
+		return []Finding{found(Warning, "budget-never-allows", "budget %s can never allow an eviction: %s", name, cause).fix("%s", kube.Loosen(budget, x))}, err
 	}
-	return nil, nil
+	return nil, err
+}
+
+// deadlock says why a budget can never allow an eviction, or "" if it can.
+func deadlock(budget *policyv1.PodDisruptionBudget, x disruption.Explanation) string {
+	switch {
+	case x.Fault != nil:
+		return x.Fault.Error()
+	case !x.NeverAllows():
+		return ""
+	case x.Status.ExpectedPods == 0:
+		return kube.Limit(budget) + ", and no owner asks for any pod"
+	}
+	return kube.Limit(budget) + ", and it has " + text.Count(x.Wanted, "pod")
 }

@@ -46,13 +46,14 @@ func Count[N int | int32](n N, noun string) string {
 // Few lists the first items of a list that may be long.
 func Few(items []string) string {
 	const most = 3
-	switch n := len(items); {
-	case n > most+1:
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), n-most)
-	case n > 1:
-		return strings.Join(items[:n-1], ", ") + " and " + items[n-1]
+	if len(items) > most+1 {
+		items = append(items[:most:most], fmt.Sprintf("%d more", len(items)-most))
 	}
-	return strings.Join(items, "")
+	last := len(items) - 1
+	if last < 1 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:last], ", ") + " and " + items[last]
 }
 
 // Span returns the time between two moments, as kubectl shows ages.

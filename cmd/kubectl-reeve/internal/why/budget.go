@@ -66,11 +66,11 @@ func (q *inquiry) shortage(budget *policyv1.PodDisruptionBudget, e disruption.Ex
 
 	cause := because("BudgetExhausted", "%s", needs(e.Status))
 	for _, pod := range pods {
-		if !slices.Contains(e.Unhealthy, pod.Name) {
-			continue
-		} else if isServing(pod) {
+		switch {
+		case !slices.Contains(e.Unhealthy, pod.Name):
+		case isServing(pod):
 			cause = cause.from(because("EvictionGranted", "pod %s was granted an eviction, and is about to go", nameOf(pod)).about(nameOf(pod)))
-		} else {
+		default:
 			cause = cause.from(ailment(pod, q.now()))
 		}
 	}

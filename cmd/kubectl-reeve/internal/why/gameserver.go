@@ -40,7 +40,7 @@ func (q *inquiry) routing(ctx context.Context, gameServer *agonesv1.GameServer) 
 	unrouted := because("NoRoute", "gameserver %s has no working route", key)
 	request, obstacle := gameserveringress.Explain(gameServer)
 	if obstacle != nil {
-		return because("NoRoute", "gameserver %s gets no route", key).from(because("NotEligible", "%v", obstacle)).stuck(), nil //nolint:nilerr // it is the answer
+		return because("NoRoute", "gameserver %s gets no route", key).from(because("NotEligible", "%v", obstacle)).stuck(), nil
 	}
 	undone := func(c Cause) Verdict {
 		return unrouted.from(c.from(q.complaint(ctx, "GameServer", gameServer, controllers.GameServerIngress, "Failed"))).stuck()

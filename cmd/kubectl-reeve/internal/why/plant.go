@@ -23,7 +23,7 @@ func (q *inquiry) plant(ctx context.Context, key cache.ObjectName) ([]Verdict, e
 		deleting := because("Deleting", "it is being deleted, and waits for finalizer %s", text.Few(plant.Finalizers))
 		return []Verdict{unready.from(deleting.from(q.finalizerOwners(plant.Finalizers)...)).stuck()}, nil
 	} else if err := plant.Spec.Err(); err != nil {
-		return []Verdict{unready.from(because("BadSpec", "%v", err)).stuck()}, nil //nolint:nilerr // it is the answer
+		return []Verdict{unready.from(because("BadSpec", "%v", err)).stuck()}, nil
 	}
 
 	// The Deployment is judged afresh, since plant-operator's status says little of it.

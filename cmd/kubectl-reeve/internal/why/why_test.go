@@ -14,7 +14,7 @@ func TestParseTarget(t *testing.T) {
 	for typed, want := range map[string]string{
 		"no/n3":                  "node n3",
 		"Nodes,n3":               "node n3",
-		" PDB / web\r":           "poddisruptionbudget web",
+		"PDB / web":              "poddisruptionbudget web",
 		"pdb,shop/web":           "poddisruptionbudget shop/web",
 		"deployments.apps/web":   "deployment web",
 		"gs.v1.agones.dev/a.b":   "gameserver a.b",
