@@ -60,7 +60,6 @@ func (w *world) play(random *rand.Rand, toDaemons []fault) {
 	loadRandom := rand.New(rand.NewPCG(random.Uint64(), 0))
 	load.Go(func() { w.keepBusy(ctx, loadRandom) })
 	load.Go(func() { w.keepEvicting(ctx) })
-	w.awaitWork()
 
 	// Faults of one lane would get in each other's way.
 	rounds := make([][]fault, len(controlPlaneFaults))
@@ -70,26 +69,26 @@ func (w *world) play(random *rand.Rand, toDaemons []fault) {
 		}
 	}
 	for _, faults := range rounds {
+		w.awaitWork()
 		var (
 			names []string
 			mends []func()
 		)
-		leader := w.leader()
+		leader, lasts := w.leader(), harness.Pick(random, 2*time.Second, 5*time.Second, 9*time.Second)
 		w.beginBurst()
 		for _, f := range faults {
-			names, mends = append(names, f.name), append(mends, f.strike(w, leader, random))
+			names, mends, lasts = append(names, f.name), append(mends, f.strike(w, leader, random)), max(lasts, f.atLeast)
 		}
 		w.logf("%s", strings.Join(names, ", and "))
-		// Either side of the Lease's duration. This is the length of a fault, not a wait for anything.
-		<-time.After(harness.Pick(random, 2*time.Second, 5*time.Second, 9*time.Second))
+		<-time.After(lasts) // the length of a fault, not a wait for anything
 		for _, mend := range slices.Backward(mends) {
 			mend()
 		}
-		w.awaitWork()
 	}
+	mended := time.Now()
 	stop()
 	load.Wait()
-	w.converge()
+	w.converge(mended)
 }
 
 // beginBurst resizes a set, and returns once the leader is in the middle of that.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -12,13 +13,14 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/reeve-k8s/reeve/test/internal/fakemidonet"
 )
 
 // converge waits until all that the controllers keep is right, by what the API server shows.
-func (w *world) converge() {
+func (w *world) converge(mended time.Time) {
 	w.T.Helper()
 	w.kubectl("", "patch", "node", spot, "--type=merge", "-p", `{"spec":{"taints":null}}`)
-	began := time.Now()
 	var last error
 	w.await("all has converged", func(ctx context.Context) error {
 		for _, check := range []func(context.Context) error{w.checkDaemons, w.checkNodes, w.checkNamespaces, w.checkPods, w.checkCustomResources} {
@@ -29,7 +31,10 @@ func (w *world) converge() {
 		}
 		return nil
 	})
-	w.logf("converged in %.0fs; the last to come right: %.200v", time.Since(began).Seconds(), last)
+	w.logf("converged in %.0fs; the last to come right: %.200v", time.Since(mended).Seconds(), last)
+	if time.Since(mended) > convergenceLimit {
+		w.T.Errorf("That is longer than %s", convergenceLimit)
+	}
 }
 
 // each returns an error unless the template gives want for every object of a kind.
@@ -134,7 +139,22 @@ func (w *world) checkPods(ctx context.Context) error {
 		errs = append(errs, w.checkSlices(ctx, app, addresses[app]))
 	}
 	want("Deployment", rolling, "{.status.updatedReplicas}", fmt.Sprint(len(addresses[rolling])))
-	return errors.Join(append(errs, w.checkBudget(ctx))...)
+	return errors.Join(append(errs, w.checkBudget(ctx), w.checkMidoNet(ctx, addresses[guarded]))...)
+}
+
+// checkMidoNet sends a packet through the model, from a guarded pod to its own Service.
+func (w *world) checkMidoNet(ctx context.Context, want []string) error {
+	service, err := w.Client.CoreV1().Services(w.Name).Get(ctx, guarded, metav1.GetOptions{})
+	if err != nil || len(want) == 0 {
+		return err
+	}
+	return w.midoNet.Check(func(m *fakemidonet.Topology) error {
+		reached, err := m.Connect(netip.MustParseAddr(want[0]), netip.MustParseAddrPort(service.Spec.ClusterIP+":80"), fakemidonet.TCP)
+		if err == nil && (len(reached) != len(want) || slices.ContainsFunc(reached, func(to netip.AddrPort) bool { return !slices.Contains(want, to.Addr().String()) })) {
+			return fmt.Errorf("in MidoNet the Service leads to %v, not %v", reached, want)
+		}
+		return err
+	})
 }
 
 func (w *world) checkSlices(ctx context.Context, service string, want []string) error {
@@ -183,7 +203,12 @@ func (w *world) checkCustomResources(ctx context.Context) error {
 	if err == nil && !slices.Contains(images, plant+"="+plants[0]) {
 		err = fmt.Errorf("the Plant has the image %s, and the Deployments %v", plants[0], images)
 	}
-	return errors.Join(err,
+	servers, serversErr := w.ReadAll(ctx, "GameServer", "{.metadata.uid}")
+	routes, routesErr := w.ReadAll(ctx, "Ingress", "{.metadata.ownerReferences[0].uid}")
+	if !sets.New(routes...).HasAll(servers...) {
+		err = fmt.Errorf("the GameServers %v have only the routes of %v", servers, routes)
+	}
+	return errors.Join(err, serversErr, routesErr,
 		w.each(ctx, "GameServer", `{.metadata.annotations.octops\.io/ingress-ready}`, "true"),
 		w.each(ctx, "Translation", "{.status.conditions[0].reason}{.metadata.deletionTimestamp}", "Applied"))
 }

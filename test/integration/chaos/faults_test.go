@@ -19,19 +19,24 @@ import (
 type fault struct {
 	name   string
 	strike func(w *world, leader *replica, random *rand.Rand) (mend func())
+	// atLeast is how long it must last to be a danger.
+	atLeast time.Duration
 }
 
 var (
-	endings       = []fault{{"kill the leader", end(syscall.SIGKILL, -1)}, {"stop the leader", end(syscall.SIGTERM, 0)}}
-	processFaults = []fault{{"freeze the leader", freeze}}
+	endings = []fault{{name: "kill the leader", strike: end(syscall.SIGKILL, -1)}, {name: "stop the leader", strike: end(syscall.SIGTERM, 0)}}
+	// The freeze outlasts the Lease, and the silence a Node's grace period.
+	processFaults = []fault{{name: "freeze the leader", strike: freeze, atLeast: 9 * time.Second}}
 	networkFaults = []fault{
-		{"cut the leader's link", cut},
-		{"delay both links", spoil(cluster.Weather{Delay: 300 * time.Millisecond})},
-		{"throttle both links", spoil(cluster.Weather{BytesPerSecond: 30 << 10})},
+		{name: "cut the leader's link", strike: cut},
+		{name: "delay both links", strike: spoil(cluster.Weather{Delay: 300 * time.Millisecond})},
+		{name: "throttle both links", strike: spoil(cluster.Weather{BytesPerSecond: 30 << 10})},
+		{name: "silence both links", strike: spoil(cluster.Weather{Silent: true}), atLeast: 22 * time.Second},
 	}
 	controlPlaneFaults = []fault{
-		{"restart the API server", restartAPIServer}, {"restart etcd", restartEtcd}, {"compact history", compact},
-		{"remove a CRD", removeCRD}, {"remove a role", removeRole}, {"break an aggregated API", breakAggregatedAPI},
+		{name: "restart the API server", strike: restartAPIServer}, {name: "restart etcd", strike: restartEtcd},
+		{name: "compact history", strike: compact}, {name: "remove a CRD", strike: removeCRD},
+		{name: "remove a role", strike: removeRole}, {name: "break an aggregated API", strike: breakAggregatedAPI},
 	}
 )
 

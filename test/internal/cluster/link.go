@@ -11,6 +11,8 @@ import (
 type Weather struct {
 	// Cut ends each connection, and each new one at once.
 	Cut bool
+	// Silent loses all that is sent, and tells nobody. The connections end when it does.
+	Silent bool
 	// Delay is added in each direction.
 	Delay time.Duration
 	// BytesPerSecond limits each direction of each connection.
@@ -57,9 +59,10 @@ func (l *Link) URL() string { return "https://" + l.listener.Addr().String() }
 func (l *Link) Set(weather Weather) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if weather.Cut {
+	if weather.Cut || l.weather.Silent {
 		l.cut()
-	} else if l.weather.Cut {
+	}
+	if !weather.Cut && l.open.Err() != nil {
 		l.open, l.cut = context.WithCancel(context.Background())
 	}
 	l.weather = weather
@@ -96,6 +99,9 @@ func (l *Link) pump(ctx context.Context, to, from net.Conn) {
 			data := make([]byte, 4<<10)
 			n, err := from.Read(data)
 			weather, _ := l.now()
+			if weather.Silent {
+				n = 0
+			}
 			if now := time.Now(); free.Before(now) {
 				free = now
 			}
