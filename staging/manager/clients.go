@@ -61,7 +61,9 @@ func newDaemonClients(config *rest.Config, podAnnotations []string) (*daemonClie
 	c.dynamic, errs[0] = dynamic.NewForConfig(shared)
 	c.metadata, errs[1] = metadata.NewForConfig(shared)
 	c.discovery, errs[2] = discovery.NewDiscoveryClientForConfig(forUser(config, "discovery"))
-	c.election, errs[3] = kubernetes.NewForConfig(forUser(config, "leader-election"))
+	electing := forUser(config, "leader-election")
+	electing.Wrap(informers.ObserveWatches)
+	c.election, errs[3] = kubernetes.NewForConfig(electing)
 	return c, errors.Join(errs[:]...)
 }
 

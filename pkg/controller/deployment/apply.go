@@ -25,6 +25,7 @@ func (c *Controller) apply(ctx context.Context, o observed, d desired) error {
 			if created, err := c.createSet(ctx, o, change.to, metav1.CreateOptions{}); !created {
 				return err
 			}
+			klog.FromContext(ctx).Info("Created a ReplicaSet", "replicaSet", change.to.Name)
 			c.announce(ctx, deployment, change.to, 0)
 			continue
 		}

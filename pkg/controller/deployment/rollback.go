@@ -10,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/klog/v2"
 
 	"github.com/reeve-k8s/reeve/pkg/internal/notice"
 )
@@ -53,6 +54,7 @@ func (c *Controller) rollBack(ctx context.Context, o observed, revision int64) e
 	if _, err := c.deployments.Remember(c.config.Client.AppsV1().Deployments(edited.Namespace).Update(ctx, edited, metav1.UpdateOptions{})); err != nil {
 		return fmt.Errorf("rolling back: %w", err)
 	}
+	klog.FromContext(ctx).Info("Answered a request to roll back", "outcome", outcome.Message)
 	c.config.Recorder.Event(o.deployment, outcome.Type, outcome.Reason, outcome.Message)
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
+	"k8s.io/klog/v2"
 
 	"github.com/reeve-k8s/reeve/pkg/internal/failure"
 )
@@ -64,7 +66,8 @@ func (s *sweeper) sweep(ctx context.Context) report {
 		return s.report
 	}
 	delete(resources, pods)
-	for resource := range resources {
+	// In order, so that each pass reports alike.
+	for _, resource := range slices.SortedFunc(maps.Keys(resources), func(a, b schema.GroupVersionResource) int { return cmp.Compare(a.String(), b.String()) }) {
 		s.empty(ctx, resource)
 	}
 	return s.report
@@ -134,7 +137,9 @@ func (s *sweeper) deleteAll(ctx context.Context, resource schema.GroupVersionRes
 			err := s.config.Content.Resource(resource).Namespace(s.name).Delete(ctx, obj.Name, metav1.DeleteOptions{
 				Preconditions: metav1.NewUIDPreconditions(string(obj.UID)), PropagationPolicy: new(metav1.DeletePropagationBackground),
 			})
-			if !failure.Gone(err, obj.Name) {
+			if err == nil {
+				klog.FromContext(ctx).Info("Deleted an object", "resource", resource.GroupResource(), "name", obj.Name)
+			} else if !failure.Gone(err, obj.Name) {
 				errs[i] = err // in the server's own words, as with stock
 			}
 			return nil

@@ -68,6 +68,8 @@ func (c *Controller) keepInStep(ctx context.Context, node *corev1.Node) error {
 	if !slices.ContainsFunc(node.Spec.Taints, isEvicting) && slices.ContainsFunc(edited.Spec.Taints, isEvicting) {
 		klog.FromContext(ctx).Info("Gave the Node a NoExecute taint", "ready", nodeinfo.Ready(node))
 		evictions.WithLabelValues(topology.GetZoneKey(node)).Inc()
+	} else {
+		klog.FromContext(ctx).Info("Brought the Node's taints and labels in step", "ready", nodeinfo.Ready(node), "taints", len(edited.Spec.Taints))
 	}
 	return nil
 }

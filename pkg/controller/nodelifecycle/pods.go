@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
 
 	"github.com/reeve-k8s/reeve/pkg/internal/nodeinfo"
 	"github.com/reeve-k8s/reeve/pkg/internal/podwrite"
@@ -69,6 +70,7 @@ func (c *Controller) markUnready(ctx context.Context, pod *podcache.Pod) error {
 	if err != nil {
 		return unlessGone(err, fmt.Sprintf("marking pod %s/%s as not ready", pod.Namespace, pod.Name))
 	}
+	klog.FromContext(ctx).Info("Marked a pod as not ready", "pod", klog.KObj(pod), "node", pod.NodeName)
 	c.podWrites.Expect(cache.ObjectName{Name: pod.NodeName}, version)
 	c.config.Recorder.Eventf(podwrite.About(pod), corev1.EventTypeWarning, notReadyReason, "The pod no longer counts as ready, because Node %s is not", pod.NodeName)
 	return nil

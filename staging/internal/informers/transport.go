@@ -28,19 +28,21 @@ type watchObserver struct {
 }
 
 func (o watchObserver) RoundTrip(req *http.Request) (*http.Response, error) {
-	informer, ok := req.Context().Value(informerKey{}).(*shared)
-	if !ok {
+	report, watching := func(error) {}, req.URL.Query().Has("watch")
+	if informer, ok := req.Context().Value(informerKey{}).(*shared); ok {
+		report = informer.report
+	} else if !watching {
 		return o.next.RoundTrip(req)
 	}
 	for {
 		resp, err := o.next.RoundTrip(req)
 		if err == nil {
-			if resp.StatusCode == http.StatusOK && req.URL.Query().Has("watch") {
-				informer.report(nil)
+			if resp.StatusCode == http.StatusOK && watching {
+				report(nil)
 			}
 			return resp, nil
 		}
-		informer.report(err)
+		report(err)
 		select {
 		case <-req.Context().Done():
 			return nil, err
