@@ -99,7 +99,7 @@ func (m *manager) newLedger(logger klog.Logger, controller string) *shadow.Ledge
 func (m *manager) concludeShadowing() error {
 	var summaries []shadow.Summary
 	for _, s := range m.supervisors {
-		summaries = append(summaries, s.ledger.Summarize(s.record.Status()))
+		summaries = append(summaries, s.ledger.Summarize(s.record.Status(), m.lineup.shadow[s.row.Name] == roster.Named))
 	}
 	if verdict := (shadow.Printer{Out: os.Stdout}).Conclude(summaries); verdict != shadow.Agrees {
 		return ExitStatus(verdict)

@@ -101,7 +101,9 @@ func (q *Queue) process(ctx context.Context, key cache.ObjectName, record *state
 		return q.sync(ctx, key)
 	})
 	reported := errors.As(err, new(reportedError))
-	if write := attempt.Withheld(); write != nil {
+	if blinded := attempt.Blinded(); blinded != nil {
+		err, reported = blinded, false
+	} else if write := attempt.Withheld(); write != nil {
 		// Whatever the sync returns follows from that refusal.
 		err = nil
 		q.keys.AddAfter(key, shadow.FromContext(ctx).Want(ctx, part, *write))

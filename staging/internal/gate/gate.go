@@ -113,7 +113,13 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 	}
-	return t.next.RoundTrip(req)
+	resp, err := t.next.RoundTrip(req)
+	if t.gate.shadows && err == nil && resp.StatusCode == http.StatusForbidden {
+		if sync := syncOf(req.Context()); sync != nil {
+			sync.blinded.CompareAndSwap(nil, new(fmt.Errorf("the shadow is forbidden to read %s", req.URL.Path)))
+		}
+	}
+	return resp, err
 }
 
 func (t transport) WrappedRoundTripper() http.RoundTripper { return t.next }

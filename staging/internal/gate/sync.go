@@ -13,6 +13,7 @@ import (
 type Sync struct {
 	key      cache.ObjectName
 	withheld atomic.Pointer[shadow.Write]
+	blinded  atomic.Pointer[error]
 }
 
 type syncKey struct{}
@@ -31,3 +32,12 @@ func syncOf(ctx context.Context) *Sync {
 // Withheld returns the first write that a shadow's gate kept back, or nil. Later
 // ones do not count, since they may be the controller's answer to that refusal.
 func (s *Sync) Withheld() *shadow.Write { return s.withheld.Load() }
+
+// Blinded returns an error if a shadow was forbidden to read something. What it
+// wants then is no disagreement, and that it wants nothing is no agreement.
+func (s *Sync) Blinded() error {
+	if err := s.blinded.Load(); err != nil {
+		return *err
+	}
+	return nil
+}

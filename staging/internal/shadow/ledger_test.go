@@ -58,7 +58,7 @@ func TestMemoryIsBounded(t *testing.T) {
 		}
 		clock.Step(settle)
 	}
-	summary, diffs := ledger.Summarize(status.Controller{}), 0
+	summary, diffs := ledger.Summarize(status.Controller{}, false), 0
 	for _, d := range summary.Standing {
 		diffs += len(d.Diff)
 	}
@@ -76,12 +76,13 @@ func TestVerdicts(t *testing.T) {
 		summaries []Summary
 		want      Verdict
 	}{
-		"agreement":            {[]Summary{good, waiting}, Agrees},
-		"nothing ran":          {[]Summary{waiting}, Inconclusive},
-		"too short":            {[]Summary{good, in(status.Shadowing, false)}, Inconclusive},
-		"a read was refused":   {[]Summary{good, in(status.Failing, true)}, Inconclusive},
-		"too much to compare":  {[]Summary{{Controller: good.Controller, Settled: true, Overflowed: true}}, Inconclusive},
-		"one stands, for sure": {[]Summary{in(status.Failing, true), {Standing: make([]Disagreement, 1)}}, Disagrees},
+		"agreement":                    {[]Summary{good, waiting}, Agrees},
+		"nothing ran":                  {[]Summary{waiting}, Inconclusive},
+		"one that was asked for waits": {[]Summary{good, {Controller: waiting.Controller, Named: true}}, Inconclusive},
+		"too short":                    {[]Summary{good, in(status.Shadowing, false)}, Inconclusive},
+		"a read was refused":           {[]Summary{good, in(status.Failing, true)}, Inconclusive},
+		"too much to compare":          {[]Summary{{Controller: good.Controller, Settled: true, Overflowed: true}}, Inconclusive},
+		"one stands, for sure":         {[]Summary{in(status.Failing, true), {Standing: make([]Disagreement, 1)}}, Disagrees},
 	} {
 		if have, _ := judge(test.summaries); have != test.want {
 			t.Errorf("%s: want %d, have %d", name, test.want, have)

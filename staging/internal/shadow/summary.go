@@ -13,8 +13,11 @@ import (
 // Summary is what one controller's ledger has come to.
 type Summary struct {
 	status.Controller
-	Comparisons, Resolved int
-	Standing              []Disagreement
+	// Named is whether it was asked for by name or group.
+	Named bool
+	// Pending counts the writes that are wanted, and have yet to settle.
+	Comparisons, Resolved, Pending int
+	Standing                       []Disagreement
 	// Settled is whether the controller has run for long enough to disagree.
 	Settled bool
 	// Overflowed is whether it has wanted more writes at once than the ledger holds.
@@ -22,16 +25,18 @@ type Summary struct {
 }
 
 // Summarize returns the ledger's summary, for a controller in this state.
-func (l *Ledger) Summarize(controller status.Controller) Summary {
+func (l *Ledger) Summarize(controller status.Controller, named bool) Summary {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	summary := l.summary
-	summary.Controller = controller
+	summary.Controller, summary.Named = controller, named
 	// The first pass over every key takes a moment too.
 	summary.Settled = !l.began.IsZero() && l.clock.Since(l.began) > l.settle+l.settle/10
 	for _, w := range l.wanted {
 		if w.reported != nil {
 			summary.Standing = append(summary.Standing, *w.reported)
+		} else {
+			summary.Pending++
 		}
 	}
 	slices.SortFunc(summary.Standing, func(a, b Disagreement) int { return cmp.Or(len(b.Diff)-len(a.Diff), strings.Compare(a.Key, b.Key)) })
@@ -39,10 +44,10 @@ func (l *Ledger) Summarize(controller status.Controller) Summary {
 }
 
 // doubt says why no disagreement is no proof of agreement. A controller that
-// waits, for a CRD or a flag, has no job here.
+// nobody has named, and that waits for a CRD or a flag, has no job here.
 func (s Summary) doubt() string {
 	switch {
-	case s.State == status.Waiting:
+	case s.State == status.Waiting && !s.Named:
 		return ""
 	case s.State != status.Shadowing:
 		return strings.TrimSuffix(fmt.Sprintf("%s: %s", s.State, s.Reason), ": ")
@@ -87,13 +92,13 @@ func judge(summaries []Summary) (Verdict, string) {
 func (p Printer) Conclude(summaries []Summary) Verdict {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "\nCONTROLLER\tCOMPARISONS\tRESOLVED\tSTANDING\tNOTE") // a Builder never fails
+	_, _ = fmt.Fprintln(table, "\nCONTROLLER\tCOMPARISONS\tPENDING\tRESOLVED\tSTANDING\tNOTE") // a Builder never fails
 	for _, s := range summaries {
 		note := s.doubt()
 		if s.State == status.Waiting {
 			note = "not compared: " + s.Reason
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%s\n", s.Name, s.Comparisons, s.Resolved, len(s.Standing), printable(note))
+		_, _ = fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%s\n", s.Name, s.Comparisons, s.Pending, s.Resolved, len(s.Standing), printable(note))
 	}
 	_ = table.Flush()
 	for _, s := range summaries {

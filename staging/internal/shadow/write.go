@@ -23,8 +23,9 @@ import (
 
 var requests = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 
-// errMoot is diff's answer for a write that the API server would refuse the incumbent too.
-var errMoot = errors.New("the namespace takes nothing new")
+// errMoot is diff's answer for a write that would come to nothing: its object is
+// gone or is already so, or its namespace takes nothing new.
+var errMoot = errors.New("the write would change nothing")
 
 // Write is one that the gate has withheld.
 type Write struct {
@@ -116,7 +117,11 @@ func (w apiWrite) diff(ctx context.Context) ([]Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	return changes(before, after)
+	all, err := changes(before, after)
+	if err == nil && len(all) == 0 {
+		return nil, errMoot
+	}
+	return all, err
 }
 
 func (w apiWrite) objectPath() string {
@@ -126,7 +131,7 @@ func (w apiWrite) objectPath() string {
 func (w apiWrite) namespaceClosed(ctx context.Context) bool {
 	var namespace corev1.Namespace
 	text, err := w.read(ctx, w.namespacePath)
-	return err == nil && json.Unmarshal(text, &namespace) == nil && namespace.DeletionTimestamp != nil
+	return errors.Is(err, errMoot) || err == nil && json.Unmarshal(text, &namespace) == nil && namespace.DeletionTimestamp != nil
 }
 
 func (w apiWrite) read(ctx context.Context, path string) ([]byte, error) {
@@ -139,7 +144,9 @@ func (w apiWrite) read(ctx context.Context, path string) ([]byte, error) {
 		return nil, err
 	}
 	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
+	if resp.StatusCode == http.StatusNotFound {
+		return nil, errMoot
+	} else if resp.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("reading the object gave %s", resp.Status)
 	}
 	return io.ReadAll(resp.Body)

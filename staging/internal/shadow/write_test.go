@@ -56,3 +56,11 @@ func TestDescriptions(t *testing.T) {
 		}
 	}
 }
+
+func TestAWriteThatChangesNothingIsMoot(t *testing.T) {
+	const pod = `{"metadata":{"name":"web"}}`
+	req := httptest.NewRequestWithContext(t.Context(), http.MethodPut, "/api/v1/namespaces/shop/pods/web", strings.NewReader(pod))
+	if diff, stands := describe(t.Context(), FromRequest(req, onePod(pod))); stands {
+		t.Errorf("It stands, with %q", diff)
+	}
+}
