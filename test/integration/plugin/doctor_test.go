@@ -123,6 +123,8 @@ func TestWhatLeasesSay(t *testing.T) {
 	reeve(t, "status").want(t, trouble, "No Reeve has published its state")
 	namespace := env.Namespace(t)
 	publish(t, namespace, "first", 0, status.Controller{Name: "plant-controller", State: status.Running, Since: time.Now()})
+	publish(t, env.Namespace(t), "tenant", 0, status.Controller{Name: "plant-controller", State: status.Failing, Reason: "forged"})
+	publish(t, metav1.NamespaceSystem, "first", 0, status.Controller{Name: "plant-controller", State: status.Running})
 	publish(t, metav1.NamespaceSystem, "second", 0, status.Controller{Name: "plant-controller", State: status.Failing, Reason: "bell\a", Since: time.Now()})
 	publish(t, metav1.NamespaceSystem, "third", time.Hour, status.Controller{Name: "disruption-controller", State: status.Running})
 	publish(t, metav1.NamespaceSystem, "kube-controller-manager", 0)
@@ -131,7 +133,7 @@ func TestWhatLeasesSay(t *testing.T) {
 	reeve(t, "status").want(t, trouble, "/first", `bell\a`, "kube-system/third is STALE", "60m ago", "disruption-controller running (stale)", "!\x1b", "!\a")
 	reeve(t, "status -o YAML").want(t, trouble, "lease: kube-system/third", "stale: true", "version: v1.2.3")
 	reeve(t, "doctor").want(t, trouble, `[controller-failing] plant-controller is failing: bell\a`, "[runs-twice] the leaders of two Leases both run plant-controller.",
-		"[no-leader]", "[stock-unseen]", "!nobody-runs")
+		"[no-leader]", "[stock-unseen]", "!nobody-runs", "!forged")
 }
 
 // TestServerVersion puts a proxy before the real server, which tells another version.

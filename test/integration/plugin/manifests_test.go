@@ -85,7 +85,7 @@ func TestSwitchingFromStock(t *testing.T) {
 	reeve(t, "manifests --from-stock").want(t, noAnswer, "has no mirror pod")
 	settings := []string{"--allocate-node-cidrs", "--cluster-cidr", "10.7.0.0/16", "--node-monitor-grace-period=1h", "--root-ca-file=" + env.CAFile(), "--terminated-pod-gc-threshold=9"}
 	setStock(t, "cp-1", append(settings, "--controllers=*,bootstrapsigner,-ttl")...)
-	await(t, "doctor"+chosen, trouble, "[stock-still-runs]", "[flag-needed]", "--cluster-cidr=10.7.0.0/16", "[rights-missing] rights are missing for the daemon", "ServiceAccount node-controller")
+	await(t, "doctor"+chosen, trouble, "[stock-still-runs]", "Leave it so until", "[flag-needed]", "--cluster-cidr=10.7.0.0/16", "[rights-missing] rights are missing for the daemon", "ServiceAccount node-controller")
 
 	install(t, chosen)
 	const newFlag = "--controllers=*,bootstrapsigner,-ttl,-node-lifecycle-controller,-node-ipam-controller,-root-ca-certificate-publisher-controller"

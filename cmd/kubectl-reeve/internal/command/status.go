@@ -65,6 +65,9 @@ func (p *printer) reeve(r managers.Reeve, now time.Time) {
 	}
 	const row = "%-*s  %-*s  %-6s  %s"
 	stateWidth, suffix := len(status.Running), ""
+	for _, c := range r.Controllers {
+		stateWidth = max(stateWidth, len(c.State))
+	}
 	if r.Stale {
 		suffix = " (stale)"
 	}

@@ -52,9 +52,18 @@ func (e *exam) stockControllers(context.Context) ([]Finding, error) {
 			text.Few(shared.Names())).fix("pgrep -af kube-controller-manager  # on a control-plane machine; --controllers must have -%s", strings.Join(shared.Names(), ",-")))
 	}
 	for _, pod := range e.Stock.Pods {
-		if kept := shared.Where(pod.Runs); len(kept) > 0 {
-			findings = append(findings, found(Warning, "stock-still-runs", "kube-controller-manager on node %s still runs %s, so Reeve waits", pod.Spec.NodeName, text.Few(kept.Names())).
-				fix(editStock, pod.Spec.NodeName, pod.Without(kept)))
+		kept := shared.Where(pod.Runs)
+		awaited := kept.Where(func(row controllers.Row) bool {
+			return slices.ContainsFunc(e.reevesWith(row.Name), func(r managers.Reeve) bool { return !r.Stale })
+		})
+		switch {
+		case len(awaited) > 0:
+			findings = append(findings, found(Warning, "stock-still-runs", "kube-controller-manager on node %s still runs %s, so Reeve waits", pod.Spec.NodeName, text.Few(awaited.Names())).
+				fix(editStock, pod.Spec.NodeName, pod.Without(awaited)))
+		case len(kept) > 0:
+			// To take them from stock now would leave them to nobody.
+			findings = append(findings, found(Warning, "stock-still-runs", "kube-controller-manager on node %s still runs %s. Leave it so until a Reeve waits for that", pod.Spec.NodeName, text.Few(kept.Names())).
+				fix("kubectl reeve manifests --static-pod --from-stock --controllers=%s", strings.Join(e.chosen.Names(), ",")))
 		}
 	}
 	return findings, nil

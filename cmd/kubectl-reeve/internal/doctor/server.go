@@ -54,7 +54,7 @@ func (e *exam) crds(ctx context.Context) ([]Finding, error) {
 			}
 			findings = append(findings, found(severity, "crd-missing", "CRD %s is not installed, and is awaited by %s", crd.GetName(), text.Few(users.Names())).fix("%s", e.reapply(users)))
 		case !hasVersionsOf(live, crd):
-			findings = append(findings, found(Error, "crd-differs", "CRD %s is not this release's, so it may drop fields that Reeve writes. Do not delete it: that deletes its objects",
+			findings = append(findings, found(Error, "crd-differs", "CRD %s is not this release's, so it may drop fields that Reeve writes. Stop any original operator before you replace it, and do not delete it: that deletes its objects",
 				crd.GetName()).fix("%s", e.reapply(users)))
 		}
 	}

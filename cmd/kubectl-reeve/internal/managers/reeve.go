@@ -63,9 +63,9 @@ func isHeld(lease *coordinationv1.Lease, now time.Time) bool {
 	return ptr.Deref(lease.Spec.HolderIdentity, "") != "" && now.Before(renewal(lease).Add(duration))
 }
 
-// State returns a controller's entry, unless it is turned off.
+// State returns a controller's entry, unless it is turned off or only a shadow.
 func (r Reeve) State(controller string) (status.Controller, bool) {
-	if i := slices.IndexFunc(r.Controllers, func(c status.Controller) bool { return c.Name == controller }); i >= 0 {
+	if i := slices.IndexFunc(r.Controllers, func(c status.Controller) bool { return c.Name == controller && !c.Shadow }); i >= 0 {
 		return r.Controllers[i], true
 	}
 	return status.Controller{}, false

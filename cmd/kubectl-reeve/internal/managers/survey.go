@@ -18,9 +18,9 @@ type Survey struct {
 	Stock  Stock
 }
 
-// Take looks for both programs.
+// Take looks for both programs, in kube-system only: any tenant can write a Lease elsewhere.
 func Take(ctx context.Context, c *kube.Cluster) (s Survey, err error) {
-	if s.Reeves, err = Reeves(ctx, c, metav1.NamespaceAll); err == nil {
+	if s.Reeves, err = Reeves(ctx, c, metav1.NamespaceSystem); err == nil {
 		s.Stock, err = FindStock(ctx, c)
 	}
 	return s, err

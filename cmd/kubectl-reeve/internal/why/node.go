@@ -63,6 +63,9 @@ func (q *inquiry) drain(ctx context.Context, node string) (Verdict, error) {
 	return because("CanDrain", "node/%s can drain: it has %s to evict", node, text.Count(len(pods), "pod")).fine(), err
 }
 
+// mostFollowed is how many budgets are followed to their causes. Each costs the API server a pass over its namespace's pods.
+const mostFollowed = 20
+
 // refusals has one cause for each budget that stops some of the pods.
 func (q *inquiry) refusals(ctx context.Context, budgets budgetSet, pods []*corev1.Pod) ([]Cause, error) {
 	refused := map[*policyv1.PodDisruptionBudget][]*corev1.Pod{}
@@ -71,12 +74,17 @@ func (q *inquiry) refusals(ctx context.Context, budgets budgetSet, pods []*corev
 			refused[over[0]] = append(refused[over[0]], pod)
 		}
 	}
-	return kube.Each(ctx, kube.ByName(slices.Collect(maps.Keys(refused))), func(ctx context.Context, budget *policyv1.PodDisruptionBudget) (Cause, error) {
-		e, covered, err := q.Budget(ctx, budget)
-		if err != nil {
-			return Cause{}, err
+	refusing := kube.ByName(slices.Collect(maps.Keys(refused)))
+	return kube.Each(ctx, refusing, func(ctx context.Context, budget *policyv1.PodDisruptionBudget) (Cause, error) {
+		cause := because("BudgetRefuses", "allows no eviction").try("kubectl reeve why pdb/%s -n %s", budget.Name, budget.Namespace)
+		if slices.Index(refusing, budget) < mostFollowed {
+			e, covered, err := q.Budget(ctx, budget)
+			if err != nil {
+				return Cause{}, err
+			}
+			cause = q.shortage(budget, e, covered)
 		}
-		cause := q.shortage(budget, e, covered).about(namesOf(refused[budget])...)
+		cause = cause.about(namesOf(refused[budget])...)
 		cause.Message = fmt.Sprintf("%s under budget %s, which %s", podsAre(refused[budget], "is", "are"), nameOf(budget), cause.Message)
 		return cause, nil
 	})
