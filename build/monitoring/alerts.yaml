@@ -16,10 +16,17 @@ groups:
         annotations:
           summary: "The replica of Reeve at {{ $labels.instance }} does not answer."
 
+      - alert: ReeveNoLeader
+        expr: max(leader_election_master_status{job="reeve"}) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "No replica of Reeve holds the Lease."
+
       - alert: ReeveControllerUnled
         expr: |
           max by (controller) (reeve_controller_state{job="reeve", state="standby"}) == 1
-          unless max by (controller) (reeve_controller_state{job="reeve", state=~"running|failing"}) == 1
+          unless max by (controller) (reeve_controller_state{job="reeve", state=~"running|shadowing|failing"}) == 1
         for: 5m
         labels: {severity: critical}
         annotations:

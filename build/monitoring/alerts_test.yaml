@@ -46,6 +46,22 @@ tests:
           - exp_labels: {severity: critical, controller: c}
             exp_annotations: {summary: "No replica runs c, though one stands by."}
 
+  - name: a leader shadows a controller, and then loses the Lease to nobody
+    interval: 1m
+    input_series:
+      - {series: 'leader_election_master_status{job="reeve", instance="a"}', values: 1x9 0x10}
+      - {series: 'leader_election_master_status{job="reeve", instance="b"}', values: 0x20}
+      - {series: 'reeve_controller_state{job="reeve", instance="a", controller="c", state="shadowing"}', values: 1x9 0x10}
+      - {series: 'reeve_controller_state{job="reeve", instance="b", controller="c", state="standby"}', values: 1x20}
+    alert_rule_test:
+      - {alertname: ReeveControllerUnled, eval_time: 9m}
+      - {alertname: ReeveNoLeader, eval_time: 14m}
+      - alertname: ReeveNoLeader
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: No replica of Reeve holds the Lease.}
+
   - name: one controller never starts, and another stops
     interval: 1m
     input_series:

@@ -14,6 +14,7 @@ umask: 0o022
 contents:
   - {src: "${PROGRAMS}/reeve-controller-manager", dst: /usr/bin/reeve-controller-manager, expand: true}
   - {src: "${PROGRAMS}/kubectl-reeve", dst: /usr/bin/kubectl-reeve, expand: true}
+  - {src: kubectl-reeve, dst: /usr/bin/kubectl_complete-reeve, type: symlink}
   - {src: build/kubeadm/reeve-credentials, dst: /usr/sbin/reeve-credentials}
   - {src: build/systemd/reeve-controller-manager.service, dst: /usr/lib/systemd/system/reeve-controller-manager.service}
   - {src: build/systemd/reeve.sysusers, dst: /usr/lib/sysusers.d/reeve.conf}
@@ -23,6 +24,8 @@ contents:
     file_info: {mode: 0o600} # it may come to hold passwords
   - {src: build/manifests/crds, dst: /usr/share/reeve/manifests/crds, type: tree}
   - {src: build/manifests/rbac, dst: /usr/share/reeve/manifests/rbac, type: tree}
+  - {src: build/monitoring, dst: /usr/share/reeve/monitoring, type: tree}
+  - {src: build/aws, dst: /usr/share/reeve/aws, type: tree}
   - {src: docs, dst: /usr/share/doc/reeve, type: tree}
   - {src: LICENSE, dst: /usr/share/doc/reeve/copyright}
 scripts:

@@ -42,9 +42,9 @@ spec:
           image: reeve-controller-manager:local
           command:
             - reeve-controller-manager
-            # If Reeve made its own pods, nothing would replace the last one. The two
-            # are off by name as well, so that turning one on is refused.
-            - --controllers=*,-builtin,-deployment-controller,-replicaset-controller
+            # If Reeve made its own pods, nothing would replace the last one. Those that they
+            # depend on are off by name as well, so that turning one on is refused.
+            - --controllers=*,-builtin,-deployment-controller,-replicaset-controller,-node-lifecycle-controller,-taint-eviction-controller,-pod-garbage-collector-controller,-root-ca-certificate-publisher-controller
           ports:
             - name: https
               containerPort: 10262
