@@ -68,7 +68,7 @@ func benchmarkHandover(b *testing.B, c *cluster.Cluster, program string) {
 
 func endAndChange(b *testing.B, c *cluster.Cluster, leader *cluster.Reeve, signal syscall.Signal, app string) (signalled, written time.Time) {
 	b.Helper()
-	watcher := harness.Try(c.Client.PolicyV1().PodDisruptionBudgets(namespace).Watch(b.Context(), metav1.SingleObject(metav1.ObjectMeta{Name: app}))).Must(b)
+	watcher := harness.Try(c.Client.PolicyV1().PodDisruptionBudgets(namespace).Watch(b.Context(), metav1.SingleObject(metav1.ObjectMeta{Name: app, ResourceVersion: "0"}))).Must(b)
 	defer watcher.Stop()
 	awaitHealthy := func(n int32) {
 		awaitWatch(b, watcher, func(budget *policyv1.PodDisruptionBudget) bool { return budget.Status.CurrentHealthy == n })

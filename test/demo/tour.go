@@ -24,7 +24,7 @@ type tour struct {
 }
 
 func (t *tour) run(ctx context.Context) error {
-	for _, stop := range []func(context.Context){t.controllers, t.budgets, t.why, t.rollout, t.plants, t.gameServers, t.network, t.nodeRepair} {
+	for _, stop := range []func(context.Context){t.controllers, t.budgets, t.why, t.rollout, t.shadow, t.plants, t.gameServers, t.network, t.nodeRepair} {
 		stop(ctx)
 	}
 	if t.err == nil {
