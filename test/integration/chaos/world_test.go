@@ -136,11 +136,10 @@ func (w *world) other(r *replica) *replica {
 }
 
 // kubectl keeps trying, since the control plane may just have come back.
-func (w *world) kubectl(stdin string, args ...string) (output string) {
+func (w *world) kubectl(stdin string, args ...string) {
 	w.T.Helper()
-	harness.Eventually(w.T, func(ctx context.Context) (err error) {
-		output, err = w.Kubectl(ctx, stdin, args...)
+	harness.Eventually(w.T, func(ctx context.Context) error {
+		_, err := w.Kubectl(ctx, stdin, args...)
 		return err
 	})
-	return output
 }
