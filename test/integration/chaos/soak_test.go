@@ -40,16 +40,28 @@ func (w *world) footprintOf(r *replica) footprint {
 	return footprint{Goroutines: value("go_goroutines"), HeapMiB: float64(int(value("go_gc_heap_live_bytes")/(1<<20)*10)) / 10}
 }
 
-// wantFlat compares the last sample with the first.
+// wantFlat compares the least of the later samples with the least of the earlier
+// ones. Work under way adds to any one sample, and a leak raises that floor.
 func wantFlat(t *testing.T, samples []sample) {
 	t.Helper()
-	if len(samples) < 3 {
+	if len(samples) < 4 {
 		t.Fatalf("%d samples show no trend", len(samples))
 	}
-	first, last := samples[0], samples[len(samples)-1]
-	for role, ends := range map[string][2]footprint{"leader": {first.Leader, last.Leader}, "standby": {first.Standby, last.Standby}} {
-		if ends[1].Goroutines > 1.05*ends[0].Goroutines || ends[1].HeapMiB > 1.2*ends[0].HeapMiB {
-			t.Errorf("The %s has grown from %+v to %+v", role, ends[0], ends[1])
+	for role, of := range map[string]func(sample) footprint{
+		"leader":  func(s sample) footprint { return s.Leader },
+		"standby": func(s sample) footprint { return s.Standby },
+	} {
+		early, late := floor(samples[:len(samples)/2], of), floor(samples[len(samples)/2:], of)
+		if late.Goroutines > 1.05*early.Goroutines || late.HeapMiB > 1.2*early.HeapMiB {
+			t.Errorf("The %s has grown from %+v to %+v", role, early, late)
 		}
 	}
+}
+
+func floor(samples []sample, of func(sample) footprint) footprint {
+	least := of(samples[0])
+	for _, s := range samples {
+		least = footprint{Goroutines: min(least.Goroutines, of(s).Goroutines), HeapMiB: min(least.HeapMiB, of(s).HeapMiB)}
+	}
+	return least
 }
