@@ -32,7 +32,8 @@ sandbox: control-plane ## Start that cluster, and leave it up until Ctrl-C.
 	@bin/demo -sandbox
 
 test: control-plane $(if $(filter ./...,$(TESTS)),simulate) ## Run the simulation, and the unit and integration tests with the race detector.
-	$(call tool,gotestsum) --format testname -- -race -count=1 -parallel 8 -timeout 20m -skip '^TestSimulated' $(TESTS) $(TEST_FLAGS)
+	go build -race -o bin/race/ ./cmd/reeve-controller-manager
+	REEVE_DAEMON="$(CURDIR)/bin/race/reeve-controller-manager" $(call tool,gotestsum) --format testname -- -race -count=1 -p 3 -parallel 8 -timeout 20m -skip '^TestSimulated' $(TESTS) $(TEST_FLAGS)
 
 # Each history has one goroutine, so the race detector would only make it five times slower.
 simulate: ## Play seeded histories of node repair on a fake clock. SEED and HISTORIES choose them.

@@ -128,6 +128,9 @@ func (m *machines) beat(ctx context.Context) {
 func register(ctx context.Context, name string, state machine) bool {
 	node := objects.MachineNode(name, "aws:///us-east-1a/"+name, state.pool)
 	node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: state.address}}
+	if state.pool == steady {
+		node.Spec.PodCIDR = "10.244.0.0/16" // where simulated pods get their addresses, and MidoNet must route them
+	}
 	_, leaseErr := env.Client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Create(ctx, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
 	_, nodeErr := env.Client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
 	return (leaseErr == nil || apierrors.IsAlreadyExists(leaseErr)) && (nodeErr == nil || apierrors.IsAlreadyExists(nodeErr))

@@ -16,12 +16,13 @@ import (
 	"github.com/reeve-k8s/reeve/test/internal/objects"
 )
 
-var flags = slices.Concat(cluster.PodRanges, []string{
+var flags = []string{
+	"--allocate-node-cidrs", "--cluster-cidr=10.245.0.0/16",
 	"--controllers=*,builtin", "--use-service-account-credentials",
 	"--leader-elect-lease-duration=6s", "--leader-elect-renew-deadline=4s", "--leader-elect-retry-period=1s",
 	"--node-monitor-period=1s", "--node-monitor-grace-period=20s", "--node-eviction-rate=1",
 	fmt.Sprint("--terminated-pod-gc-threshold=", finishedPodsKept),
-})
+}
 
 // world is the cluster, its two daemons, and the models of all that is around them.
 type world struct {

@@ -27,13 +27,16 @@ type Env struct {
 }
 
 // Main is a package's TestMain. It fills env, which the package's tests share.
-// The daemon is built with the race detector.
+// The daemon is built with the race detector, unless $REEVE_DAEMON is one that is: each link takes seconds.
 func Main(m *testing.M, env *Env, roles cluster.Roles) {
 	ctx := context.Background()
 	c, err := cluster.Start(ctx)
 	if err == nil {
 		env.Cluster = c
-		if env.Program, err = cluster.BuildReeve(ctx, c.Dir, "-race"); err == nil {
+		if env.Program = os.Getenv("REEVE_DAEMON"); env.Program == "" {
+			env.Program, err = cluster.BuildReeve(ctx, c.Dir, "-race")
+		}
+		if err == nil {
 			err = c.InstallRoles(ctx, roles)
 		}
 		if err == nil {
