@@ -21,6 +21,15 @@ type Object interface {
 	runtime.Object
 }
 
+// Pointers returns the address of each of a list's items.
+func Pointers[T any](items []T) []*T {
+	pointers := make([]*T, len(items))
+	for i := range items {
+		pointers[i] = &items[i]
+	}
+	return pointers
+}
+
 // Client is the part of a generated client that controllers use.
 type Client[T Object] interface {
 	Get(ctx context.Context, name string, opts metav1.GetOptions) (T, error)

@@ -113,11 +113,7 @@ func (c *Controller) listSets(ctx context.Context, namespace string, selector la
 	if err != nil {
 		return nil, "", fmt.Errorf("listing ReplicaSets: %w", err)
 	}
-	sets := make([]*appsv1.ReplicaSet, len(list.Items))
-	for i := range sets {
-		sets[i] = &list.Items[i]
-	}
-	return sets, list.ResourceVersion, nil
+	return resource.Pointers(list.Items), list.ResourceVersion, nil
 }
 
 func (c *Controller) patchSet(ctx context.Context, set *appsv1.ReplicaSet, patch []byte) (*appsv1.ReplicaSet, error) {

@@ -22,6 +22,7 @@ import (
 	"github.com/reeve-k8s/reeve/staging/consistency"
 	"github.com/reeve-k8s/reeve/staging/index"
 	"github.com/reeve-k8s/reeve/staging/podcache"
+	"github.com/reeve-k8s/reeve/staging/resource"
 	"github.com/reeve-k8s/reeve/staging/worker"
 )
 
@@ -115,13 +116,5 @@ func (c *Controller) live(ctx context.Context, service cache.ObjectName) ([]*dis
 	if err != nil {
 		return nil, "", err
 	}
-	return pointersTo(list.Items), list.ResourceVersion, nil
-}
-
-func pointersTo[T any](items []T) []*T {
-	pointers := make([]*T, len(items))
-	for i := range items {
-		pointers[i] = &items[i]
-	}
-	return pointers
+	return resource.Pointers(list.Items), list.ResourceVersion, nil
 }

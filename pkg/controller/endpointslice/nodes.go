@@ -14,6 +14,7 @@ import (
 
 	"github.com/reeve-k8s/reeve/staging/consistency"
 	"github.com/reeve-k8s/reeve/staging/index"
+	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
 // geography is what a plan may ask about Nodes.
@@ -93,7 +94,7 @@ func (r *nodeReader) readLive(ctx context.Context, service cache.ObjectName) (ge
 		}
 	}
 	r.liveReads.Expect(service, newest)
-	return newNodeList(pointersTo(list.Items)), nil
+	return newNodeList(resource.Pointers(list.Items)), nil
 }
 
 // nodeList is the geography of some Nodes.

@@ -199,20 +199,12 @@ func (a *apiServer) deleteNode(ctx context.Context, node *corev1.Node) error {
 	return logged(ctx, a.Nodes.Delete(ctx, node), "Deleted a Node", "node", node.Name)
 }
 
-func pointers[T any](items []T) []*T {
-	all := make([]*T, len(items))
-	for i := range items {
-		all[i] = &items[i]
-	}
-	return all
-}
-
 func (a *apiServer) listPods(ctx context.Context, node string) ([]*corev1.Pod, error) {
 	list, err := a.Client.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()})
 	if err != nil {
 		return nil, err
 	}
-	return pointers(list.Items), nil
+	return resource.Pointers(list.Items), nil
 }
 
 func (a *apiServer) listBudgets(ctx context.Context, pods []*corev1.Pod) ([]*policyv1.PodDisruptionBudget, error) {
@@ -228,7 +220,7 @@ func (a *apiServer) listBudgets(ctx context.Context, pods []*corev1.Pod) ([]*pol
 		if err != nil {
 			return nil, err
 		}
-		budgets = append(budgets, pointers(list.Items)...)
+		budgets = append(budgets, resource.Pointers(list.Items)...)
 	}
 	return budgets, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/why"
+	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
 // complete gives a flag its completions.
@@ -83,7 +84,7 @@ func (p *plugin) names(cmd *cobra.Command, typedKind string) []string {
 		return nil
 	}
 	var names []string
-	for _, obj := range kube.ByName(kube.Pointers(list.Items)) {
+	for _, obj := range kube.ByName(resource.Pointers(list.Items)) {
 		names = append(names, obj.Name)
 	}
 	return names

@@ -20,6 +20,7 @@ import (
 	plantv1 "github.com/reeve-k8s/reeve/pkg/apis/plant/v1"
 	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
 	"github.com/reeve-k8s/reeve/pkg/controller/gameserveringress"
+	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
 // addOn is a job that another operator may have done before Reeve.
@@ -70,7 +71,7 @@ func (e *exam) originalsOf(a addOn) ([]*appsv1.Deployment, error) {
 	if err != nil {
 		return nil, err
 	}
-	return kube.ByName(slices.DeleteFunc(kube.Pointers(list.Items), func(d *appsv1.Deployment) bool { return !a.isOriginal(d) })), nil
+	return kube.ByName(slices.DeleteFunc(resource.Pointers(list.Items), func(d *appsv1.Deployment) bool { return !a.isOriginal(d) })), nil
 }
 
 func (e *exam) originals(context.Context) ([]Finding, error) {

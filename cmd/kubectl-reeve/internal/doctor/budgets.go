@@ -11,6 +11,7 @@ import (
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
 	"github.com/reeve-k8s/reeve/pkg/controller/disruption"
+	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
 // budgets finds those that will stop the drains of an upgrade, however healthy their pods are.
@@ -19,7 +20,7 @@ func (e *exam) budgets(ctx context.Context) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	suspects := slices.DeleteFunc(kube.Pointers(list.Items), func(budget *policyv1.PodDisruptionBudget) bool {
+	suspects := slices.DeleteFunc(resource.Pointers(list.Items), func(budget *policyv1.PodDisruptionBudget) bool {
 		return budget.Status.DisruptionsAllowed > 0 && budget.Status.ObservedGeneration == budget.Generation
 	})
 	findings, err := kube.Each(ctx, suspects, e.budget)

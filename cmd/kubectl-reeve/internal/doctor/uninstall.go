@@ -19,6 +19,7 @@ import (
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
 	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
 	"github.com/reeve-k8s/reeve/pkg/controller/noderepair"
+	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
 // handBack goes by stock's flags where it can, so that it also finds what a Reeve that is already gone had taken.
@@ -84,7 +85,7 @@ func (e *exam) repairMarks(ctx context.Context) ([]Finding, error) {
 		return slices.ContainsFunc(open, func(r repairs.Repair) bool { return r.Name == record })
 	}
 	var findings []Finding
-	for _, node := range kube.ByName(kube.Pointers(nodes.Items)) {
+	for _, node := range kube.ByName(resource.Pointers(nodes.Items)) {
 		if clean := noderepair.WithoutMarks(node, standing); clean != nil {
 			patch, err := patchBetween(node, clean)
 			if err != nil {

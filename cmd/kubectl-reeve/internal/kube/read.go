@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/reeve-k8s/reeve/staging/podcache"
+	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
 // Cached has the API server answer a list from its memory. Without that, an older
@@ -31,15 +32,6 @@ func Optional[T any](obj *T, err error) (*T, error) {
 		obj, err = nil, nil
 	}
 	return obj, err
-}
-
-// Pointers returns the address of each item.
-func Pointers[T any](items []T) []*T {
-	pointers := make([]*T, len(items))
-	for i := range items {
-		pointers[i] = &items[i]
-	}
-	return pointers
 }
 
 // Each maps items to results in the same order, a few at a time.
@@ -103,7 +95,7 @@ func (c *Cluster) Pods(ctx context.Context, namespace string, source *metav1.Lab
 	if err != nil {
 		return nil, err
 	}
-	return ByName(Pointers(list.Items)), nil
+	return ByName(resource.Pointers(list.Items)), nil
 }
 
 // ByName sorts objects, which a cached list may give in any order.

@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
+	"github.com/reeve-k8s/reeve/staging/resource"
 	"github.com/reeve-k8s/reeve/staging/status"
 )
 
@@ -41,7 +42,7 @@ func Reeves(ctx context.Context, c *kube.Cluster, namespace string) ([]Reeve, er
 		return nil, err
 	}
 	reeves := []Reeve{}
-	for _, lease := range kube.Pointers(leases.Items) {
+	for _, lease := range resource.Pointers(leases.Items) {
 		reeve := Reeve{
 			Lease: cache.MetaObjectToName(lease).String(), Leader: ptr.Deref(lease.Spec.HolderIdentity, ""),
 			RenewedAt: renewal(lease).UTC().Truncate(time.Second), Stale: !isHeld(lease, c.Clock.Now()),

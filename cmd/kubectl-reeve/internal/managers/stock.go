@@ -9,6 +9,7 @@ import (
 
 	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
+	"github.com/reeve-k8s/reeve/staging/resource"
 	"github.com/reeve-k8s/reeve/staging/stockpod"
 )
 
@@ -34,7 +35,7 @@ func FindStock(ctx context.Context, c *kube.Cluster) (Stock, error) {
 		if err != nil {
 			return stock, err
 		}
-		pods = append(pods, kube.Pointers(list.Items)...)
+		pods = append(pods, resource.Pointers(list.Items)...)
 	}
 	for _, pod := range slices.CompactFunc(kube.ByName(pods), func(a, b *corev1.Pod) bool { return a.UID == b.UID }) {
 		if stockpod.IsMirror(pod) {

@@ -15,6 +15,7 @@ import (
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
 	"github.com/reeve-k8s/reeve/pkg/controller/deployment"
 	"github.com/reeve-k8s/reeve/staging/podcache"
+	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
 func (q *inquiry) deployment(ctx context.Context, key cache.ObjectName) ([]Verdict, error) {
@@ -31,7 +32,7 @@ func (q *inquiry) rollout(ctx context.Context, d *appsv1.Deployment) (Verdict, e
 	if err != nil {
 		return Verdict{}, err
 	}
-	sets := kube.ByName(controlledBy(kube.Pointers(list.Items), d))
+	sets := kube.ByName(controlledBy(resource.Pointers(list.Items), d))
 	pods, err := q.Pods(ctx, d.Namespace, d.Spec.Selector)
 	if err != nil {
 		return Verdict{}, err

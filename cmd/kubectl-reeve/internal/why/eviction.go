@@ -15,6 +15,7 @@ import (
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
 	"github.com/reeve-k8s/reeve/staging/index"
+	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
 // The functions of this file predict the API server's Eviction API, whose rules
@@ -53,7 +54,7 @@ func (q *inquiry) budgetsIn(ctx context.Context, namespaces []string) (budgetSet
 	}
 	set := budgetSet{selectors: index.NewSelectors(), byName: map[cache.ObjectName]*policyv1.PodDisruptionBudget{}}
 	for _, list := range lists {
-		for _, budget := range kube.Pointers(list.Items) {
+		for _, budget := range resource.Pointers(list.Items) {
 			key := cache.MetaObjectToName(budget)
 			set.byName[key] = budget
 			_, _ = set.selectors.Set(key, budget.Spec.Selector) // one that does not compile covers nothing

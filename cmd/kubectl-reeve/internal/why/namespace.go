@@ -21,6 +21,7 @@ import (
 	midonetv1 "github.com/reeve-k8s/reeve/pkg/apis/midonet/v1"
 	plantv1 "github.com/reeve-k8s/reeve/pkg/apis/plant/v1"
 	"github.com/reeve-k8s/reeve/pkg/controller/namespace"
+	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
 // remainder is what is left of one resource.
@@ -81,11 +82,11 @@ func (q *inquiry) contents(ctx context.Context, name string) (remainders []remai
 	resources := slices.SortedFunc(maps.Keys(swept), func(a, b schema.GroupVersionResource) int {
 		return cmp.Compare(a.GroupResource().String(), b.GroupResource().String())
 	})
-	remainders, err = kube.Each(ctx, resources, func(ctx context.Context, resource schema.GroupVersionResource) (remainder, error) {
-		r := remainder{resource: resource.GroupResource()}
-		switch list, err := q.Metadata.Resource(resource).Namespace(name).List(ctx, kube.Cached(metav1.ListOptions{})); {
+	remainders, err = kube.Each(ctx, resources, func(ctx context.Context, served schema.GroupVersionResource) (remainder, error) {
+		r := remainder{resource: served.GroupResource()}
+		switch list, err := q.Metadata.Resource(served).Namespace(name).List(ctx, kube.Cached(metav1.ListOptions{})); {
 		case err == nil:
-			r.objects = kube.ByName(kube.Pointers(list.Items))
+			r.objects = kube.ByName(resource.Pointers(list.Items))
 		case apierrors.IsForbidden(err):
 			return r, err
 		case !apierrors.IsNotFound(err) && !apierrors.IsMethodNotSupported(err):

@@ -20,6 +20,7 @@ import (
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
 	"github.com/reeve-k8s/reeve/pkg/controller/endpointslice"
 	"github.com/reeve-k8s/reeve/staging/podcache"
+	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
 func (q *inquiry) service(ctx context.Context, key cache.ObjectName) ([]Verdict, error) {
@@ -116,7 +117,7 @@ func (q *inquiry) excluded(ctx context.Context, service *corev1.Service, ports [
 func (q *inquiry) unpublished(ctx context.Context, service *corev1.Service, fit []*corev1.Pod) (Cause, error) {
 	nodes, err := q.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("nodes")).List(ctx, kube.Cached(metav1.ListOptions{}))
 	if err == nil {
-		existing := sets.New(namesOf(kube.Pointers(nodes.Items))...)
+		existing := sets.New(namesOf(resource.Pointers(nodes.Items))...)
 		if !slices.ContainsFunc(fit, func(pod *corev1.Pod) bool {
 			return endpointslice.Explain(service, podcache.Compact(pod, nil), existing.Has(pod.Spec.NodeName)) == endpointslice.Serving
 		}) {
@@ -137,7 +138,7 @@ func (q *inquiry) unmatched(ctx context.Context, service *corev1.Service) ([]Cau
 	if err != nil {
 		return nil, err
 	}
-	makers := where(kube.Pointers(list.Items), func(d *appsv1.Deployment) bool {
+	makers := where(resource.Pointers(list.Items), func(d *appsv1.Deployment) bool {
 		return selector.AsSelector().Matches(labels.Set(d.Spec.Template.Labels))
 	})
 	for _, d := range kube.ByName(makers) {
