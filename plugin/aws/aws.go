@@ -14,7 +14,6 @@ import (
 	awssdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go"
 
@@ -46,7 +45,7 @@ func NewConnector(admit func(ctx context.Context, action string) error) *Connect
 type clients struct {
 	region   string
 	scaling  *autoscaling.Client
-	compute  *ec2.Client
+	compute  compute
 	identity *sts.Client
 	admit    func(ctx context.Context, action string) error
 }
@@ -72,7 +71,7 @@ func (c *Connector) Connect(ctx context.Context, scope *v1alpha1.AWSProvider) (n
 func newClients(loaded awssdk.Config, admit func(ctx context.Context, action string) error) *clients {
 	return &clients{
 		region: loaded.Region, admit: admit,
-		scaling: autoscaling.NewFromConfig(loaded), compute: ec2.NewFromConfig(loaded), identity: sts.NewFromConfig(loaded),
+		scaling: autoscaling.NewFromConfig(loaded), compute: newCompute(loaded), identity: sts.NewFromConfig(loaded),
 	}
 }
 

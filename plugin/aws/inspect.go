@@ -177,7 +177,7 @@ func (c *clients) launchTrouble(ctx context.Context, group string) (string, erro
 
 // checkDetach looks for what applies to an instance only once it has left its group.
 func (c *clients) checkDetach(ctx context.Context, machine *noderepair.Machine) error {
-	attribute, err := c.compute.DescribeInstanceAttribute(ctx, &ec2.DescribeInstanceAttributeInput{
+	attribute, err := c.compute.describeInstanceAttribute(ctx, &ec2.DescribeInstanceAttributeInput{
 		InstanceId: &machine.ID, Attribute: ec2types.InstanceAttributeNameDisableApiTermination,
 	})
 	if err != nil {

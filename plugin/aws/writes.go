@@ -27,7 +27,7 @@ func (p *provider) Do(ctx context.Context, operation v1alpha1.Operation, machine
 	case operation == v1alpha1.OperationDetach:
 		err = w.detach(ctx, machine.Group, repair)
 	case operation == v1alpha1.OperationTerminate && machine.Group == "":
-		_, err = w.compute.TerminateInstances(ctx, &ec2.TerminateInstancesInput{InstanceIds: []string{machine.ID}}, w.onceInEC2)
+		_, err = w.compute.terminateInstances(ctx, &ec2.TerminateInstancesInput{InstanceIds: []string{machine.ID}}, w.onceInEC2)
 	case operation == v1alpha1.OperationTerminate:
 		_, err = w.scaling.TerminateInstanceInAutoScalingGroup(ctx, &autoscaling.TerminateInstanceInAutoScalingGroupInput{
 			InstanceId: &machine.ID, ShouldDecrementDesiredCapacity: new(false),
@@ -47,7 +47,7 @@ type writer struct {
 
 // detach tags first, so that an instance never leaves its group without a trace.
 func (w *writer) detach(ctx context.Context, group string, repair types.UID) error {
-	_, err := w.compute.CreateTags(ctx, &ec2.CreateTagsInput{
+	_, err := w.compute.createTags(ctx, &ec2.CreateTagsInput{
 		Resources: []string{w.instance},
 		Tags:      []ec2types.Tag{{Key: new(repairTag), Value: new(string(repair))}, {Key: new(groupTag), Value: &group}},
 	}, w.onceInEC2)

@@ -5,6 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/lru"
 )
@@ -31,7 +32,8 @@ type ByLabels[T Object] struct {
 	// crowds holds the size that each crowded term had when it was last read.
 	// A store cannot count without copying, so a label that every object has is
 	// read once and avoided afterwards. Only speed depends on it.
-	crowds *lru.Cache
+	crowds    *lru.Cache
+	shortcuts shortcuts[T]
 }
 
 // NewByLabels adds the index to an informer.
@@ -42,12 +44,29 @@ func NewByLabels[T Object](informer cache.TypedSharedIndexInformer[T]) (*ByLabel
 	if err != nil {
 		return nil, fmt.Errorf("indexing by label: %w", err)
 	}
-	return &ByLabels[T]{indexer: informer.GetTypedIndexer(), crowds: lru.New(rememberedCrowds)}, nil
+	return &ByLabels[T]{
+		indexer: informer.GetTypedIndexer(), crowds: lru.New(rememberedCrowds),
+		shortcuts: shortcuts[T]{informer: informer, added: sets.New[string]()},
+	}, nil
 }
 
 // Matching returns, in no order, the objects in namespace that selector matches.
 func (x *ByLabels[T]) Matching(namespace string, selector labels.Selector) []T {
 	terms := bestAnchor(namespace, selector, x.lastSize)
+	detour := terms.weigh(x.lastSize)
+	if detour < longDetour {
+		return x.search(terms, selector)
+	}
+	matched, found := x.shortcuts.take(namespace, selector)
+	if !found {
+		if matched = x.search(terms, selector); len(matched) <= detour/wastedShare {
+			x.shortcuts.add(namespace, selector)
+		}
+	}
+	return matched
+}
+
+func (x *ByLabels[T]) search(terms anchor, selector labels.Selector) []T {
 	var matched []T
 	// Each term is a read of its own, and an object that is relabelled between
 	// two reads can show in both.

@@ -38,6 +38,13 @@ func termsOf(namespace string, set map[string]string) []string {
 // a selector matches. Any anchor finds all matches; the best finds least else.
 type anchor []string
 
+func (a anchor) weigh(weight func(term string) int) (total int) {
+	for _, term := range a {
+		total += weight(term)
+	}
+	return total
+}
+
 // bestAnchor returns the anchor whose terms weigh least, or nil for a selector
 // that matches nothing. NotIn and DoesNotExist give none, since they match
 // objects without the label; a selector with nothing else has its namespace.
@@ -49,11 +56,8 @@ func bestAnchor(namespace string, selector labels.Selector, weight func(term str
 	var best anchor
 	var bestWeight int
 	for _, requirement := range requirements {
-		candidate, total := anchorOf(namespace, requirement), 0
-		for _, term := range candidate {
-			total += weight(term)
-		}
-		if candidate != nil && (best == nil || total < bestWeight) {
+		candidate := anchorOf(namespace, requirement)
+		if total := candidate.weigh(weight); candidate != nil && (best == nil || total < bestWeight) {
 			best, bestWeight = candidate, total
 		}
 	}

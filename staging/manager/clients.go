@@ -38,6 +38,7 @@ const (
 type daemonClients struct {
 	config    *rest.Config
 	watching  *rest.Config // for the clients behind informers
+	transport *http.Client // watching's
 	typed     kubernetes.Interface
 	dynamic   dynamic.Interface
 	metadata  metadata.Interface
@@ -53,17 +54,18 @@ func newDaemonClients(config *rest.Config, podAnnotations []string) (*daemonClie
 	shared.WarningHandlerWithContext = rest.NoWarnings{} // that Endpoints are deprecated would be logged for each watch
 	c := &daemonClients{config: config, watching: shared}
 	var err error
-	if c.typed, err = kubernetes.NewForConfig(shared); err != nil {
+	if c.transport, err = rest.HTTPClientFor(shared); err != nil {
 		return nil, fmt.Errorf("using the kubeconfig: %w", err)
 	}
-	c.pods = podcache.NewSource(c.typed, podAnnotations)
-	var errs [4]error
-	c.dynamic, errs[0] = dynamic.NewForConfig(shared)
-	c.metadata, errs[1] = metadata.NewForConfig(shared)
-	c.discovery, errs[2] = discovery.NewDiscoveryClientForConfig(forUser(config, "discovery"))
+	var errs [6]error
+	c.typed, errs[0] = kubernetes.NewForConfigAndClient(shared, c.transport)
+	c.pods, errs[1] = podcache.NewSourceForConfig(shared, c.transport, podAnnotations)
+	c.dynamic, errs[2] = dynamic.NewForConfigAndClient(shared, c.transport)
+	c.metadata, errs[3] = metadata.NewForConfigAndClient(shared, c.transport)
+	c.discovery, errs[4] = discovery.NewDiscoveryClientForConfig(forUser(config, "discovery"))
 	electing := forUser(config, "leader-election")
 	electing.Wrap(informers.ObserveWatches)
-	c.election, errs[3] = kubernetes.NewForConfig(electing)
+	c.election, errs[5] = kubernetes.NewForConfig(electing)
 	return c, errors.Join(errs[:]...)
 }
 

@@ -31,7 +31,9 @@ type ControllerContext struct {
 	// LastOutage returns when one of the controller's watches was last failing:
 	// now if one still is, and zero if none has.
 	LastOutage func() time.Time
-	Clock      clock.PassiveClock
+	// Enabled reports whether this process runs or shadows the named controller, or would once it can.
+	Enabled func(controller string) bool
+	Clock   clock.PassiveClock
 }
 
 // RESTMapper maps kinds to resources, and resources to their scale subresource.

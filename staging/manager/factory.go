@@ -27,6 +27,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/reeve-k8s/reeve/staging/internal/informers"
+	"github.com/reeve-k8s/reeve/staging/internal/prune"
 	"github.com/reeve-k8s/reeve/staging/podcache"
 )
 
@@ -55,6 +56,14 @@ func (f InformerFactory) WithName(name string) InformerFactory {
 // InNamespace returns a factory whose informers cache only one namespace.
 func (f InformerFactory) InNamespace(namespace string) InformerFactory {
 	f.filter.Namespace = namespace
+	return f
+}
+
+// Omitting returns a factory whose caches of built-in kinds need not hold one
+// field, such as spec.template. Never write such an object back whole. The
+// field must not be the annotations, in which a streamed list marks its end.
+func (f InformerFactory) Omitting(path string) InformerFactory {
+	f.filter.Omitted = path
 	return f
 }
 
@@ -147,7 +156,13 @@ func (g generated) InformerFor(example runtime.Object, build internalinterfaces.
 	utilruntime.Must(err)
 	resource, _ := meta.UnsafeGuessKindToResource(kinds[0]) // right for every built-in kind
 	return g.factory.informer(resource, reflect.TypeOf(example), informers.DropManagedFields, func() cache.SharedIndexInformer {
-		return build(g.factory.clients.typed, 0)
+		omitted := []string{"metadata.managedFields"}
+		if path := g.factory.filter.Omitted; path != "" {
+			omitted = append(omitted, path)
+		}
+		client, err := prune.NewClient(g.factory.clients.watching, g.factory.clients.transport, kinds[0], prune.Without(reflect.TypeOf(example), omitted...))
+		utilruntime.Must(err) // other clients have been built from the same two
+		return build(client, 0)
 	})
 }
 

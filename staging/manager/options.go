@@ -148,6 +148,7 @@ func (o *Options) restConfig() (*rest.Config, error) {
 		return nil, fmt.Errorf("the API server's address %q, from --master or the kubeconfig, is not a valid https URL", config.Host)
 	}
 	config.QPS, config.Burst = o.qps, o.burst
+	config.DisableCompression = true // as in stock: near its API server, the CPU of both ends is dearer than the network
 	config.UserAgent = o.program.Name + "/" + o.program.Version
 	return config, nil
 }

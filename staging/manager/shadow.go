@@ -40,6 +40,8 @@ type lineup struct {
 
 func (l lineup) shadows(name string) bool { return l.shadow[name] != roster.Off }
 
+func (l lineup) enables(name string) bool { return l.run[name] != roster.Off || l.shadows(name) }
+
 // onlyShadows reports whether the process must write nothing at all.
 func (l lineup) onlyShadows() bool { return anyOn(l.shadow) && !anyOn(l.run) }
 

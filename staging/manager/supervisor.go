@@ -193,6 +193,7 @@ func (s *supervisor) start(ctx context.Context, inst *instance) error {
 			RESTMapper:         s.catalog.Mapper(),
 			Baseline:           &inst.baseline,
 			LastOutage:         caches.LastOutage,
+			Enabled:            s.lineup.enables,
 			Clock:              clock.RealClock{},
 		})
 		return err

@@ -1,10 +1,25 @@
 package podcache
 
 import (
+	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/reeve-k8s/reeve/staging/internal/prune"
+)
+
+// compactInputs are the fields that Compact reads. No other is decoded, so add to both together.
+var compactInputs = prune.Only(reflect.TypeFor[corev1.Pod](),
+	"metadata.name", "metadata.namespace", "metadata.uid", "metadata.resourceVersion", "metadata.generation",
+	"metadata.creationTimestamp", "metadata.deletionTimestamp", "metadata.deletionGracePeriodSeconds",
+	"metadata.labels", "metadata.annotations", "metadata.ownerReferences", "metadata.finalizers",
+	"spec.nodeName", "spec.hostNetwork", "spec.hostname", "spec.subdomain", "spec.tolerations", "spec.containers.ports",
+	"spec.initContainers.name", "spec.initContainers.ports", "spec.initContainers.restartPolicy",
+	"status.phase", "status.reason", "status.podIPs",
+	"status.conditions.type", "status.conditions.status", "status.conditions.reason", "status.conditions.lastTransitionTime",
+	"status.containerStatuses.restartCount", "status.initContainerStatuses.name", "status.initContainerStatuses.restartCount",
 )
 
 // Compact returns the compact form of pod, which shares memory with it.

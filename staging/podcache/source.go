@@ -3,6 +3,7 @@ package podcache
 import (
 	"context"
 	"fmt"
+	"net/http"
 
 	corev1 "k8s.io/api/core/v1"
 	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
@@ -10,7 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/lru"
+
+	"github.com/reeve-k8s/reeve/staging/internal/prune"
 )
 
 // pageSize bounds how many full pods are in memory during a list.
@@ -23,16 +28,28 @@ type Informer = cache.TypedSharedIndexInformer[*Pod]
 type Source struct {
 	client      kubernetes.Interface
 	annotations []string
+	siblings    *lru.Cache
 }
 
 // NewSource returns a source whose pods keep the listed annotations.
 func NewSource(client kubernetes.Interface, annotations []string) *Source {
-	return &Source{client: client, annotations: annotations}
+	return &Source{client: client, annotations: annotations, siblings: lru.New(recentOwners)}
 }
 
-// Compact returns pod as the cache would hold it.
+// NewSourceForConfig is NewSource with a client that decodes no more of a pod than is kept.
+func NewSourceForConfig(config *rest.Config, transport *http.Client, annotations []string) (*Source, error) {
+	client, err := prune.NewClient(config, transport, corev1.SchemeGroupVersion.WithKind("Pod"), compactInputs)
+	if err != nil {
+		return nil, fmt.Errorf("building a client for pods: %w", err)
+	}
+	return NewSource(client, annotations), nil
+}
+
+// Compact returns pod as the cache would hold it. Like a cached pod, the result must not be changed.
 func (s *Source) Compact(pod *corev1.Pod) *Pod {
-	return Compact(pod, s.annotations)
+	compact := Compact(pod, s.annotations)
+	s.shareWithSibling(compact)
+	return compact
 }
 
 // NewInformer returns an informer for all pods. It does not start it.
@@ -56,10 +73,17 @@ func (s *Source) NewInformer() Informer {
 
 	// The only error is that the informer has started, which it has not.
 	_ = informer.SetTransform(func(obj any) (any, error) {
-		if pod, full := obj.(*corev1.Pod); full {
+		pod, full := obj.(*corev1.Pod)
+		if !full {
+			return obj, nil
+		}
+		previous, updated, _ := informer.GetStore().Get(pod) // an informer's store cannot fail
+		if !updated {
 			return s.Compact(pod), nil
 		}
-		return obj, nil
+		compact := Compact(pod, s.annotations)
+		compact.shareWith(previous.(*Pod))
+		return compact, nil
 	})
 	return cache.NewTypedSharedIndexInformer[*Pod](informer)
 }

@@ -3,11 +3,13 @@ package app
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/scale"
 
+	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
 	"github.com/reeve-k8s/reeve/pkg/controller/disruption"
 	"github.com/reeve-k8s/reeve/staging/manager"
 )
@@ -26,6 +28,13 @@ func startDisruptionController(_ context.Context, cc manager.ControllerContext, 
 		return nil, fmt.Errorf("building the scale client: %w", err)
 	}
 	informers := cc.InformerFactory
+	// Budgets read no pod template, so they take whole owners only from a controller that caches them anyway.
+	owners := func(cachedBy ...string) manager.InformerFactory {
+		if slices.ContainsFunc(cachedBy, cc.Enabled) {
+			return informers
+		}
+		return informers.Omitting("spec.template")
+	}
 	return disruption.New(disruption.Config{
 		Client:   cc.ClientBuilder.Client(),
 		Recorder: cc.ClientBuilder.EventRecorder("controllermanager"), // stock's source, on which alerts may select
@@ -34,10 +43,10 @@ func startDisruptionController(_ context.Context, cc manager.ControllerContext, 
 
 		Budgets:                informers.Policy().V1().PodDisruptionBudgets().TypedInformer(),
 		Pods:                   informers.Pods(),
-		ReplicationControllers: informers.Core().V1().ReplicationControllers().TypedInformer(),
-		ReplicaSets:            informers.Apps().V1().ReplicaSets().TypedInformer(),
-		Deployments:            informers.Apps().V1().Deployments().TypedInformer(),
-		StatefulSets:           informers.Apps().V1().StatefulSets().TypedInformer(),
+		ReplicationControllers: owners(controllers.ReplicationController).Core().V1().ReplicationControllers().TypedInformer(),
+		ReplicaSets:            owners(controllers.ReplicaSet, controllers.Deployment).Apps().V1().ReplicaSets().TypedInformer(),
+		Deployments:            owners(controllers.Deployment).Apps().V1().Deployments().TypedInformer(),
+		StatefulSets:           owners().Apps().V1().StatefulSets().TypedInformer(),
 
 		Baseline:  cc.Baseline,
 		PodSource: informers.PodSource(),

@@ -35,7 +35,7 @@ func startEndpointSliceController(_ context.Context, cc manager.ControllerContex
 
 		Services: informers.Core().V1().Services().TypedInformer(),
 		Slices:   informers.Discovery().V1().EndpointSlices().TypedInformer(),
-		Nodes:    informers.Core().V1().Nodes().TypedInformer(),
+		Nodes:    nodes(cc).Informer,
 		Pods:     informers.Pods(),
 
 		Baseline:  cc.Baseline,

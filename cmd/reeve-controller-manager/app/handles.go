@@ -21,8 +21,9 @@ func ingresses(cc manager.ControllerContext) *resource.Handle[*networkingv1.Ingr
 	return resource.NewHandle[*networkingv1.Ingress](cc.InformerFactory.Networking().V1().Ingresses().TypedInformer(), cc.ClientBuilder.Client().NetworkingV1().Ingresses)
 }
 
+// nodes leaves out the list of images, which is most of a Node.
 func nodes(cc manager.ControllerContext) *resource.Handle[*corev1.Node] {
-	return resource.NewHandle[*corev1.Node](cc.InformerFactory.Core().V1().Nodes().TypedInformer(), func(string) resource.Client[*corev1.Node] {
+	return resource.NewHandle[*corev1.Node](cc.InformerFactory.Omitting("status.images").Core().V1().Nodes().TypedInformer(), func(string) resource.Client[*corev1.Node] {
 		return cc.ClientBuilder.Client().CoreV1().Nodes()
 	})
 }

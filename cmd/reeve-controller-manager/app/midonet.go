@@ -68,7 +68,7 @@ func startMidoNetNodeController(_ context.Context, cc manager.ControllerContext,
 	if err != nil {
 		return nil, err
 	}
-	return converter.NewNode(config, cc.InformerFactory.Core().V1().Nodes().TypedInformer())
+	return converter.NewNode(config, nodes(cc).Informer)
 }
 
 func startMidoNetPodController(_ context.Context, cc manager.ControllerContext, o midoNetOptions) (manager.Controller, error) {
@@ -79,7 +79,7 @@ func startMidoNetPodController(_ context.Context, cc manager.ControllerContext, 
 	informers := cc.InformerFactory
 	return converter.NewPod(config, converter.PodInputs{
 		Pods:            informers.Pods(),
-		Nodes:           informers.Core().V1().Nodes().TypedInformer(),
+		Nodes:           nodes(cc).Informer,
 		NetworkPolicies: informers.Networking().V1().NetworkPolicies().TypedInformer(),
 	})
 }

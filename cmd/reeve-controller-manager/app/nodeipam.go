@@ -116,7 +116,7 @@ func startNodeIPAMController(_ context.Context, cc manager.ControllerContext, o 
 		Ranges:   o.ranges,
 		Reserved: o.services,
 
-		Nodes: cc.InformerFactory.Core().V1().Nodes().TypedInformer(),
+		Nodes: nodes(cc).Informer,
 
 		Baseline:   cc.Baseline,
 		LastOutage: cc.LastOutage,

@@ -34,6 +34,8 @@ type Filter struct {
 	Namespace string
 	// Labels and Fields are selectors.
 	Labels, Fields string
+	// Omitted is the path of a field that is left out of each object.
+	Omitted string
 }
 
 // Set holds the informers that are in use.
