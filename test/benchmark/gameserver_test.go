@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -35,9 +34,7 @@ const (
 )
 
 func BenchmarkGameServers(b *testing.B) {
-	env := &harness.Env{Cluster: harness.StartCluster(b)}
-	env.Program = harness.Try(cluster.BuildReeve(b.Context(), env.Dir)).Must(b)
-	harness.Must(b, env.InstallRoles(b.Context(), cluster.SingleIdentity))
+	env := newRig(b).Env
 	harness.InstallCRDs(b, env.Cluster, objects.GameServer.CRD())
 
 	// The two take turns, since the server's speed drifts as it warms up and fills.
@@ -71,10 +68,6 @@ func BenchmarkGameServers(b *testing.B) {
 	if p95 > 100*time.Millisecond || writes != 3*fleetSize*fleetRounds || reeve > bare*3/2 {
 		b.Errorf("A target is missed: 95%% within %s, %d writes, %s against %s", p95, writes, reeve, bare)
 	}
-}
-
-func percentile(samples []time.Duration, percent int) time.Duration {
-	return slices.Sorted(slices.Values(samples))[min(len(samples)*percent/100, len(samples)-1)]
 }
 
 // timeReeve lets another replica keep the Lease at first, so that the clock starts with warm caches.

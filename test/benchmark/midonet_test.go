@@ -29,9 +29,7 @@ type midoNetBench struct {
 }
 
 func BenchmarkMidoNet(b *testing.B) {
-	env := &harness.Env{Cluster: harness.StartCluster(b)}
-	env.Program = harness.Try(cluster.BuildReeve(b.Context(), env.Dir)).Must(b)
-	harness.Must(b, env.InstallRoles(b.Context(), cluster.SingleIdentity))
+	env := newRig(b).Env
 	harness.InstallCRDs(b, env.Cluster, harness.Try(env.ReeveCRDs()).Must(b))
 	m := midoNetBench{Space: env.NewSpace(b), server: fakemidonet.Start()}
 	b.Cleanup(m.server.Close)

@@ -11,13 +11,11 @@ import (
 	"testing"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/reeve-k8s/reeve/test/internal/cluster"
 	"github.com/reeve-k8s/reeve/test/internal/fakeaws"
 	"github.com/reeve-k8s/reeve/test/internal/harness"
 	"github.com/reeve-k8s/reeve/test/internal/objects"
@@ -39,9 +37,7 @@ type repairRig struct {
 }
 
 func BenchmarkNodeRepair(b *testing.B) {
-	env := &harness.Env{Cluster: harness.StartCluster(b)}
-	env.Program = harness.Try(cluster.BuildReeve(b.Context(), env.Dir)).Must(b)
-	harness.Must(b, env.InstallRoles(b.Context(), cluster.SingleIdentity))
+	env := newRig(b).Env
 	harness.InstallCRDs(b, env.Cluster, harness.Try(env.ReeveCRDs()).Must(b))
 	r := &repairRig{Space: env.NewSpace(b), cloud: fakeaws.Start()}
 	b.Cleanup(r.cloud.Close)
@@ -71,16 +67,6 @@ func BenchmarkNodeRepair(b *testing.B) {
 	}
 }
 
-func inParallel(b *testing.B, nodes []string, do func(node string) error) {
-	b.Helper()
-	var group errgroup.Group
-	group.SetLimit(16)
-	for _, node := range nodes {
-		group.Go(func() error { return do(node) })
-	}
-	harness.Must(b, group.Wait())
-}
-
 func (r *repairRig) growTo(b *testing.B, size int) {
 	b.Helper()
 	var mu sync.Mutex
@@ -92,16 +78,13 @@ func (r *repairRig) growTo(b *testing.B, size int) {
 		})
 		r.cloud.EditGroup(name, func(group *fakeaws.Group) { group.Boot = func(id string) { _ = r.register(b.Context(), id) } })
 	}
-	inParallel(b, added, func(id string) error { return r.register(b.Context(), id) })
+	inParallel(b, len(added), func(ctx context.Context, i int) error { return r.register(ctx, added[i]) })
 	r.nodes = append(r.nodes, added...)
 }
 
 func (r *repairRig) register(ctx context.Context, id string) error {
-	const images = 20 // they are most of a real Node
 	node := objects.MachineNode(id, "aws:///us-east-1a/"+id, "all")
-	for i := range images {
-		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{fmt.Sprintf("team/app-%d@sha256:%064d", i, i), fmt.Sprintf("team/app-%d:v1", i)}})
-	}
+	node.Status.Images = objects.NodeImages()
 	_, err := r.Client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
 	return err
 }
@@ -157,8 +140,8 @@ func (r *repairRig) syncsForHeartbeats(b *testing.B) float64 {
 	b.Helper()
 	long := time.Now().Add(-time.Hour)
 	beat := func() {
-		inParallel(b, r.nodes[:heartbeats], func(node string) error {
-			return objects.SetNodeCondition(b.Context(), r.Client, node, corev1.NodeReady, corev1.ConditionTrue, long)
+		inParallel(b, heartbeats, func(ctx context.Context, i int) error {
+			return objects.SetNodeCondition(ctx, r.Client, r.nodes[i], corev1.NodeReady, corev1.ConditionTrue, long)
 		})
 		awaitIdle(b, r.daemon.Process)
 	}

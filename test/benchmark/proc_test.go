@@ -1,40 +1,58 @@
 package benchmark
 
 import (
+	"os"
 	"testing"
 	"time"
 
 	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
 
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
 	"github.com/reeve-k8s/reeve/test/internal/harness"
 )
 
-func stat(b *testing.B, process *cluster.Process) procfs.ProcStat {
+// cpuTime adds up the scheduler's count for each thread, which is finer than
+// the process's ticks. Go does not end its threads.
+func cpuTime(b *testing.B, processes ...*cluster.Process) (total time.Duration) {
 	b.Helper()
-	return harness.Try(harness.Try(procfs.NewProc(process.PID())).Must(b).Stat()).Must(b)
+	for _, process := range processes {
+		for _, thread := range harness.Try(procfs.AllThreads(process.PID())).Must(b) {
+			total += time.Duration(harness.Try(thread.Schedstat()).Must(b).RunningNanoseconds)
+		}
+	}
+	return total
 }
 
-// cpuTime is user and system time together.
-func cpuTime(b *testing.B, process *cluster.Process) time.Duration {
+// memory returns the resident MiB now, and the most that there have been.
+func memory(b *testing.B, processes ...*cluster.Process) (resident, peak float64) {
 	b.Helper()
-	return time.Duration(stat(b, process).CPUTime() * float64(time.Second))
+	for _, process := range processes {
+		status := harness.Try(harness.Try(procfs.NewProc(process.PID())).Must(b).NewStatus()).Must(b)
+		resident, peak = resident+float64(status.VmRSS)/(1<<20), peak+float64(status.VmHWM)/(1<<20)
+	}
+	return resident, peak
 }
 
-func residentMiB(b *testing.B, process *cluster.Process) float64 {
+// awaitIdle waits for a second in which the processes use under 3% of a core.
+func awaitIdle(b *testing.B, processes ...*cluster.Process) {
 	b.Helper()
-	return float64(stat(b, process).ResidentMemory()) / (1 << 20)
-}
-
-// awaitIdle waits for a second in which the process uses under 2% of a core.
-func awaitIdle(b *testing.B, process *cluster.Process) {
-	b.Helper()
-	last := cpuTime(b, process)
+	last := cpuTime(b, processes...)
 	for range time.Tick(time.Second) {
-		now := cpuTime(b, process)
-		if now-last < 20*time.Millisecond {
+		now := cpuTime(b, processes...)
+		if now-last < 30*time.Millisecond {
 			return
 		}
 		last = now
 	}
+}
+
+// evict drops a program from the page cache, as a reboot would. Otherwise the
+// way in which its file was written changes its resident size by over 10 MiB.
+func evict(b *testing.B, program string) {
+	b.Helper()
+	file := harness.Try(os.Open(program)).Must(b)
+	defer file.Close()
+	harness.Must(b, file.Sync())
+	harness.Must(b, unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED))
 }

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -31,15 +30,10 @@ func BenchmarkWhy(b *testing.B) {
 	program := harness.Try(cluster.Build(b.Context(), c.Dir, "./cmd/kubectl-reeve")).Must(b)
 	harness.Try(c.Kubectl(b.Context(), "", "create", "namespace", whyNamespace)).Must(b)
 	harness.Try(c.Kubectl(b.Context(), "", "-n", whyNamespace, "create", "service", "clusterip", "app-0", "--tcp=80")).Must(b)
-	group, ctx := errgroup.WithContext(b.Context())
-	group.SetLimit(8)
-	for i := range whyNodes {
-		group.Go(func() error { return objects.RegisterMachine(ctx, c.Client, fmt.Sprint("node-", i), "", "workers") })
-	}
-	for i := range budgets {
-		group.Go(func() error { return createSpreadApp(ctx, c, i) })
-	}
-	harness.Must(b, group.Wait())
+	inParallel(b, whyNodes, func(ctx context.Context, i int) error {
+		return objects.RegisterMachine(ctx, c.Client, nodeName(i), "", "workers")
+	})
+	inParallel(b, apps, func(ctx context.Context, i int) error { return createSpreadApp(ctx, c, i) })
 
 	b.ReportMetric(0, "ns/op")
 	timeWhy := func(kind, name, want string) {
@@ -67,20 +61,20 @@ func BenchmarkWhy(b *testing.B) {
 
 // createSpreadApp makes an app whose pods have a production pod's bulk, each on another Node.
 func createSpreadApp(ctx context.Context, c *cluster.Cluster, number int) error {
-	name := fmt.Sprint("app-", number)
-	deployment, err := c.Client.AppsV1().Deployments(whyNamespace).Create(ctx, objects.Deployment(whyNamespace, name, podsPerBudget), metav1.CreateOptions{})
+	name := appName(number)
+	deployment, err := c.Client.AppsV1().Deployments(whyNamespace).Create(ctx, objects.Deployment(whyNamespace, name, podsPerApp), metav1.CreateOptions{})
 	if err != nil {
 		return err
 	}
-	set := objects.ReplicaSet(whyNamespace, name, podsPerBudget, objects.ControllerRef("apps/v1", "Deployment", deployment))
+	set := objects.ReplicaSet(whyNamespace, name, podsPerApp, objects.ControllerRef("apps/v1", "Deployment", deployment))
 	set.Labels = set.Spec.Template.Labels
 	if set, err = c.Client.AppsV1().ReplicaSets(whyNamespace).Create(ctx, set, metav1.CreateOptions{}); err != nil {
 		return err
 	}
-	for i := range podsPerBudget {
+	for i := range podsPerApp {
 		pod := objects.Pod(whyNamespace, fmt.Sprint(name, "-", i), objects.Labels{"app": name, "owner": name}, objects.ControllerRef("apps/v1", "ReplicaSet", set))
 		pod.Spec = objects.RealisticPodSpec()
-		pod.Spec.NodeName = fmt.Sprint("node-", (number*podsPerBudget+i)%whyNodes)
+		pod.Spec.NodeName = nodeName((number*podsPerApp + i) % whyNodes)
 		// Only budgets are to hold the drain.
 		pod.Spec.Volumes[1].VolumeSource = corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/tmp"}}
 		if err := objects.CreateReady(ctx, c.Client, pod); err != nil {

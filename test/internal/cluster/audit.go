@@ -25,7 +25,7 @@ rules:
 `
 )
 
-// Request is one of Reeve's requests, as the API server recorded it.
+// Request is one request, as the API server recorded it.
 type Request struct {
 	ID, Verb, URI, User, UserAgent string
 	// Resource includes the subresource, as in "pods/status".
@@ -62,6 +62,11 @@ func (c *Cluster) AuditMark() (AuditMark, error) {
 
 // RequestsSince returns the requests that Reeve has made since mark.
 func (c *Cluster) RequestsSince(mark AuditMark) ([]Request, error) {
+	return c.RequestsOf(ReeveUser, mark)
+}
+
+// RequestsOf returns the requests that a program has made since mark, unless as the administrator.
+func (c *Cluster) RequestsOf(program string, mark AuditMark) ([]Request, error) {
 	file, err := os.Open(c.path(auditLogFile))
 	if err != nil {
 		return nil, err
@@ -74,7 +79,7 @@ func (c *Cluster) RequestsSince(mark AuditMark) ([]Request, error) {
 	var requests []Request
 	for line := range bytes.Lines(log) {
 		// The last line may be half written.
-		if !bytes.HasSuffix(line, []byte("\n")) || !bytes.Contains(line, []byte(`"userAgent":"`+ReeveUser)) {
+		if !bytes.HasSuffix(line, []byte("\n")) || !bytes.Contains(line, []byte(`"userAgent":"`+program)) {
 			continue
 		}
 		var event auditv1.Event

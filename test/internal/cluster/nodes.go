@@ -22,6 +22,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/reeve-k8s/reeve/staging/worker"
+	"github.com/reeve-k8s/reeve/test/internal/objects"
 )
 
 const (
@@ -77,7 +78,7 @@ func (s *simulator) register(ctx context.Context, name string) error {
 	}
 	_, nodeErr := s.client.CoreV1().Nodes().Create(ctx, &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name, corev1.LabelOSStable: "linux"}},
-		Status: corev1.NodeStatus{Capacity: room, Allocatable: room, Conditions: []corev1.NodeCondition{{
+		Status: corev1.NodeStatus{Capacity: room, Allocatable: room, Images: objects.NodeImages(), Conditions: []corev1.NodeCondition{{
 			Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "Simulated", LastHeartbeatTime: metav1.Now(), LastTransitionTime: metav1.Now(),
 		}}},
 	}, metav1.CreateOptions{})
@@ -143,17 +144,7 @@ func (s *simulator) bind(ctx context.Context, pod *corev1.Pod) error {
 
 func (s *simulator) run(ctx context.Context, pod *corev1.Pod) error {
 	nth := s.addresses.Add(1) + 1
-	now, status := metav1.Now(), &pod.Status
-	status.Phase, status.StartTime, status.PodIP = corev1.PodRunning, &now, fmt.Sprintf("10.244.%d.%d", nth>>8&0xff, nth&0xff)
-	for _, condition := range []corev1.PodConditionType{corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady} {
-		status.Conditions = append(status.Conditions, corev1.PodCondition{Type: condition, Status: corev1.ConditionTrue, LastTransitionTime: now})
-	}
-	for _, container := range pod.Spec.Containers {
-		status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{
-			Name: container.Name, Image: container.Image, Ready: true, Started: new(true),
-			State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now}},
-		})
-	}
+	objects.SetRunning(pod, fmt.Sprintf("10.244.%d.%d", nth>>8&0xff, nth&0xff))
 	_, err := s.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	return err
 }

@@ -1,10 +1,13 @@
 package objects
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
@@ -32,3 +35,40 @@ func RealisticPodSpec() corev1.PodSpec {
 	}
 	return spec
 }
+
+// SetRunning gives pod the status that a kubelet reports once it is ready.
+func SetRunning(pod *corev1.Pod, address string) {
+	const hostAddress = "192.0.2.1"
+	now, status := metav1.Now(), &pod.Status
+	status.Phase, status.StartTime = corev1.PodRunning, &now
+	status.PodIP, status.PodIPs = address, []corev1.PodIP{{IP: address}}
+	status.HostIP, status.HostIPs = hostAddress, []corev1.HostIP{{IP: hostAddress}}
+	for _, condition := range []corev1.PodConditionType{corev1.PodScheduled, corev1.PodReadyToStartContainers, corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady} {
+		status.Conditions = slices.DeleteFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == condition })
+		status.Conditions = append(status.Conditions, corev1.PodCondition{Type: condition, Status: corev1.ConditionTrue, LastTransitionTime: now})
+	}
+	for _, container := range pod.Spec.Containers {
+		running := corev1.ContainerStatus{
+			Name: container.Name, Image: container.Image, ImageID: container.Image + "@sha256:" + digest(container.Image),
+			ContainerID: "containerd://" + digest(pod.Name+container.Name), Ready: true, Started: new(true),
+			State:     corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now}},
+			Resources: &container.Resources, AllocatedResources: container.Resources.Requests,
+		}
+		for _, mount := range container.VolumeMounts {
+			running.VolumeMounts = append(running.VolumeMounts, corev1.VolumeMountStatus{Name: mount.Name, MountPath: mount.MountPath})
+		}
+		status.ContainerStatuses = append(status.ContainerStatuses, running)
+	}
+}
+
+// NodeImages returns a list of pulled images, which is most of a real Node.
+func NodeImages() []corev1.ContainerImage {
+	images := make([]corev1.ContainerImage, 20)
+	for i := range images {
+		name := fmt.Sprint("example.com/shop/app-", i)
+		images[i] = corev1.ContainerImage{Names: []string{name + "@sha256:" + digest(name), name + ":1.0.0"}, SizeBytes: 100 << 20}
+	}
+	return images
+}
+
+func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }

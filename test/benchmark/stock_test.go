@@ -1,0 +1,33 @@
+package benchmark
+
+import (
+	"context"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	apps, nodes = 1000, 300
+	namespace   = metav1.NamespaceDefault
+)
+
+// shopApp is one of the apps of BenchmarkStock.
+func shopApp(i int) app {
+	return app{namespace: namespace, name: appName(i), number: i, firstNode: i * podsPerApp % nodes}
+}
+
+// BenchmarkStock shares one cluster of 10,000 pods in one namespace.
+func BenchmarkStock(b *testing.B) {
+	r := newRig(b)
+	put := serverStore(r.Client)
+	inParallel(b, apps, func(ctx context.Context, i int) error { return shopApp(i).create(ctx, put) })
+
+	b.Run("Budgets", r.benchmarkBudgets)
+	b.Run("Handover", r.benchmarkHandover)
+	b.Run("Builtin", func(b *testing.B) {
+		r.startNodes(b)
+		b.Run("Rollout", r.benchmarkRollout)
+		b.Run("Beside", r.benchmarkBeside)
+	})
+}

@@ -1,0 +1,146 @@
+// Package fakeapi is a source of watch events, for clusters too large for a
+// real API server on a small machine. It serves discovery, streamed lists, gets,
+// creates and updates of the built-in controllers' kinds, in protobuf. It does
+// not default, validate or authorize, and has no history, plain list, patch or delete.
+package fakeapi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/tools/cache"
+)
+
+var (
+	kinds = map[schema.GroupVersion][]string{
+		corev1.SchemeGroupVersion:         {"Pod", "Node", "Namespace", "Service", "Endpoints", "ReplicationController", "ServiceAccount", "ConfigMap", "Event"},
+		appsv1.SchemeGroupVersion:         {"Deployment", "ReplicaSet", "StatefulSet"},
+		policyv1.SchemeGroupVersion:       {"PodDisruptionBudget"},
+		discoveryv1.SchemeGroupVersion:    {"EndpointSlice"},
+		coordinationv1.SchemeGroupVersion: {"Lease"},
+	}
+	codec       = protobuf.NewSerializer(scheme.Scheme, scheme.Scheme)
+	errModified = errors.New("the object has been modified")
+)
+
+// Server listens on loopback, with TLS and HTTP/2 as a real one does.
+type Server struct {
+	*httptest.Server
+	stores map[schema.GroupVersionKind]*store
+}
+
+// Start returns a server with no objects. The caller must Close it.
+func Start() *Server {
+	s, mux := &Server{stores: map[schema.GroupVersionKind]*store{}}, http.NewServeMux()
+	var groups metav1.APIGroupList
+	for groupVersion, names := range kinds {
+		root := "/api/v1"
+		if groupVersion.Group != "" {
+			root = "/apis/" + groupVersion.String()
+			only := metav1.GroupVersionForDiscovery{GroupVersion: groupVersion.String(), Version: groupVersion.Version}
+			groups.Groups = append(groups.Groups, metav1.APIGroup{Name: groupVersion.Group, Versions: []metav1.GroupVersionForDiscovery{only}, PreferredVersion: only})
+		}
+		resources := metav1.APIResourceList{GroupVersion: groupVersion.String()}
+		for _, name := range names {
+			resources.APIResources = append(resources.APIResources, s.route(mux, root, groupVersion.WithKind(name)))
+		}
+		serveJSON(mux, root, resources)
+	}
+	serveJSON(mux, "/api", metav1.APIVersions{Versions: []string{"v1"}})
+	serveJSON(mux, "/apis", groups)
+	serveJSON(mux, "/version", version.Info{GitVersion: "v1.37.0"})
+	serveJSON(mux, "/readyz", "ok")
+	s.Server = httptest.NewUnstartedServer(mux)
+	s.EnableHTTP2 = true
+	s.StartTLS()
+	return s
+}
+
+// Put creates obj without a request, and gives it a UID and a version.
+func (s *Server) Put(_ context.Context, obj runtime.Object) error {
+	kinds, _, err := scheme.Scheme.ObjectKinds(obj)
+	if err == nil {
+		_, err = s.stores[kinds[0]].put(obj)
+	}
+	return err
+}
+
+func (s *Server) route(mux *http.ServeMux, root string, kind schema.GroupVersionKind) metav1.APIResource {
+	resource, _ := meta.UnsafeGuessKindToResource(kind)
+	st := &store{kind: kind, resource: resource, version: 1, entries: map[string]*entry{}}
+	s.stores[kind] = st
+	collection, namespaced := root+"/"+resource.Resource, kind.Kind != "Node" && kind.Kind != "Namespace"
+	if namespaced {
+		mux.HandleFunc("GET "+collection, st.serveWatch)
+		collection = root + "/namespaces/{namespace}/" + resource.Resource
+	}
+	mux.HandleFunc("GET "+collection, st.serveWatch)
+	mux.HandleFunc("POST "+collection, answer(st.write))
+	mux.HandleFunc("PUT "+collection+"/{name}", answer(st.write))
+	mux.HandleFunc("PUT "+collection+"/{name}/status", answer(st.write))
+	mux.HandleFunc("GET "+collection+"/{name}", answer(func(req *http.Request) (*entry, error) {
+		return st.get(cache.NewObjectName(req.PathValue("namespace"), req.PathValue("name")))
+	}))
+	return metav1.APIResource{Name: resource.Resource, SingularName: strings.ToLower(kind.Kind), Kind: kind.Kind, Namespaced: namespaced}
+}
+
+func (s *store) write(req *http.Request) (*entry, error) {
+	body, err := io.ReadAll(req.Body)
+	if err != nil {
+		return nil, err
+	}
+	obj, err := runtime.Decode(codec, body)
+	if err != nil {
+		return nil, err
+	}
+	obj.(metav1.Object).SetNamespace(req.PathValue("namespace"))
+	return s.put(obj)
+}
+
+func answer(handle func(*http.Request) (*entry, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, req *http.Request) {
+		w.Header().Set("Content-Type", runtime.ContentTypeProtobuf)
+		found, err := handle(req)
+		if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok {
+			refusal.ErrStatus.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Status"))
+			w.WriteHeader(int(refusal.ErrStatus.Code))
+			_, _ = w.Write(encode(&refusal.ErrStatus))
+		} else if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+		} else {
+			_, _ = w.Write(found.encoded)
+		}
+	}
+}
+
+func serveJSON[T any](mux *http.ServeMux, path string, document T) {
+	mux.HandleFunc("GET "+path, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", runtime.ContentTypeJSON)
+		_ = json.NewEncoder(w).Encode(document)
+	})
+}
+
+func encode(obj runtime.Object) []byte {
+	encoded, err := runtime.Encode(codec, obj)
+	utilruntime.Must(err) // every built-in kind has this encoding
+	return encoded
+}

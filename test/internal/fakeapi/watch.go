@@ -1,0 +1,65 @@
+package fakeapi
+
+import (
+	"errors"
+	"net/http"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/kubernetes/scheme"
+)
+
+// backlog is how many events a watcher may lag by, before it holds up writers.
+const backlog = 1024
+
+// serveWatch begins with what exists, whatever version is asked for, and never ends of itself.
+func (s *store) serveWatch(w http.ResponseWriter, req *http.Request) {
+	query, namespace := req.URL.Query(), req.PathValue("namespace")
+	byLabels, labelsErr := labels.Parse(query.Get("labelSelector"))
+	byFields, fieldsErr := fields.ParseSelector(query.Get("fieldSelector"))
+	if errors.Join(labelsErr, fieldsErr) != nil || !query.Has("watch") {
+		http.Error(w, "only watches with valid selectors are served", http.StatusBadRequest)
+		return
+	}
+	name, byName := byFields.RequiresExactMatch(metav1.ObjectNameField)
+	subscriber := watcher{events: make(chan event, backlog), done: req.Context().Done(), wants: func(e *entry) bool {
+		return (namespace == "" || e.name.Namespace == namespace) && (!byName || e.name.Name == name) && byLabels.Matches(e.labels)
+	}}
+	existing, version := s.subscribe(subscriber)
+
+	w.Header().Set("Content-Type", runtime.ContentTypeProtobuf+";stream=watch")
+	frames := protobuf.LengthDelimitedFramer.NewFrameWriter(w)
+	send := func(e event) {
+		frame, err := (&metav1.WatchEvent{Type: string(e.kind), Object: runtime.RawExtension{Raw: e.encoded}}).Marshal()
+		utilruntime.Must(err)
+		_, _ = frames.Write(frame) // it fails once the request has ended
+	}
+	for _, e := range existing {
+		send(event{watch.Added, e})
+	}
+	if query.Has("sendInitialEvents") {
+		send(event{watch.Bookmark, s.endOfList(version)})
+	}
+	for http.NewResponseController(w).Flush() == nil {
+		select {
+		case e := <-subscriber.events:
+			send(e)
+		case <-subscriber.done:
+			return
+		}
+	}
+}
+
+func (s *store) endOfList(version string) *entry {
+	bookmark, err := scheme.Scheme.New(s.kind)
+	utilruntime.Must(err)
+	meta := bookmark.(metav1.Object)
+	meta.SetResourceVersion(version)
+	meta.SetAnnotations(map[string]string{metav1.InitialEventsAnnotationKey: "true"})
+	return s.newEntry(bookmark)
+}
