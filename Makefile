@@ -49,7 +49,7 @@ conformance: ## Run Kubernetes' own conformance tests of the built-in controller
 	hack/conformance.sh $(TEST_FLAGS)
 
 bench: control-plane ## Measure Reeve beside its peers.
-	go test ./test/benchmark -run '^$$' -bench . -benchtime 1x -timeout 60m $(TEST_FLAGS)
+	$(as_released) go test ./test/benchmark -vet=off -run '^$$' -bench . -benchtime 1x -timeout 3h $(TEST_FLAGS)
 
 verify: ## Check formatting, lint, and that generated files are current.
 	@test -z "$$(gofmt -l .)" || { echo "Run gofmt -w on:"; gofmt -l .; exit 1; }

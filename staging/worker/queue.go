@@ -42,6 +42,8 @@ type Queue struct {
 	sync    SyncFunc
 	urgent  func(cache.ObjectName) bool
 	keys    workqueue.TypedRateLimitingInterface[cache.ObjectName]
+
+	gathered arrivals
 }
 
 // NewQueue returns a queue whose workqueue metrics carry name.

@@ -33,6 +33,8 @@ var equalLimits = []string{"--kube-api-qps=1000", "--kube-api-burst=1000"}
 type rig struct {
 	*harness.Env
 	stockKubeconfig string
+	// variables are for Reeve's environment.
+	variables []string
 }
 
 func newRig(b *testing.B) rig {
@@ -57,7 +59,7 @@ func (r rig) start(b *testing.B, who contender, flags ...string) *cluster.Reeve 
 	if who == stock {
 		process, err = r.StartStock(append(flags, "--kubeconfig="+r.stockKubeconfig)...)
 	} else {
-		process, err = r.StartProcess(r.Program, flags...)
+		process, err = r.StartProcessWith(r.variables, r.Program, flags...)
 	}
 	harness.Must(b, err)
 	b.Cleanup(process.Kill)

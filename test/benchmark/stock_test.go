@@ -28,6 +28,7 @@ func BenchmarkStock(b *testing.B) {
 	b.Run("Builtin", func(b *testing.B) {
 		r.startNodes(b)
 		b.Run("Rollout", r.benchmarkRollout)
+		b.Run("MemoryLimit", r.benchmarkMemoryLimit)
 		b.Run("Beside", r.benchmarkBeside)
 	})
 }

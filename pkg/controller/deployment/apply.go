@@ -38,6 +38,10 @@ func (c *Controller) apply(ctx context.Context, o observed, d desired) error {
 		}
 		c.announce(ctx, deployment, change.to, *change.from.Spec.Replicas)
 	}
+	// A set that has shrunk brings the key straight back, most often to grow another. One status serves both steps.
+	if d.onlyShrinks() && deployment.Status.ObservedGeneration == deployment.Generation {
+		return nil
+	}
 	if !upToDate(deployment, d) {
 		if err := c.writeStatus(ctx, deployment, d); err != nil {
 			return err

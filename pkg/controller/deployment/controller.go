@@ -4,6 +4,7 @@ package deployment
 import (
 	"context"
 	"fmt"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,6 +26,9 @@ var (
 	deploymentKind = appsv1.SchemeGroupVersion.WithKind("Deployment")
 	replicaSetKind = appsv1.SchemeGroupVersion.WithKind("ReplicaSet")
 )
+
+// stepPatience outlasts a ReplicaSet's own, so that one sync sees both sets' answers to a step.
+const stepPatience = 2 * time.Second
 
 // Config is what the controller needs.
 type Config struct {
@@ -77,12 +81,14 @@ func (c *Controller) Run(ctx context.Context) error {
 	return worker.Loop{
 		Queues: []*worker.Queue{c.queue},
 		Handlers: []worker.Handler{
-			worker.Enqueue(c.deployments.Informer, c.queue),
-			c.sets.Handler(func(a, b *appsv1.ReplicaSet) bool { return a.ResourceVersion == b.ResourceVersion }),
+			worker.Gather(c.deployments.Informer, c.queue, worker.ByGeneration[*appsv1.Deployment](stepPatience)),
+			c.sets.Handler(sameVersion, worker.ByGeneration[*appsv1.ReplicaSet](stepPatience)),
 			worker.On(c.config.Pods, c.podChanged),
 		},
 	}.Run(ctx)
 }
+
+func sameVersion(a, b *appsv1.ReplicaSet) bool { return a.ResourceVersion == b.ResourceVersion }
 
 // podChanged wakes a Recreate rollout when a pod has stopped for good, or has left its set.
 func (c *Controller) podChanged(change worker.Change[*podcache.Pod]) {

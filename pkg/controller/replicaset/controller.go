@@ -8,6 +8,7 @@ import (
 	"maps"
 	"reflect"
 	"sync/atomic"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -22,6 +23,9 @@ import (
 	"github.com/reeve-k8s/reeve/staging/resource"
 	"github.com/reeve-k8s/reeve/staging/worker"
 )
+
+// statusPatience is long enough for the pods of one step of a rollout to follow each other.
+const statusPatience = time.Second
 
 // Config is what the controller needs, for either kind.
 type Config struct {
@@ -75,16 +79,35 @@ func newController[T resource.Object](config Config, sets *resource.Handle[T], k
 func (c *Controller[T]) Run(ctx context.Context) error {
 	c.stopping = ctx.Done()
 	return worker.Loop{
-		Queues:   []*worker.Queue{c.queue},
-		Handlers: []worker.Handler{worker.Enqueue(c.sets.Informer, c.queue), c.pods.Handler(countsTheSame)},
+		Queues: []*worker.Queue{c.queue},
+		Handlers: []worker.Handler{
+			worker.Gather(c.sets.Informer, c.queue, worker.ByGeneration[T](statusPatience)),
+			c.pods.Handler(countsTheSame, patience),
+		},
 	}.Run(ctx)
 }
 
 // countsTheSame reports whether no set's size or status can tell two versions of a pod apart.
 func countsTheSame(a, b *podcache.Pod) bool {
 	return a.UID == b.UID && a.Active() == b.Active() && a.Terminal() == b.Terminal() &&
-		a.Ready == b.Ready && (!a.Ready || a.ReadyChanged.Equal(&b.ReadyChanged)) &&
-		maps.Equal(a.Labels, b.Labels) && reflect.DeepEqual(a.OwnerReferences, b.OwnerReferences)
+		a.Ready == b.Ready && (!a.Ready || a.ReadyChanged.Equal(&b.ReadyChanged)) && sameClaim(a, b)
+}
+
+// patience is none for a change that may leave a set with a pod less, or a ready
+// pod less: the pod must be replaced, and no rollout may go on counting on it.
+func patience(change worker.Change[*podcache.Pod]) time.Duration {
+	old, pod := change.Old, change.New
+	if old == nil || !old.Active() {
+		return statusPatience
+	}
+	if pod == nil || pod.UID != old.UID || !pod.Active() || old.Ready && !pod.Ready || !sameClaim(old, pod) {
+		return 0
+	}
+	return statusPatience
+}
+
+func sameClaim(a, b *podcache.Pod) bool {
+	return maps.Equal(a.Labels, b.Labels) && reflect.DeepEqual(a.OwnerReferences, b.OwnerReferences)
 }
 
 func (c *Controller[T]) patchPod(ctx context.Context, pod *podcache.Pod, patch []byte) (*podcache.Pod, error) {

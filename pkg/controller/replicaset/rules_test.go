@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reeve-k8s/reeve/staging/podcache"
+	"github.com/reeve-k8s/reeve/staging/worker"
 )
 
 var now = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -120,6 +121,32 @@ func TestBatchesDoubleUntilAnError(t *testing.T) {
 		})
 		if int(tries.Load()) != test.tries || len(written) != test.written || (err != nil) != (test.quota < 100) {
 			t.Errorf("%s: %d tries wrote %d pods, with the error %v", name, tries.Load(), len(written), err)
+		}
+	}
+}
+
+func TestOnlyLossesCannotWait(t *testing.T) {
+	var (
+		ready       = pod("a", func(*podcache.Pod) {})
+		unready     = pod("a", func(p *podcache.Pod) { p.Ready = false })
+		terminating = pod("a", func(p *podcache.Pod) { p.DeletionTimestamp = new(ago(0)) })
+	)
+	for name, test := range map[string]struct {
+		old, pod *podcache.Pod
+		want     bool
+	}{
+		"created":           {nil, unready, false},
+		"turned ready":      {unready, ready, false},
+		"finished deleting": {terminating, nil, false},
+		"turned unready":    {ready, unready, true},
+		"began deleting":    {ready, terminating, true},
+		"vanished":          {unready, nil, true},
+		"failed":            {unready, pod("a", func(p *podcache.Pod) { p.Phase = corev1.PodFailed }), true},
+		"replaced":          {ready, pod("b", func(*podcache.Pod) {}), true},
+		"relabelled":        {ready, pod("a", func(p *podcache.Pod) { p.Labels = nil }), true},
+	} {
+		if have := patience(worker.Change[*podcache.Pod]{Old: test.old, New: test.pod}) == 0; have != test.want {
+			t.Errorf("A pod that %s: want %t, have %t", name, test.want, have)
 		}
 	}
 }

@@ -3,7 +3,9 @@ package replicaset
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -39,12 +41,15 @@ func (c *Controller[T]) scale(ctx context.Context, set *appsv1.ReplicaSet, pods 
 	switch missing := shortfall(set, pods); {
 	case missing > 0:
 		created, err := inBatches(c.stopping, min(missing, maxPerSync), 1, func(int) (*podcache.Pod, error) { return c.createPod(ctx, set) })
+		c.announce(set, "SuccessfulCreate", "Created", created)
 		if pods = append(pods, created...); err != nil && !failure.NamespaceClosed(err) {
 			return pods, &scaleError{err, "FailedCreate"}
 		}
 	case missing < 0:
 		doomed := victims(pods, min(-missing, maxPerSync), c.crowding(set), c.config.Clock.Now())
 		deleted, err := inBatches(c.stopping, len(doomed), maxBatch, func(i int) (*podcache.Pod, error) { return c.deletePod(ctx, set, doomed[i]) })
+		// Those that were gone already come back as terminal.
+		c.announce(set, "SuccessfulDelete", "Deleted", slices.DeleteFunc(slices.Clone(deleted), (*podcache.Pod).Terminal))
 		if pods = replace(pods, deleted); err != nil {
 			return pods, &scaleError{err, "FailedDelete"}
 		}
@@ -121,7 +126,6 @@ func (c *Controller[T]) createPod(ctx context.Context, set *appsv1.ReplicaSet) (
 		return nil, err
 	}
 	klog.FromContext(ctx).Info("Created a pod", "pod", created.Name)
-	c.config.Recorder.Event(c.about(set), corev1.EventTypeNormal, "SuccessfulCreate", "Created pod: "+created.Name)
 	return c.config.PodSource.Compact(created), nil
 }
 
@@ -140,8 +144,23 @@ func (c *Controller[T]) deletePod(ctx context.Context, set *appsv1.ReplicaSet, p
 		return nil, err
 	}
 	klog.FromContext(ctx).Info("Deleted a pod", "pod", pod.Name)
-	c.config.Recorder.Event(c.about(set), corev1.EventTypeNormal, "SuccessfulDelete", "Deleted pod: "+pod.Name)
 	return c.config.PodSource.Compact(answer), nil
+}
+
+// announce emits one event for all the pods, since one for each would double a rollout's writes.
+func (c *Controller[T]) announce(set *appsv1.ReplicaSet, reason, verb string, pods []*podcache.Pod) {
+	if len(pods) == 0 {
+		return
+	}
+	names := make([]string, len(pods))
+	for i, pod := range pods {
+		names[i] = pod.Name
+	}
+	what := "pod"
+	if len(pods) > 1 {
+		what = fmt.Sprint(len(pods), " pods")
+	}
+	c.config.Recorder.Event(c.about(set), corev1.EventTypeNormal, reason, notice.Shorten(verb+" "+what+": "+strings.Join(names, ", ")))
 }
 
 func (c *Controller[T]) about(set *appsv1.ReplicaSet) runtime.Object {

@@ -17,19 +17,32 @@ import (
 // repairDelay paces the repair of others' edits, so that a program that insists on its own costs little.
 const repairDelay = time.Second
 
+const (
+	// turnoverPatience is for a pod that is arriving, or was leaving already.
+	turnoverPatience = time.Second
+	// deletionPatience is short, since the pod gets traffic meanwhile. A set deletes its pods together.
+	deletionPatience = 200 * time.Millisecond
+)
+
 // Enqueue asks for a sync of a Service.
 func (p *Publisher[T]) Enqueue(service cache.ObjectName) { p.queue.Add(service) }
 
 // EnqueueServicesOf asks for a sync of each Service that pod is a backend of.
-func (p *Publisher[T]) EnqueueServicesOf(pod *podcache.Pod) { p.enqueueServicesOf(pod, time.Time{}) }
+func (p *Publisher[T]) EnqueueServicesOf(pod *podcache.Pod) {
+	p.enqueueServicesOf(pod, time.Time{}, 0)
+}
 
-func (p *Publisher[T]) enqueueServicesOf(pod *podcache.Pod, trigger time.Time) {
+func (p *Publisher[T]) enqueueServicesOf(pod *podcache.Pod, trigger time.Time, patience time.Duration) {
 	if !Reachable(pod) {
 		return
 	}
 	for _, service := range p.selectors.Matching(pod.Namespace, pod.Labels) {
 		p.triggers.note(service, trigger)
-		p.queue.AddAfter(service, p.config.BatchPeriod)
+		if p.config.BatchPeriod > 0 {
+			p.queue.AddAfter(service, p.config.BatchPeriod)
+		} else {
+			p.queue.Gather(service, patience)
+		}
 	}
 }
 
@@ -62,10 +75,22 @@ func (p *Publisher[T]) podChanged(change worker.Change[*podcache.Pod]) {
 		if old == nil || pod.ReadyChanged.After(old.ReadyChanged.Time) {
 			trigger = pod.ReadyChanged.Time
 		}
-		p.enqueueServicesOf(pod, trigger)
+		p.enqueueServicesOf(pod, trigger, patience(old, pod))
 	}
 	if old != nil && (pod == nil || !Reachable(pod) || !maps.Equal(old.Labels, pod.Labels)) {
-		p.EnqueueServicesOf(old)
+		p.enqueueServicesOf(old, time.Time{}, patience(old, pod))
+	}
+}
+
+// patience says how long a pod's change may wait for its siblings' in a rush.
+func patience(old, pod *podcache.Pod) time.Duration {
+	switch {
+	case old == nil || !Reachable(old) || old.DeletionTimestamp != nil:
+		return turnoverPatience
+	case pod != nil && pod.DeletionTimestamp != nil:
+		return deletionPatience
+	default:
+		return 0
 	}
 }
 

@@ -73,3 +73,28 @@ func TestTriggerIsTheOldestUnpublishedChange(t *testing.T) {
 		t.Errorf("The second write has %v", second)
 	}
 }
+
+func TestOnlyTurnoverCanWait(t *testing.T) {
+	var (
+		ips         = []corev1.PodIP{{IP: "10.0.0.1"}}
+		ready       = &podcache.Pod{IPs: ips, Ready: true}
+		unready     = &podcache.Pod{IPs: ips}
+		terminating = &podcache.Pod{ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: new(metav1.Now())}, IPs: ips, Ready: true}
+	)
+	for name, test := range map[string]struct {
+		old, pod *podcache.Pod
+		want     time.Duration
+	}{
+		"appeared":          {nil, ready, turnoverPatience},
+		"got an address":    {&podcache.Pod{}, unready, turnoverPatience},
+		"finished deleting": {terminating, nil, turnoverPatience},
+		"began deleting":    {ready, terminating, deletionPatience},
+		"turned ready":      {unready, ready, 0},
+		"turned unready":    {ready, unready, 0},
+		"vanished":          {ready, nil, 0},
+	} {
+		if have := patience(test.old, test.pod); have != test.want {
+			t.Errorf("A pod that %s: want %s, have %s", name, test.want, have)
+		}
+	}
+}

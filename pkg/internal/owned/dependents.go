@@ -58,22 +58,25 @@ func New[T index.Object](config Config[T]) (*Dependents[T], error) {
 	}, errors.Join(labelsErr, controllerErr)
 }
 
-// Handler enqueues the owners that a change concerns, unless same says that they cannot tell.
-func (d *Dependents[T]) Handler(same func(a, b T) bool) worker.Handler {
+// Handler enqueues the owners that a change concerns, unless same says that they
+// cannot tell. In a rush, patience says how long they may wait for further changes.
+func (d *Dependents[T]) Handler(same func(a, b T) bool, patience worker.Patience[T]) worker.Handler {
 	return worker.On(d.config.Informer, func(change worker.Change[T]) {
 		versions := change.Versions()
 		// Every owner is synced at the start.
 		if change.Replayed || len(versions) == 2 && same(change.Old, change.New) {
 			return
 		}
+		var owners []cache.ObjectName
 		for _, dependent := range versions {
 			if key, found := ControllerKey(dependent, d.config.OwnerKind); found {
-				d.config.Owners.Add(key)
+				owners = append(owners, key)
 			} else if metav1.GetControllerOfNoCopy(dependent) == nil {
-				for _, key := range d.selectors.Matching(dependent.GetNamespace(), dependent.GetLabels()) {
-					d.config.Owners.Add(key)
-				}
+				owners = append(owners, d.selectors.Matching(dependent.GetNamespace(), dependent.GetLabels())...)
 			}
+		}
+		for _, key := range slices.Compact(owners) {
+			d.config.Owners.Gather(key, patience(change))
 		}
 	})
 }

@@ -1,0 +1,73 @@
+package worker
+
+import (
+	"strconv"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
+)
+
+func TestGatherWaitsOnlyInARush(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const patience = time.Second
+		queue := NewQueue("", 0, nil)
+		queue.open()
+		defer queue.keys.ShutDown()
+		expectDue := func(when string, want int) {
+			t.Helper()
+			synctest.Wait()
+			have := queue.keys.Len()
+			if have != want {
+				t.Errorf("%s, %d keys are due, not %d", when, have, want)
+			}
+			for range have {
+				key, _ := queue.keys.Get()
+				queue.keys.Done(key)
+			}
+		}
+		late, urgent := cache.ObjectName{Name: "late"}, cache.ObjectName{Name: "urgent"}
+
+		for i := range rushSize {
+			queue.Gather(cache.ObjectName{Name: strconv.Itoa(i)}, patience)
+		}
+		expectDue("Before a rush", rushSize)
+		queue.Gather(late, patience)
+		expectDue("In a rush", 0)
+		queue.Gather(urgent, 0)
+		expectDue("After an urgent change", 1)
+
+		<-time.After(patience / 2)
+		queue.Gather(late, patience)
+		<-time.After(patience / 2)
+		expectDue("A second after the first of two changes", 1)
+		<-time.After(rushSpan)
+		expectDue("With no further change", 0)
+		queue.Gather(late, patience)
+		expectDue("After the rush", 1)
+	})
+}
+
+func TestByGeneration(t *testing.T) {
+	node := func(uid types.UID, generation int64) *corev1.Node {
+		return &corev1.Node{ObjectMeta: metav1.ObjectMeta{UID: uid, Generation: generation}}
+	}
+	for name, test := range map[string]struct {
+		old, new *corev1.Node
+		want     time.Duration
+	}{
+		"a new status":  {node("a", 1), node("a", 1), time.Second},
+		"a new spec":    {node("a", 1), node("a", 2), 0},
+		"a replacement": {node("a", 1), node("b", 1), 0},
+		"a creation":    {nil, node("a", 1), 0},
+		"a deletion":    {node("a", 1), nil, 0},
+	} {
+		if have := ByGeneration[*corev1.Node](time.Second)(Change[*corev1.Node]{Old: test.old, New: test.new}); have != test.want {
+			t.Errorf("For %s: want %s, have %s", name, test.want, have)
+		}
+	}
+}
