@@ -9,8 +9,7 @@ import (
 	"github.com/reeve-k8s/reeve/staging/index"
 )
 
-// A rush is more than rushSize changes within rushSpan. One rollout of a few
-// dozen pods is none, and so is never slowed.
+// A rush is more than rushSize changes within rushSpan. At lower rates, writes are too few to be worth saving.
 const (
 	rushSize = 50
 	rushSpan = 5 * time.Second

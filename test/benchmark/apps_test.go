@@ -52,6 +52,8 @@ type store func(context.Context, runtime.Object) error
 func (a app) create(ctx context.Context, put store) error {
 	deployment := objects.Deployment(a.namespace, a.name, podsPerApp)
 	deployment.Spec.Selector.MatchLabels = a.selector()
+	// The defaults are spelled out, since the synthetic source adds none.
+	deployment.Spec.RevisionHistoryLimit, deployment.Spec.ProgressDeadlineSeconds = new(int32(10)), new(int32(600))
 	deployment.Spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.RollingUpdateDeploymentStrategyType, RollingUpdate: &appsv1.RollingUpdateDeployment{
 		MaxSurge: new(intstr.FromString("25%")), MaxUnavailable: new(intstr.FromString("25%")),
 	}}
@@ -106,7 +108,8 @@ func serverStore(client kubernetes.Interface) store {
 			if err != nil {
 				return err
 			}
-			created.Status, created.Status.QOSClass = pod.Status, created.Status.QOSClass
+			pod.Status.QOSClass = created.Status.QOSClass
+			created.Status = pod.Status
 			_, err = client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, created, metav1.UpdateOptions{})
 			return err
 		}

@@ -71,7 +71,7 @@ func (r rig) benchmarkRollout(b *testing.B) {
 		mark, before, began := r.Mark(b), cpuTime(b, manager.Process), time.Now()
 		r.roll(b)
 		result[wall] = time.Since(began).Seconds()
-		awaitIdle(b, manager.Process)
+		awaitIdleFor(b, 4, manager.Process) // longer than Reeve holds any write back
 		result[cpu] = (cpuTime(b, manager.Process) - before).Seconds()
 		result[writes] = r.countWrites(b, who, mark)
 		_, result[peak] = memory(b, manager.Process)

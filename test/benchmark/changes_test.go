@@ -76,7 +76,7 @@ func setReady(ctx context.Context, client kubernetes.Interface, a app, ready boo
 }
 
 // flip makes a pod unready and ready again, and times each until the witness
-// sees it. So no manager can fold several changes into one sync.
+// sees it. So no manager can fold two changes into one write of what is witnessed.
 func flip(b *testing.B, client kubernetes.Interface, a app, w witness) (latencies []time.Duration) {
 	b.Helper()
 	defer w.Stop()

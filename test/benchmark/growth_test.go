@@ -20,7 +20,8 @@ import (
 const (
 	// Each step multiplies the cluster by growthFactor. A cost counts as flat if it less than doubles.
 	growthFactor, flat = 10, 2
-	growthFlips        = 50
+	// growthFlips are enough that no one garbage collection decides a figure.
+	growthFlips = 150
 )
 
 var (
@@ -76,6 +77,7 @@ func (r rig) measureGrowth(b *testing.B, e *estate, smallest int, flags ...strin
 		builder := start()
 		e.awaitKept(b)
 		awaitIdle(b, builder.Process)
+		awaitAllRunning(b, builder)
 		builder.Kill()
 
 		sizes = append(sizes, repeat(fmt.Sprint(pods, " pods"), func() run {
@@ -84,8 +86,10 @@ func (r rig) measureGrowth(b *testing.B, e *estate, smallest int, flags ...strin
 			e.awaitKept(b)
 			result := run{growthStart: time.Since(began).Seconds()}
 			for _, s := range e.shapes() {
+				s.flip(b) // which may build an index, once
 				result[costs[s.name]], _ = costOfChanges(b, growthFlips, func(int) []time.Duration { return s.flip(b) }, daemon.Process)
 			}
+			awaitAllRunning(b, daemon)
 			_, result[growthMemory] = memory(b, daemon.Process)
 			return result
 		}))

@@ -37,10 +37,18 @@ func memory(b *testing.B, processes ...*cluster.Process) (resident, peak float64
 // awaitIdle waits for a second in which the processes use under 3% of a core.
 func awaitIdle(b *testing.B, processes ...*cluster.Process) {
 	b.Helper()
-	last := cpuTime(b, processes...)
+	awaitIdleFor(b, 1, processes...)
+}
+
+// awaitIdleFor waits for so many such seconds in a row.
+func awaitIdleFor(b *testing.B, seconds int, processes ...*cluster.Process) {
+	b.Helper()
+	last, quiet := cpuTime(b, processes...), 0
 	for range time.Tick(time.Second) {
 		now := cpuTime(b, processes...)
-		if now-last < 30*time.Millisecond {
+		if quiet++; now-last >= 30*time.Millisecond {
+			quiet = 0
+		} else if quiet == seconds {
 			return
 		}
 		last = now

@@ -20,6 +20,7 @@ func (c *Controller) apply(ctx context.Context, o observed, d desired) error {
 			return err
 		}
 	}
+	tookEffect := false
 	for _, change := range d.changes {
 		if change.from == nil {
 			if created, err := c.createSet(ctx, o, change.to, metav1.CreateOptions{}); !created {
@@ -37,9 +38,9 @@ func (c *Controller) apply(ctx context.Context, o observed, d desired) error {
 			return fmt.Errorf("updating ReplicaSet %s: %w", change.to.Name, err)
 		}
 		c.announce(ctx, deployment, change.to, *change.from.Spec.Replicas)
+		tookEffect = tookEffect || written.Generation > change.from.Generation // admission may have undone it
 	}
-	// A set that has shrunk brings the key straight back, most often to grow another. One status serves both steps.
-	if d.onlyShrinks() && deployment.Status.ObservedGeneration == deployment.Generation {
+	if tookEffect && statusCanWait(deployment, d) {
 		return nil
 	}
 	if !upToDate(deployment, d) {

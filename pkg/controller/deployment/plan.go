@@ -41,15 +41,6 @@ type change struct {
 	from, to *appsv1.ReplicaSet
 }
 
-func (d desired) onlyShrinks() bool {
-	for _, change := range d.changes {
-		if change.from == nil || *change.to.Spec.Replicas >= *change.from.Spec.Replicas {
-			return false
-		}
-	}
-	return len(d.changes) > 0
-}
-
 func (d desired) touchesSets() bool { return len(d.changes) > 0 || len(d.expired) > 0 }
 
 func (d desired) createsSet() bool { return len(d.changes) > 0 && d.changes[0].from == nil }

@@ -165,3 +165,26 @@ func TestALongNameIsCut(t *testing.T) {
 		t.Errorf("The set is called %s", set.Name)
 	}
 }
+
+func TestStatusWaitsOnlyForAShrinkWithNoOtherNews(t *testing.T) {
+	sized := func(n int32) *appsv1.ReplicaSet { return &appsv1.ReplicaSet{Spec: appsv1.ReplicaSetSpec{Replicas: &n}} }
+	status := func(generation int64, reason string) appsv1.DeploymentStatus {
+		return appsv1.DeploymentStatus{ObservedGeneration: generation, Conditions: []appsv1.DeploymentCondition{{Reason: reason}}}
+	}
+	stored, shrink, grow := status(1, "Updated"), change{sized(2), sized(1)}, change{sized(1), sized(2)}
+	for name, test := range map[string]struct {
+		desired
+		want bool
+	}{
+		"a shrink":         {desired{changes: []change{shrink}, status: stored}, true},
+		"no step":          {desired{status: stored}, false},
+		"growth too":       {desired{changes: []change{shrink, grow}, status: stored}, false},
+		"a new set":        {desired{changes: []change{{to: sized(0)}}, status: stored}, false},
+		"a new generation": {desired{changes: []change{shrink}, status: status(2, "Updated")}, false},
+		"a new reason":     {desired{changes: []change{shrink}, status: status(1, "TimedOut")}, false},
+	} {
+		if have := statusCanWait(&appsv1.Deployment{Status: stored}, test.desired); have != test.want {
+			t.Errorf("With %s: want %t, have %t", name, test.want, have)
+		}
+	}
+}

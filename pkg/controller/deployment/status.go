@@ -157,6 +157,17 @@ func statusOnFailure(o observed, message string, now time.Time) appsv1.Deploymen
 	return status
 }
 
+// statusCanWait reports whether d only shrinks sets, and its status has no news but counts.
+// That brings the key straight back, most often to grow a set, and one status serves both steps.
+func statusCanWait(deployment *appsv1.Deployment, d desired) bool {
+	keepsSize := func(c change) bool { return c.from == nil || *c.to.Spec.Replicas >= *c.from.Spec.Replicas }
+	sameState := func(a, b appsv1.DeploymentCondition) bool {
+		return a.Type == b.Type && a.Status == b.Status && a.Reason == b.Reason
+	}
+	return len(d.changes) > 0 && !slices.ContainsFunc(d.changes, keepsSize) &&
+		deployment.Status.ObservedGeneration == d.status.ObservedGeneration && slices.EqualFunc(deployment.Status.Conditions, d.status.Conditions, sameState)
+}
+
 // sameStatus lets a stored status lack a terminatingReplicas of 0, which a server without the feature drops.
 func sameStatus(stored, planned appsv1.DeploymentStatus) bool {
 	sameTerminating := ptr.Equal(stored.TerminatingReplicas, planned.TerminatingReplicas) ||

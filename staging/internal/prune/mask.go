@@ -64,7 +64,7 @@ func (m *Mask) set(number protowire.Number, inner *Mask) {
 }
 
 // within returns the mask for a message that holds m's in this field, and is otherwise kept.
-func (m *Mask) within(number protowire.Number) *Mask {
+func (m *Mask) within(number protowire.Number) *Mask { //nolint:unparam // two fields happen to have one number
 	outer := &Mask{keepsOthers: true}
 	outer.set(number, m)
 	return outer

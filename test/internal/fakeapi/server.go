@@ -133,10 +133,12 @@ func answer(handle func(*http.Request) (*entry, error)) http.HandlerFunc {
 }
 
 func serveJSON[T any](mux *http.ServeMux, path string, document T) {
-	mux.HandleFunc("GET "+path, func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", runtime.ContentTypeJSON)
-		_ = json.NewEncoder(w).Encode(document)
-	})
+	mux.HandleFunc("GET "+path, func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, document) })
+}
+
+func writeJSON[T any](w http.ResponseWriter, document T) {
+	w.Header().Set("Content-Type", runtime.ContentTypeJSON)
+	_ = json.NewEncoder(w).Encode(document)
 }
 
 func encode(obj runtime.Object) []byte {

@@ -3,6 +3,7 @@ package fakeapi
 import (
 	"errors"
 	"net/http"
+	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -20,6 +21,10 @@ const backlog = 1024
 // serveWatch begins with what exists, whatever version is asked for, and never ends of itself.
 func (s *store) serveWatch(w http.ResponseWriter, req *http.Request) {
 	query, namespace := req.URL.Query(), req.PathValue("namespace")
+	if query.Get("limit") == "1" {
+		s.serveVersion(w)
+		return
+	}
 	byLabels, labelsErr := labels.Parse(query.Get("labelSelector"))
 	byFields, fieldsErr := fields.ParseSelector(query.Get("fieldSelector"))
 	if errors.Join(labelsErr, fieldsErr) != nil || !query.Has("watch") {
@@ -53,6 +58,15 @@ func (s *store) serveWatch(w http.ResponseWriter, req *http.Request) {
 			return
 		}
 	}
+}
+
+// serveVersion answers the list with which a new leader reads the current version.
+func (s *store) serveVersion(w http.ResponseWriter) {
+	s.mu.Lock()
+	list := metav1.PartialObjectMetadataList{ListMeta: metav1.ListMeta{ResourceVersion: strconv.Itoa(s.version)}}
+	s.mu.Unlock()
+	list.SetGroupVersionKind(metav1.SchemeGroupVersion.WithKind("PartialObjectMetadataList"))
+	writeJSON(w, list)
 }
 
 func (s *store) endOfList(version string) *entry {
