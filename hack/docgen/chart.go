@@ -43,7 +43,7 @@ func performanceChart() (string, error) {
 			return "", err
 		}
 		fmt.Fprintf(&svg, `<g transform="translate(%d %d)">`, labelWidth, (i+1)*rowHeight+barHeight/2)
-		fmt.Fprintf(&svg, `<text x="%d" y="12" font-weight="bold">%s</text>`, 8-labelWidth, html.EscapeString(strings.TrimSpace(row[1])))
+		fmt.Fprintf(&svg, `<text x="%d" y="12" font-weight="bold">%s</text>`, 8-labelWidth, html.EscapeString(strings.Trim(row[1], " []")))
 		fmt.Fprintf(&svg, `<text x="-8" y="12" text-anchor="end">%s</text>`, html.EscapeString(row[2]))
 		fmt.Fprintf(&svg, `<rect width="%d" height="%d" fill="#d9d9d9"/><rect width="%.1f" height="%[2]d" fill="#326ce5"/>`, barWidth, barHeight, ratio*barWidth)
 		fmt.Fprintf(&svg, `<rect x="%.1f" y="-2" width="2" height="%d"/>`, target*barWidth-1, barHeight+4)
