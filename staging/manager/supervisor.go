@@ -105,22 +105,27 @@ func (s *supervisor) verdict() stock.Verdict {
 // awaitGuard waits until stock is not seen to run the controller. It returns
 // false if ctx ends first.
 func (s *supervisor) awaitGuard(ctx context.Context) bool {
-	held := false
-	defer func() {
-		if held {
-			s.lastWrite = time.Now()
-		}
-	}()
-	return s.changes.Wait(ctx, func() bool {
+	released := s.changes.Wait(ctx, func() bool {
 		verdict := s.verdict()
 		if verdict.Hold != "" {
-			held = true
 			s.replaceCaches(nil)
 			s.ready.Store(!verdict.Provisional)
 			s.record.Enter(status.Waiting, verdict.Hold)
 		}
 		return verdict.Hold == ""
 	})
+	if s.guarded() {
+		// Not the present time: that would doubt the caches which others, released with us, have just started.
+		s.noteWriter(s.guard.Updated())
+	}
+	return released
+}
+
+// noteWriter records that another may have written until then.
+func (s *supervisor) noteWriter(until time.Time) {
+	if until.After(s.lastWrite) {
+		s.lastWrite = until
+	}
 }
 
 // runInstance calls the start function and sees the result through. It returns
@@ -246,9 +251,7 @@ func (s *supervisor) currentTerm() *election.Term {
 
 // lead runs the controller until ctx ends, which is the only good reason to stop.
 func (s *supervisor) lead(ctx context.Context, inst *instance, term *election.Term) error {
-	if term.Since.After(s.lastWrite) {
-		s.lastWrite = term.Since
-	}
+	s.noteWriter(term.Since)
 	err := s.caches.ReadBaseline(ctx, s.clients.metadata, s.lastWrite, &inst.baseline)
 	if err == nil {
 		inst.gate.Open(term)

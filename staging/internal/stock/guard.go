@@ -32,6 +32,8 @@ type Guard struct {
 	// holder is empty unless stock's Lease is being renewed.
 	holder string
 	expiry *time.Timer
+	// updated is when any of the above last changed.
+	updated time.Time
 }
 
 // Start returns a guard that watches until ctx ends, and tells changes when a
@@ -79,9 +81,17 @@ func (g *Guard) Judge(c Controller) Verdict {
 // Err says why the guard may be missing a change. Its last verdicts stand meanwhile.
 func (g *Guard) Err() error { return g.scope.Err() }
 
+// Updated returns when the guard last had news. Its verdicts have stood since then.
+func (g *Guard) Updated() time.Time {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.updated
+}
+
 func (g *Guard) update(change func()) {
 	g.mu.Lock()
 	change()
+	g.updated = time.Now()
 	g.mu.Unlock()
 	g.changes.Broadcast()
 }
