@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
@@ -123,8 +124,14 @@ func (q *inquiry) complaint(ctx context.Context, kind string, obj metav1.Object,
 	if len(warnings) == 0 {
 		return q.blame(controller)
 	}
-	newest := slices.MaxFunc(warnings, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
+	newest := slices.MaxFunc(warnings, byLastSeen)
 	return because("ControllerFailed", "%s said %s ago: %s", controller, text.Span(newest.LastTimestamp.Time, q.now()), newest.Message)
+}
+
+// byLastSeen orders the events of one second as they were written.
+func byLastSeen(a, b corev1.Event) int {
+	written, _ := resourceversion.CompareResourceVersion(a.ResourceVersion, b.ResourceVersion) // 0 if they cannot be compared
+	return cmp.Or(a.LastTimestamp.Compare(b.LastTimestamp.Time), written)
 }
 
 func nameOf(obj metav1.Object) string { return cache.MetaObjectToName(obj).String() }

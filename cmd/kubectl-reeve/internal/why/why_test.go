@@ -59,3 +59,15 @@ func TestAilment(t *testing.T) {
 		}
 	}
 }
+
+func TestEventsOfOneSecondKeepTheirOrder(t *testing.T) {
+	event := func(second int64, version string) corev1.Event {
+		return corev1.Event{ObjectMeta: metav1.ObjectMeta{ResourceVersion: version}, LastTimestamp: metav1.Unix(second, 0)}
+	}
+	if byLastSeen(event(1, "9"), event(1, "10")) >= 0 {
+		t.Error("Within a second, the event that was written last is not the newest")
+	}
+	if byLastSeen(event(1, "10"), event(2, "9")) >= 0 {
+		t.Error("An event that was written late counts as newer than it is")
+	}
+}
