@@ -47,7 +47,7 @@ func convertEndpoints(l layout.Layout, service *corev1.Service, endpointSlices [
 			jumps = append(jumps, t)
 		}
 	}
-	slices.SortFunc(jumps, midonet.OldestFirst)
+	slices.SortFunc(jumps, predecessorsFirst)
 	for _, port := range input.Ports {
 		serving, backends := l.Serving(jumps, input, port), backendsOf(endpointSlices, port)
 		if len(backends) > layout.MaxBackends {
@@ -122,6 +122,18 @@ func (r *rollout) keepHairpins(balancer *midonetv1.Translation) {
 		if _, wanted := r.joined[backend]; !wanted {
 			r.kept.Insert(r.layout.Hairpin(r.service, backend).Name)
 		}
+	}
+}
+
+// predecessorsFirst orders by age, which is known only to the second. Within one, what is applied came first.
+func predecessorsFirst(a, b *midonetv1.Translation) int {
+	switch {
+	case !a.CreationTimestamp.Equal(&b.CreationTimestamp) || a.IsApplied() == b.IsApplied():
+		return midonet.OldestFirst(a, b)
+	case a.IsApplied():
+		return -1
+	default:
+		return 1
 	}
 }
 

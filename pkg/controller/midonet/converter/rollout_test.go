@@ -57,7 +57,7 @@ func named(short string) layout.Translation {
 	return layout.Translation{Name: "endpoints-port.4.web", Resources: named("b9").Resources}
 }
 
-// existing reads words such as "b12" and "b12:Pending", oldest first.
+// existing reads words such as "b12" and "b12:Pending", oldest first. "=b12" is from the same second as the one before.
 func existing(words string) (all []*midonetv1.Translation) {
 	service, _ := readService(web)
 	add := func(want layout.Translation, reason string) {
@@ -71,11 +71,15 @@ func existing(words string) (all []*midonetv1.Translation) {
 	}
 	add(testLayout.HairpinChain(service), midonetv1.ReasonApplied)
 	for word := range strings.FieldsSeq(words) {
+		word, sameSecond := strings.CutPrefix(word, "=")
 		short, reason, stated := strings.Cut(word, ":")
 		if !stated {
 			reason = midonetv1.ReasonApplied
 		}
 		add(named(short), reason)
+		if sameSecond {
+			all[len(all)-1].CreationTimestamp = all[len(all)-2].CreationTimestamp
+		}
 	}
 	return all
 }
@@ -97,6 +101,8 @@ func TestRolloutSteps(t *testing.T) {
 		{"one balancer at a time is on its way", "h1 h2 h3 b1 b2:Pending", "3", ""},
 		{"even if it waits", "h1 h2 h3 b1 b2:Waiting", "3", ""},
 		{"a stuck one makes way", "h1 h2 h3 b1 b2:Unavailable", "3", "-b2"},
+		{"even if it is as old as the one in use", "h1 h2 h3 b1 =b2:Unavailable", "3", "-b2"},
+		{"whichever has the lower name", "h1 h2 h3 b2 =b1:Unavailable", "3", "-b1"},
 		{"as does one in conflict", "h1 h2 h3 b1 b2:Conflict", "3", "-b2"},
 		{"but not while it is the one wanted", "h1 h2 b1 b2:Unavailable", "2", ""},
 		{"a refused one is passed over", "h1 h2 h3 b1 b2:Refused", "3", "+b3 -b2"},
