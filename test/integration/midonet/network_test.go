@@ -23,6 +23,7 @@ func TestNetwork(t *testing.T) {
 		"a bad host-id deletes nothing":        badHostID,
 		"a pasted host-id moves nothing":       pastedHostID,
 		"a reinstalled host takes over":        reinstalledHost,
+		"the id of a new host is not replaced": newHostIsKept,
 		"a tunnel address changes":             tunnelAddressChanges,
 		"bad Nodes are told":                   badNodes,
 		"long names are shortened":             longNames,
@@ -151,6 +152,15 @@ func reinstalledHost(w world) {
 	w.annotate("Node/node5", "midonet.org/host-id: null")
 	w.awaitMidoNet(w.isBound("moved", 5, hostID(55)))
 	w.awaitMidoNet(holds("/tunnel_zones/"+defaultZone+"/hosts/"+hostID(5), false))
+}
+
+func newHostIsKept(w world) {
+	w.addNode(24)
+	w.setHost(hostID(25), "newer than the annotator's list", true)
+	// The annotator puts the zone back, which shows that it has seen the edit.
+	w.annotate("Node/node24", "midonet.org/tunnel-zone-id: null, midonet.org/host-id: "+hostID(25))
+	w.AwaitYAML("Node/node24", "{.metadata.annotations}",
+		"{midonet.org/host-id: "+hostID(25)+", midonet.org/tunnel-zone-id: '', midonet.org/tunnel-endpoint-ip: 192.0.2.24}")
 }
 
 func hasField(path, key string, want any) func(*fakemidonet.Topology) error {

@@ -105,7 +105,11 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 	c.refresh(ctx, c.config.ResyncPeriod)
 	missing, err := plan(node, c.hosts)
 	if err != nil || missing[midonetv1.HostIDAnnotation] != "" {
-		c.refresh(ctx, eagerAge)
+		maxAge := eagerAge
+		if err == nil && metav1.HasAnnotation(node.ObjectMeta, midonetv1.HostIDAnnotation) {
+			maxAge = 0 // the host-id that is to be replaced may name a host that is newer than the list
+		}
+		c.refresh(ctx, maxAge)
 		missing, err = plan(node, c.hosts)
 	}
 	if err != nil {
