@@ -115,7 +115,12 @@ func (p *pool) createPolicyFor(provider string, fields ...string) {
 // setReady backdates by an hour, which is past every default.
 func (p *pool) setReady(node string, status corev1.ConditionStatus) {
 	p.T.Helper()
-	harness.Must(p.T, objects.SetNodeCondition(p.T.Context(), p.Client, node, corev1.NodeReady, status, time.Now().Add(-time.Hour)))
+	since := time.Now().Add(-time.Hour)
+	if status == corev1.ConditionTrue {
+		// If a relapse in the same second had the same time, it would be counted from when it was seen.
+		since = since.Add(-time.Hour)
+	}
+	harness.Must(p.T, objects.SetNodeCondition(p.T.Context(), p.Client, node, corev1.NodeReady, status, since))
 }
 
 func (p *pool) records() map[string]string {
