@@ -59,7 +59,7 @@ test-long: ## Run what .ci/run leaves out for its length: the system tests, the 
 	$(MAKE) demo
 	$(MAKE) test-without-floors
 
-conformance: ## Run Kubernetes' own conformance tests of the built-in controllers against Reeve.
+conformance: ## Run Kubernetes' conformance suite under stock and under Reeve. FOCUS, MANAGERS and CLUSTER narrow it.
 	hack/conformance.sh $(TEST_FLAGS)
 
 bench: control-plane ## Measure Reeve beside its peers.

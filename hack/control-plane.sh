@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Prints the folder that holds etcd, kube-apiserver, kube-controller-manager and
-# kubectl, and fills it first if need be. KUBEBUILDER_ASSETS wins if it is set.
+# kubectl, and fills it first if need be. Arguments name further programs of
+# Kubernetes, such as kube-scheduler. KUBEBUILDER_ASSETS wins if it is set.
 # Otherwise KUBE_VERSION chooses: 1.34 comes from conda-forge, 1.37 is built
 # from Go modules, and the default is 1.34 where micromamba is installed.
 set -euo pipefail
 
-readonly programs=(etcd kube-apiserver kube-controller-manager kubectl)
+readonly programs=(etcd kube-apiserver kube-controller-manager kubectl "$@")
 readonly cache="${XDG_CACHE_HOME:-$HOME/.cache}/reeve"
 module="$(cd "$(dirname "${BASH_SOURCE[0]}")/kubernetes" && pwd)"
 readonly module
@@ -41,15 +42,15 @@ from_source() {
   local release
   release="$(sed -n 's|.*k8s.io/kubernetes v\([0-9.]*\).*|\1|p' "$module/go.mod")"
   local bin="$cache/kubernetes-$release/bin"
-  if [[ -n "$(missing "$bin")" ]]; then
-    echo "Building Kubernetes $release into $bin. This takes about 11 minutes on two cores, once." >&2
-    local major minor version=k8s.io/component-base/version
-    IFS=. read -r major minor _ <<<"$release"
-    CGO_ENABLED=0 go -C "$module" build -race=false -o "$bin/" \
-      -ldflags "-s -w -X $version.gitVersion=v$release -X $version.gitMajor=$major -X $version.gitMinor=$minor" \
-      k8s.io/kubernetes/cmd/{kube-apiserver,kube-controller-manager,kubectl}
-    CGO_ENABLED=0 go -C "$module" build -race=false -o "$bin/etcd" -ldflags "-s -w" go.etcd.io/etcd/server/v3
-  fi
+  local major minor program package version=k8s.io/component-base/version
+  IFS=. read -r major minor _ <<<"$release"
+  while program="$(missing "$bin")" && [[ -n "$program" ]]; do
+    echo "Building $program into $bin. All programs take about 11 minutes on two cores, once." >&2
+    package="k8s.io/kubernetes/cmd/$program"
+    [[ "$program" != etcd ]] || package=go.etcd.io/etcd/server/v3
+    CGO_ENABLED=0 go -C "$module" build -race=false -o "$bin/$program" \
+      -ldflags "-s -w -X $version.gitVersion=v$release -X $version.gitMajor=$major -X $version.gitMinor=$minor" "$package"
+  done
   echo "$bin"
 }
 

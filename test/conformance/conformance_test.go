@@ -1,73 +1,112 @@
 //go:build system
 
-// Package conformance runs Kubernetes' own conformance tests on a cluster whose
-// built-in controllers are Reeve's. Run it with make conformance.
+// Package conformance runs Kubernetes' own conformance suite under the stock
+// manager and under Reeve, and compares the results. Run it with make conformance.
 package conformance
 
 import (
-	"encoding/json"
+	"cmp"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
+	"github.com/reeve-k8s/reeve/test/internal/fakekubelet"
 	"github.com/reeve-k8s/reeve/test/internal/harness"
 )
 
-// wanted is how many tests the patterns below choose.
-const wanted = 51
-
+// These are make's variables, and hack/conformance.sh sets the rest.
 var (
-	focus = []string{
-		`\[sig-apps\] (Deployment|ReplicaSet|ReplicationController|DisruptionController) `,
-		`\[sig-api-machinery\] (Namespaces|OrderedNamespaceDeletion|Garbage collector) `,
-		`\[sig-auth\] ServiceAccounts should (guarantee kube-root-ca.crt|run through the lifecycle|update a)`,
-		`\[sig-network\] (EndpointSlice|EndpointSliceMirroring|Endpoints|EndpointsController|Service endpoints latency) `,
-		`\[sig-node\] (NoExecuteTaintManager|Node Lifecycle) `,
-	}
-	// These send traffic to a real container.
-	skip = []string{"should serve a basic image on each replica", "should support a Service with multiple"}
+	focus       = os.Getenv("FOCUS")
+	managers    = os.Getenv("MANAGERS")
+	usersConfig = os.Getenv("CLUSTER")
+	processes   = os.Getenv("PROCESSES")
+	// folder holds ginkgo and the suite, and takes the logs.
+	folder = os.Getenv("CONFORMANCE_DIR")
 )
 
+var startManager = map[string]func(*testing.T, *harness.Env){"stock": startStock, "reeve": startReeve}
+
 func TestMain(m *testing.M) {
-	harness.SetUpNetwork()
+	if usersConfig == "" {
+		harness.SetUpNetwork()
+	}
 	m.Run()
 }
 
 func TestConformance(t *testing.T) {
-	env := harness.Env{Cluster: harness.StartCluster(t)}
+	if usersConfig != "" {
+		judge(t, []run{runSuite(t, "cluster", usersConfig)})
+		return
+	}
+	names := strings.Fields(strings.ToLower(strings.ReplaceAll(cmp.Or(managers, "stock,reeve"), ",", " ")))
+	slices.SortFunc(names, func(a, b string) int { return strings.Compare(b, a) }) // stock sets the standard
+	names = slices.Compact(names)
+	runs := make([]run, len(names))
+	var side sync.WaitGroup // the tests mostly wait
+	for i, name := range names {
+		side.Go(func() {
+			t.Run(name, func(t *testing.T) {
+				start, known := startManager[name]
+				if !known {
+					t.Fatalf("MANAGERS names %q, which is neither stock nor reeve", name)
+				}
+				env := startCluster(t)
+				start(t, env)
+				runs[i] = runSuite(t, name, env.Kubeconfig)
+			})
+		})
+	}
+	side.Wait()
+	judge(t, runs)
+}
+
+func startCluster(t *testing.T) *harness.Env {
+	t.Helper()
+	env := &harness.Env{Cluster: harness.StartCluster(t)}
+	harness.Must(t, env.AdmitServiceAccounts(t.Context()))
+	kubeconfig := harness.Try(env.WriteKubeconfig(env.URL(), "system:kube-scheduler")).Must(t)
+	scheduler := filepath.Join(env.Programs, "kube-scheduler")
+	harness.Try(env.StartProcess(scheduler, "--kubeconfig="+kubeconfig, "--secure-port=0", "--leader-elect=false")).Must(t)
+	harness.Must(t, fakekubelet.Start(t.Context(), env.Cluster, "node-1", "node-2"))
+	return env
+}
+
+func startStock(t *testing.T, env *harness.Env) {
+	t.Helper()
+	harness.Try(env.StartStock(slices.Concat(cluster.PodRanges, []string{"--leader-elect=false"})...)).Must(t)
+}
+
+func startReeve(t *testing.T, env *harness.Env) {
+	t.Helper()
 	env.Program = harness.Try(cluster.BuildReeve(t.Context(), env.Dir)).Must(t)
 	harness.Must(t, env.InstallRoles(t.Context(), cluster.BuiltinServiceAccounts))
 	harness.Try(env.StartStock(cluster.StockForTheRest)).Must(t)
-	// The tests name an image that cannot be pulled by leaving out its registry.
-	harness.Must(t, env.SimulateNodesThatPull(t.Context(), func(image string) bool { return strings.Contains(image, "/") }, "node-1", "node-2"))
 	daemon := env.Start(t, slices.Concat(cluster.PodRanges, []string{"--controllers=builtin", "--use-service-account-credentials"})...)
 	daemon.MayBeRefused = true // one test exceeds a quota
 	daemon.AwaitAll(t, "running", "")
+}
 
+func runSuite(t *testing.T, name, kubeconfig string) run {
+	t.Helper()
+	log := harness.Try(os.Create(filepath.Join(folder, name+".log"))).Must(t)
+	defer log.Close()
 	report := filepath.Join(t.TempDir(), "report.json")
-	e2e := exec.CommandContext(t.Context(), os.Getenv("E2E_TEST"), "--provider=skeleton", "--kubeconfig="+env.Kubeconfig,
-		"--kubectl-path="+filepath.Join(env.Programs, "kubectl"), "--ginkgo.no-color", "--ginkgo.silence-skips", "--ginkgo.json-report="+report,
-		"--ginkgo.label-filter=Conformance", "--ginkgo.focus="+strings.Join(focus, "|"), "--ginkgo.skip="+strings.Join(skip, "|"))
-	e2e.Stdout, e2e.Stderr = os.Stdout, os.Stderr
-	if err := e2e.Run(); err != nil {
-		t.Error(err)
+	fmt.Printf("Testing %s. Its log is %s\n", name, log.Name())
+	ginkgo := exec.CommandContext(t.Context(), filepath.Join(folder, "ginkgo"),
+		"--procs="+processes, "--timeout=12h", "--no-color", "--silence-skips", "--json-report="+report,
+		"--label-filter=Conformance", "--focus="+cmp.Or(focus, "."), filepath.Join(folder, "e2e.test"), "--",
+		"--provider=skeleton", "--kubeconfig="+kubeconfig, "--kubectl-path="+os.Getenv("KUBECTL"))
+	ginkgo.Stdout, ginkgo.Stderr = log, log
+	ended := ginkgo.Run() // it fails if any test does, which the report shows
+	passed, err := readReport(report)
+	if err != nil {
+		t.Fatalf("The suite ended with %v, and left no results: %v. See %s", ended, err, log.Name())
 	}
-
-	var suites []struct {
-		SpecReports []struct{ LeafNodeType, State string }
-	}
-	harness.Must(t, json.Unmarshal(harness.Try(os.ReadFile(report)).Must(t), &suites))
-	passed := 0
-	for _, spec := range suites[0].SpecReports {
-		if spec.LeafNodeType == "It" && spec.State == "passed" {
-			passed++
-		}
-	}
-	if passed != wanted {
-		t.Errorf("%d tests passed, not %d", passed, wanted)
-	}
+	return run{name: name, passed: passed}
 }

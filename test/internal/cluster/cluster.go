@@ -60,6 +60,7 @@ type Cluster struct {
 	etcd, apiServer  *Process
 	// moreGates and moreAPIs add to the API server's flags.
 	moreGates, moreAPIs string
+	disabledPlugins     string
 	// podAddresses counts those that simulated nodes have given out.
 	podAddresses atomic.Uint32
 
@@ -75,7 +76,8 @@ func Start(ctx context.Context) (*Cluster, error) {
 	}
 	script := exec.CommandContext(ctx, filepath.Join(root, "hack", "control-plane.sh"))
 	script.Stderr = os.Stderr
-	c := &Cluster{root: root}
+	// Pods are also made with no manager to give a namespace its default account.
+	c := &Cluster{root: root, disabledPlugins: "ServiceAccount"}
 	if c.Programs, err = output(script); err != nil {
 		return nil, err
 	}
@@ -171,8 +173,7 @@ func (c *Cluster) StartAPIServer(ctx context.Context) error {
 		"--tls-cert-file="+c.ServingCertFile(), "--tls-private-key-file="+c.ServingKeyFile(),
 		"--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file="+c.path(accountKeyFile), "--service-account-signing-key-file="+c.path(accountKeyFile),
-		// Pods are also made with no stock manager to give a namespace its default account.
-		"--disable-admission-plugins=ServiceAccount",
+		"--disable-admission-plugins="+c.disabledPlugins,
 		"--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
 		"--audit-policy-file="+c.path("audit-policy.yaml"), "--audit-log-path="+c.path(auditLogFile), "--audit-log-maxsize=10000")
 	if err != nil {
@@ -199,6 +200,13 @@ func (c *Cluster) ServePodGroups(ctx context.Context) (bool, error) {
 	c.KillAPIServer()
 	c.moreGates, c.moreAPIs = ",GenericWorkload=true", "scheduling.k8s.io/v1beta1=true"
 	return true, c.StartAPIServer(ctx)
+}
+
+// AdmitServiceAccounts restarts the API server so that, as on a real cluster, each pod needs an account and gets its token.
+func (c *Cluster) AdmitServiceAccounts(ctx context.Context) error {
+	c.KillAPIServer()
+	c.disabledPlugins = ""
+	return c.StartAPIServer(ctx)
 }
 
 // KillAPIServer ends the API server at once, and leaves etcd running.

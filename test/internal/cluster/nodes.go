@@ -2,19 +2,15 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	corelisters "k8s.io/client-go/listers/core/v1"
@@ -27,10 +23,7 @@ import (
 	"github.com/reeve-k8s/reeve/test/internal/objects"
 )
 
-const (
-	heartbeatPeriod = 10 * time.Second
-	scheduleRetry   = 200 * time.Millisecond
-)
+const scheduleRetry = 200 * time.Millisecond
 
 // simulator stands in for the scheduler and the kubelets. It binds pods to
 // schedulable nodes in turn, reports them ready, and finishes their deletion.
@@ -58,48 +51,15 @@ func (c *Cluster) SimulateNodesThatPull(ctx context.Context, pulls func(image st
 	pods := factory.Core().V1().Pods()
 	s := &simulator{client: c.Client, pulls: pulls, pods: pods.Lister(), nodes: factory.Core().V1().Nodes().Lister(), addresses: &c.podAddresses}
 	s.queue = worker.NewQueue("", 1, s.syncPod)
-	for _, name := range names {
-		if err := s.register(ctx, name); err != nil {
-			return fmt.Errorf("registering node %s: %w", name, err)
-		}
+	if err := c.RegisterNodes(ctx, nil, names...); err != nil {
+		return err
 	}
 	// What it would log, it retries.
 	ctx = klog.NewContext(ctx, klog.Logger{})
 	factory.StartWithContext(ctx)
-	for _, name := range names {
-		go wait.UntilWithContext(ctx, func(ctx context.Context) { _ = s.heartbeat(ctx, name) }, heartbeatPeriod)
-	}
 	loop := worker.Loop{Queues: []*worker.Queue{s.queue}, Handlers: []worker.Handler{worker.Enqueue[*corev1.Pod](pods.TypedInformer(), s.queue)}}
 	go func() { _ = loop.Run(ctx) }()
 	return nil
-}
-
-func (s *simulator) register(ctx context.Context, name string) error {
-	room := corev1.ResourceList{
-		corev1.ResourceCPU: resource.MustParse("64"), corev1.ResourceMemory: resource.MustParse("256Gi"), corev1.ResourcePods: resource.MustParse("1000"),
-	}
-	_, nodeErr := s.client.CoreV1().Nodes().Create(ctx, &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name, corev1.LabelOSStable: "linux"}},
-		Status: corev1.NodeStatus{Capacity: room, Allocatable: room, Images: objects.NodeImages(), Conditions: []corev1.NodeCondition{{
-			Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "Simulated", LastHeartbeatTime: metav1.Now(), LastTransitionTime: metav1.Now(),
-		}}},
-	}, metav1.CreateOptions{})
-	_, leaseErr := s.client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Create(ctx, &coordinationv1.Lease{
-		ObjectMeta: metav1.ObjectMeta{Name: name},
-		Spec:       coordinationv1.LeaseSpec{HolderIdentity: &name, LeaseDurationSeconds: new(int32(40))},
-	}, metav1.CreateOptions{})
-	return errors.Join(nodeErr, leaseErr)
-}
-
-func (s *simulator) heartbeat(ctx context.Context, node string) error {
-	leases := s.client.CoordinationV1().Leases(corev1.NamespaceNodeLease)
-	lease, err := leases.Get(ctx, node, metav1.GetOptions{})
-	if err != nil {
-		return err
-	}
-	lease.Spec.RenewTime = new(metav1.NowMicro())
-	_, err = leases.Update(ctx, lease, metav1.UpdateOptions{})
-	return err
 }
 
 func (s *simulator) syncPod(ctx context.Context, key cache.ObjectName) error {
