@@ -16,6 +16,7 @@ const (
 	MidoNetNodeAnnotator = "midonet-nodeannotator-controller"
 	ReplicaSet           = "replicaset-controller"
 	Deployment           = "deployment-controller"
+	CronJob              = "cronjob-controller"
 	EndpointSlice        = "endpointslice-controller"
 	NodeLifecycle        = "node-lifecycle-controller"
 	TaintEviction        = "taint-eviction-controller"

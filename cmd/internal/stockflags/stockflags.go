@@ -54,7 +54,10 @@ func filter(flags []Flag, set controllers.Set) []Flag {
 
 // Values returns what the daemon publishes of its flags, as one would type them.
 func Values(flags *pflag.FlagSet) map[string]string {
-	values := map[string]string{ServiceAccounts: flags.Lookup(ServiceAccounts).Value.String()}
+	values := map[string]string{}
+	for _, name := range []string{ServiceAccounts, CronJobZone} {
+		values[name] = strings.TrimSpace(flags.Lookup(name).Value.String())
+	}
 	for _, flag := range Shared {
 		values[flag.Name] = flags.Lookup(flag.Name).Value.String()
 	}

@@ -7,6 +7,8 @@ const (
 	BindAddress       = "bind-address"
 	// ServiceAccounts need not equal stock's. It is published since it decides which rights the daemon needs.
 	ServiceAccounts = "use-service-account-credentials"
+	// CronJobZone stands for the time zone of stock's process. It is published for doctor.
+	CronJobZone = "cronjob-default-time-zone"
 )
 
 // general lists the flags of the whole daemon that are carried over: pace, hardening and logs. The

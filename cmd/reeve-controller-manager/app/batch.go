@@ -10,6 +10,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
+	"github.com/reeve-k8s/reeve/cmd/internal/stockflags"
 	"github.com/reeve-k8s/reeve/pkg/controller/cronjob"
 	"github.com/reeve-k8s/reeve/pkg/controller/job"
 	"github.com/reeve-k8s/reeve/pkg/controller/ttlafterfinished"
@@ -77,9 +78,9 @@ type cronJobOptions struct {
 
 func (o *cronJobOptions) addFlags(flags *pflag.FlagSet) {
 	flags.Var(newWorkerCount(&o.workers, 5), "concurrent-cron-job-syncs", "How many CronJobs are synced at once.")
-	flags.StringVar(&o.zone, "cronjob-default-time-zone", "UTC",
+	flags.StringVar(&o.zone, stockflags.CronJobZone, "UTC",
 		"The time zone of a CronJob that has no timeZone, such as Europe/Paris. Give the one in which stock ran.")
-	utilruntime.Must(flags.SetAnnotation("cronjob-default-time-zone", roster.NotInStock, nil))
+	utilruntime.Must(flags.SetAnnotation(stockflags.CronJobZone, roster.NotInStock, nil))
 }
 
 func (o *cronJobOptions) complete() error {

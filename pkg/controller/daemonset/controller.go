@@ -60,6 +60,7 @@ type memory struct {
 	// data is the digest that a revision of its template has.
 	data     workloadcache.Digest
 	backoffs map[string]backoff
+	verdicts verdicts
 }
 
 // New adds the indexes that it needs.
@@ -70,11 +71,11 @@ func New(config Config) (*Controller, error) {
 		Client: config.Client.CoreV1(), Recorder: config.Recorder, Source: config.PodSource, Kind: setKind,
 	}
 	var errs [2]error
-	c.history, errs[0] = revisions.New(config.Client.AppsV1(), config.Revisions, setKind, c.queue)
 	c.pods, errs[1] = owned.New(owned.Config[*podcache.Pod]{
 		OwnerKind: setKind, Owners: c.queue, Informer: config.Pods, Patch: c.control.Patch,
 		Claimable: func(pod *podcache.Pod) bool { return pod.DeletionTimestamp == nil },
 	})
+	c.history, errs[0] = revisions.New(config.Client.AppsV1(), config.Revisions, setKind, c.queue, c.pods)
 	return c, errors.Join(errs[:]...)
 }
 

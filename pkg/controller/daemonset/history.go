@@ -32,7 +32,10 @@ func (c *Controller) currentRevision(
 			return nil, err
 		}
 		if known.generation != set.Generation {
-			*known = memory{generation: set.Generation, data: workloadcache.DigestOf(data), backoffs: map[string]backoff{}}
+			*known = memory{
+				generation: set.Generation, data: workloadcache.DigestOf(data),
+				backoffs: map[string]backoff{}, verdicts: verdicts{},
+			}
 		}
 		if len(revisions.Matching(sorted, known.data)) == 0 {
 			return c.createRevision(ctx, set, sorted, template, data)

@@ -29,6 +29,7 @@ type observed struct {
 	hash     string
 	older    []*revisions.Revision
 	backoffs map[string]backoff
+	verdicts verdicts
 }
 
 type desired struct {
@@ -73,9 +74,8 @@ func plan(o observed, now time.Time) desired {
 	}
 
 	var slots []slot
-	placement := newPlacement(o.set.Spec.Placement)
 	for _, node := range o.nodes {
-		pods, fit := byNode[node.Name], placement.fitOf(node)
+		pods, fit := byNode[node.Name], o.verdicts[node.Name].fit
 		delete(byNode, node.Name)
 		slices.SortFunc(pods, keptFirst)
 		p.count(fit, pods)

@@ -25,7 +25,7 @@ func newObserved(t *testing.T, spec, nodes, pods string) observed {
 	if err := yaml.UnmarshalStrict([]byte("{minReadySeconds: 10, "+spec+"}"), &set.Spec); err != nil {
 		t.Fatal(err)
 	}
-	o := observed{set: workloadcache.CompactDaemonSet(set), hash: "new"}
+	o := observed{set: workloadcache.CompactDaemonSet(set), hash: "new", verdicts: verdicts{}}
 	for description := range strings.FieldsSeq(nodes) {
 		name, effect, _ := strings.Cut(description, ":")
 		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"name": name}}}
@@ -34,6 +34,7 @@ func newObserved(t *testing.T, spec, nodes, pods string) observed {
 		}
 		o.nodes = append(o.nodes, node)
 	}
+	o.verdicts.update(o.nodes, newPlacement(o.set.Spec.Placement).fitOf)
 	for description := range strings.FieldsSeq(pods) {
 		name, traits, _ := strings.Cut(description, ":")
 		pod := &podcache.Pod{NodeName: name[:1], Phase: corev1.PodRunning, Ready: true, ReadyChanged: metav1.NewTime(now.Add(-time.Hour))}

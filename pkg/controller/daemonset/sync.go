@@ -27,22 +27,20 @@ import (
 func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 	set, found := index.Get(c.config.Sets, key)
 	if !found || set.DeletionTimestamp != nil {
-		c.pods.Forget(key)
 		c.history.Forget(key)
 		c.memory.Forget(key)
 		return nil
 	}
-	pods, podsErr := c.pods.Of(set, set.Spec.Selector)
-	history, historyErr := c.history.Of(set, set.Spec.Selector)
-	if err := errors.Join(podsErr, historyErr); err != nil {
+	family, err := c.history.FamilyOf(set, set.Spec.Selector)
+	if err != nil {
 		return err
-	} else if !pods.Settled() || !history.Settled() {
+	} else if !family.Settled() {
 		if _, err := c.readTemplate(ctx, set); err != nil {
 			return err
 		}
-		return errors.Join(c.pods.Claim(ctx, set, pods), c.history.Claim(ctx, set, history))
+		return c.history.Claim(ctx, family)
 	}
-	o, err := c.observe(ctx, set, pods.Members, history.Members)
+	o, err := c.observe(ctx, set, family.Pods(), family.Revisions())
 	if err != nil {
 		return err
 	}
@@ -52,28 +50,25 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 	if d.recheckAfter > 0 {
 		c.queue.AddAfter(key, d.recheckAfter)
 	}
-	return errors.Join(
-		c.createPods(ctx, o, d.create),
-		c.deletePods(ctx, o, d),
-		c.updateStatus(ctx, set, d.status),
-		c.history.Delete(ctx, d.expired))
+	return errors.Join(c.apply(ctx, o, d), c.updateStatus(ctx, set, d.status), c.history.Delete(ctx, d.expired))
 }
 
 func (c *Controller) observe(
 	ctx context.Context, set *workloadcache.DaemonSet, pods []*podcache.Pod, history []*revisions.Revision,
 ) (observed, error) {
-	revisions.Sort(history)
 	current, err := c.currentRevision(ctx, set, history, pods)
 	if err != nil {
 		return observed{}, err
 	}
+	known := c.memory.Of(set)
 	o := observed{
-		set: set, pods: pods, hash: current.Labels[hashLabel], backoffs: c.memory.Of(set).backoffs,
+		set: set, pods: pods, hash: current.Labels[hashLabel], backoffs: known.backoffs, verdicts: known.verdicts,
 		older: slices.DeleteFunc(history, func(r *revisions.Revision) bool { return r.DataDigest == current.DataDigest }),
 	}
 	for _, node := range c.config.Nodes.GetStore().List() {
 		o.nodes = append(o.nodes, node.(*corev1.Node))
 	}
+	o.verdicts.update(o.nodes, newPlacement(set.Spec.Placement).fitOf)
 	return o, nil
 }
 
@@ -81,26 +76,21 @@ func (c *Controller) readTemplate(ctx context.Context, set *workloadcache.Daemon
 	return podtemplate.Read(ctx, c.config.Client.AppsV1().RESTClient(), "daemonsets", set)
 }
 
-func (c *Controller) createPods(ctx context.Context, o observed, nodes []string) error {
-	if len(nodes) == 0 {
-		return nil
+func (c *Controller) apply(ctx context.Context, o observed, d desired) error {
+	if len(d.create)+len(d.delete)+len(d.misplaced) == 0 {
+		return c.deletePods(ctx, o, d)
 	}
+	// This also confirms that the set still asks for the deletions, which cannot be undone.
 	template, err := c.readTemplate(ctx, o.set)
 	if err != nil {
 		return err
 	}
 	build := podBuilder(o.set, template, o.hash)
-	_, err = c.control.Create(ctx, o.set, len(nodes), func(i int) podtemplate.Template { return build(nodes[i]) })
-	return failure.Blame(err)
+	_, err = c.control.Create(ctx, o.set, len(d.create), func(i int) podtemplate.Template { return build(d.create[i]) })
+	return errors.Join(failure.Blame(err), c.deletePods(ctx, o, d))
 }
 
 func (c *Controller) deletePods(ctx context.Context, o observed, d desired) error {
-	if len(d.delete)+len(d.misplaced) > 0 {
-		// A pod cannot be brought back, so the set must still ask for this.
-		if _, err := c.readTemplate(ctx, o.set); err != nil {
-			return err
-		}
-	}
 	placement := newPlacement(o.set.Spec.Placement)
 	misplaced, confirmErr := c.control.Each(d.misplaced,
 		func(pod *podcache.Pod) error { return c.confirmUnfit(ctx, placement, nodeOf(pod)) })

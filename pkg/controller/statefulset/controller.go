@@ -78,13 +78,13 @@ func New(config Config) (*Controller, error) {
 		Client: config.Client.CoreV1(), Recorder: config.Recorder, Source: config.PodSource, Kind: setKind,
 	}
 	var errs [3]error
-	c.history, errs[0] = revisions.New(config.Client.AppsV1(), config.Revisions, setKind, c.queue)
 	c.setsByClaim, errs[1] = index.NewByKeys(config.Sets, "claims", claimPrefixes)
 	c.pods, errs[2] = owned.New(owned.Config[*podcache.Pod]{
 		OwnerKind: setKind, Owners: c.queue, Informer: config.Pods, Patch: c.control.Patch,
 		Claimable: func(pod *podcache.Pod) bool { return pod.DeletionTimestamp == nil },
 		Eligible:  hasMemberName,
 	})
+	c.history, errs[0] = revisions.New(config.Client.AppsV1(), config.Revisions, setKind, c.queue, c.pods)
 	return c, errors.Join(errs[:]...)
 }
 

@@ -27,17 +27,16 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 		c.forget(key)
 		return nil
 	}
-	pods, podsErr := c.pods.Of(set, set.Spec.Selector)
-	history, historyErr := c.history.Of(set, set.Spec.Selector)
-	if err := errors.Join(podsErr, historyErr); err != nil {
+	family, err := c.history.FamilyOf(set, set.Spec.Selector)
+	if err != nil {
 		return err
-	} else if !pods.Settled() || !history.Settled() {
+	} else if !family.Settled() {
 		if _, err := c.readSet(ctx, set); err != nil {
 			return err
 		}
-		return errors.Join(c.pods.Claim(ctx, set, pods), c.history.Claim(ctx, set, history))
+		return c.history.Claim(ctx, family)
 	}
-	o, err := c.observe(ctx, set, pods.Members, history.Members)
+	o, err := c.observe(ctx, set, family.Pods(), family.Revisions())
 	if err != nil {
 		return err
 	}
@@ -57,7 +56,6 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 }
 
 func (c *Controller) forget(key cache.ObjectName) {
-	c.pods.Forget(key)
 	c.history.Forget(key)
 	c.memory.Forget(key)
 	c.notices.Forget(key)
@@ -67,7 +65,6 @@ func (c *Controller) forget(key cache.ObjectName) {
 func (c *Controller) observe(
 	ctx context.Context, set *workloadcache.StatefulSet, pods []*podcache.Pod, history []*revisions.Revision,
 ) (observed, error) {
-	revisions.Sort(history)
 	o := observed{
 		set: set, pods: pods, claims: c.claimsOf(set, pods), history: history,
 		collisions: ptr.Deref(set.Status.CollisionCount, 0), release: c.config.Release,

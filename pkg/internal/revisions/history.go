@@ -24,6 +24,7 @@ import (
 	"github.com/reeve-k8s/reeve/pkg/internal/notice"
 	"github.com/reeve-k8s/reeve/pkg/internal/owned"
 	"github.com/reeve-k8s/reeve/pkg/internal/podtemplate"
+	"github.com/reeve-k8s/reeve/staging/podcache"
 	"github.com/reeve-k8s/reeve/staging/worker"
 	"github.com/reeve-k8s/reeve/staging/workloadcache"
 )
@@ -36,10 +37,11 @@ var ErrCollision = errors.New("the name of the revision is taken")
 
 // History finds and writes the revisions of one kind of owner.
 type History struct {
-	*owned.Dependents[*Revision]
-	client   appsv1client.ControllerRevisionsGetter
-	informer workloadcache.ControllerRevisionInformer
-	kind     schema.GroupVersionKind
+	revisions *owned.Dependents[*Revision]
+	pods      *owned.Dependents[*podcache.Pod]
+	client    appsv1client.ControllerRevisionsGetter
+	informer  workloadcache.ControllerRevisionInformer
+	kind      schema.GroupVersionKind
 }
 
 // New adds the indexes that it needs. owners is the queue of the owners' keys.
@@ -48,9 +50,10 @@ func New(
 	informer workloadcache.ControllerRevisionInformer,
 	kind schema.GroupVersionKind,
 	owners *worker.Queue,
+	pods *owned.Dependents[*podcache.Pod],
 ) (h *History, err error) {
-	h = &History{client: client, informer: informer, kind: kind}
-	h.Dependents, err = owned.New(owned.Config[*Revision]{
+	h = &History{pods: pods, client: client, informer: informer, kind: kind}
+	h.revisions, err = owned.New(owned.Config[*Revision]{
 		OwnerKind: kind, Owners: owners, Informer: informer, Patch: h.patch,
 		Claimable: func(revision *Revision) bool { return revision.DeletionTimestamp == nil },
 	})
@@ -62,7 +65,7 @@ func New(
 func (h *History) Handler() worker.Handler {
 	return worker.On(h.informer, func(change worker.Change[*Revision]) {
 		if change.Old != nil || metav1.GetControllerOfNoCopy(change.New) == nil {
-			h.Enqueue(change, 0)
+			h.revisions.Enqueue(change, 0)
 		}
 	})
 }

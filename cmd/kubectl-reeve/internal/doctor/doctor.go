@@ -97,6 +97,7 @@ var (
 		{"Reeve's state", (*exam).reeves},
 		{"kube-controller-manager", (*exam).stockControllers},
 		{"the flags", (*exam).stockFlags},
+		{"the CronJobs' time zone", (*exam).cronJobZones},
 		{"the original operators", (*exam).originals},
 		{"plant-operator's webhooks", (*exam).plantWebhooks},
 		{"what Plants publish", (*exam).plantExposure},
