@@ -28,4 +28,4 @@ go -C hack/kubernetes test -c -vet=off -ldflags '-s -w' -o "$CONFORMANCE_DIR/e2e
 
 # Nothing can be fetched from inside the namespace.
 go mod download
-go test -tags system -count=1 -v -timeout 0 -exec "$isolation" ./test/conformance "$@"
+GOFLAGS="${RELEASE_GOFLAGS:-}" go test -vet=off -tags system -count=1 -v -timeout 0 -exec "$isolation" ./test/conformance "$@"

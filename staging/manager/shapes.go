@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -101,7 +100,7 @@ func omitting[Whole, Compact runtime.Object](
 ) generated {
 	return generated{factory: f, omitted: paths, holds: reflect.TypeFor[Compact](), compact: func(obj any) (any, error) {
 		if whole, ok := obj.(Whole); ok {
-			intern.Meta(obj.(metav1.Object))
+			intern.Object(obj.(metav1.Object))
 			return compact(whole), nil
 		}
 		return obj, nil
@@ -140,14 +139,8 @@ func (g generated) InformerFor(
 // trim is the transform of a built-in kind that keeps its type. It may see an object twice while a list is streamed,
 // but never one that a cache already holds.
 func trim(obj any) (any, error) {
-	switch obj := obj.(type) {
-	case *discoveryv1.EndpointSlice:
-		intern.EndpointSlice(obj)
-	case *corev1.Endpoints: //nolint:staticcheck // the endpoints controller still keeps them
-		intern.Endpoints(obj.Subsets)
-	}
 	if object, ok := obj.(metav1.Object); ok {
-		intern.Meta(object)
+		intern.Object(object)
 	}
 	return informers.DropManagedFields(obj)
 }

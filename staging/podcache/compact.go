@@ -2,6 +2,7 @@ package podcache
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -44,9 +45,9 @@ func Compact(pod *corev1.Pod, annotations []string) *Pod {
 
 func compactMeta(pod *corev1.Pod, annotations []string) metav1.ObjectMeta {
 	meta := metav1.ObjectMeta{
-		Name:                       pod.Name,
-		Namespace:                  pod.Namespace,
-		UID:                        pod.UID,
+		Name:                       intern.String(pod.Name), // endpoints repeat the name, the UID and the addresses
+		Namespace:                  intern.String(pod.Namespace),
+		UID:                        intern.String(pod.UID),
 		ResourceVersion:            pod.ResourceVersion,
 		Generation:                 pod.Generation,
 		CreationTimestamp:          pod.CreationTimestamp,
@@ -122,7 +123,10 @@ func isSidecar(initContainer *corev1.Container) bool {
 
 func (p *Pod) readStatus(pod *corev1.Pod) {
 	status := &pod.Status
-	p.Phase, p.IPs = intern.String(status.Phase), status.PodIPs
+	p.Phase, p.IPs = intern.String(status.Phase), slices.Clone(status.PodIPs)
+	for i, address := range p.IPs {
+		p.IPs[i].IP = intern.String(address.IP)
+	}
 	p.Evicted = status.Phase == corev1.PodFailed && status.Reason == "Evicted"
 	for _, condition := range status.Conditions {
 		switch holds := condition.Status == corev1.ConditionTrue; {

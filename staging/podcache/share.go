@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/reeve-k8s/reeve/staging/internal/intern"
 )
 
 // recentOwners is how many owners' latest pods are remembered. Few are needed,
@@ -20,12 +22,17 @@ func (s *Source) shareWithSibling(pod *Pod) {
 	}
 	if sibling, found := s.siblings.Get(owner.UID); found {
 		pod.shareWith(sibling.(*Pod))
+	} else {
+		pod.Labels = intern.Map(pod.Labels) // its owner has the same
 	}
 	s.siblings.Add(owner.UID, pod)
 }
 
 // shareWith changes no value. Pods of one template repeat these parts, which are most of a compact pod.
 func (p *Pod) shareWith(other *Pod) {
+	if p.UID == other.UID && p.Name == other.Name {
+		p.Name, p.UID = other.Name, other.UID
+	}
 	if p.Namespace == other.Namespace {
 		p.Namespace = other.Namespace
 	}
