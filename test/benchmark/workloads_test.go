@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
 
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
 	"github.com/reeve-k8s/reeve/test/internal/harness"
@@ -61,8 +63,12 @@ func (r rig) runJob(b *testing.B, completions int32) {
 	job.Spec.Template.Spec.RestartPolicy = corev1.RestartPolicyNever
 	pods, jobs, opts := r.Client.CoreV1().Pods(namespace), r.Client.BatchV1().Jobs(namespace), fromNow
 	opts.LabelSelector = batchv1.JobNameLabel + "=" + job.Name
-	podEvents, jobEvents := harness.Try(pods.Watch(b.Context(), opts)).Must(b), harness.Try(jobs.Watch(b.Context(), opts)).Must(b)
+	jobEvents := harness.Try(jobs.Watch(b.Context(), opts)).Must(b)
 	defer jobEvents.Stop()
+	// The server ends a plain watch that falls behind in a burst.
+	_, _, podEvents, _ := watchtools.NewIndexerInformerWatcher(
+		cache.NewFilteredListWatchFromClient(r.Client.CoreV1().RESTClient(), "pods", namespace,
+			func(o *metav1.ListOptions) { o.LabelSelector = opts.LabelSelector }), &corev1.Pod{})
 	var kubelets errgroup.Group
 	kubelets.Go(func() error {
 		for event := range podEvents.ResultChan() {
