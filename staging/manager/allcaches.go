@@ -3,7 +3,6 @@ package manager
 import (
 	"fmt"
 
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
 
@@ -21,7 +20,7 @@ func (m *manager) allCaches(tokens *tokenSource) (*metacache.Set, error) {
 	}
 	config.Wrap(informers.ObserveWatches)
 	config.WarningHandlerWithContext = rest.NoWarnings{} // some resources are deprecated
-	client, err := metadata.NewForConfig(config)
+	client, err := metacache.NewClient(config)
 	if err != nil {
 		return nil, fmt.Errorf("building a client for metadata: %w", err)
 	}

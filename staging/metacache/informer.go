@@ -2,16 +2,20 @@ package metacache
 
 import (
 	"context"
+	"errors"
 	"reflect"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/reeve-k8s/reeve/staging/internal/informers"
 	"github.com/reeve-k8s/reeve/staging/internal/intern"
+	"github.com/reeve-k8s/reeve/staging/internal/prune"
 )
 
 const pageSize = 500
@@ -21,7 +25,27 @@ func metadataKey(resource schema.GroupVersionResource) informers.Key {
 	return informers.Key{Resource: resource, Type: reflect.TypeFor[Set]()}
 }
 
-func newInformer(client metadata.Interface, resource schema.GroupVersionResource) cache.SharedIndexInformer {
+// Client reads the metadata of any resource.
+type Client struct {
+	metadata.Interface
+	watch prune.MetadataWatch
+}
+
+// NewClient returns a client whose watches skip the bulk of what the caches drop.
+func NewClient(config *rest.Config) (Client, error) {
+	transport, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return Client{}, err
+	}
+	client, clientErr := metadata.NewForConfigAndClient(config, transport)
+	pruning, watchErr := prune.NewMetadataWatch(config, transport, decoded)
+	return Client{Interface: client, watch: pruning}, errors.Join(clientErr, watchErr)
+}
+
+// decoded has the annotations, since one of them ends a streamed list.
+var decoded = prune.Without(reflect.TypeFor[metav1.PartialObjectMetadata](), "metadata.labels", "metadata.managedFields")
+
+func newInformer(client Client, resource schema.GroupVersionResource) cache.SharedIndexInformer {
 	return cache.NewSharedIndexInformer(cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{
 		// The reflector's own options accept a stale list, and may ask for it in one piece.
 		ListWithContextFunc: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
@@ -34,8 +58,10 @@ func newInformer(client metadata.Interface, resource schema.GroupVersionResource
 			}
 			return page, nil
 		},
-		WatchFuncWithContext: client.Resource(resource).Watch,
-	}, client), &metav1.PartialObjectMetadata{}, 0, cache.Indexers{})
+		WatchFuncWithContext: func(ctx context.Context, opts metav1.ListOptions) (watch.Interface, error) {
+			return client.watch(ctx, resource, opts)
+		},
+	}, client.Interface), &metav1.PartialObjectMetadata{}, 0, cache.Indexers{})
 }
 
 func transform(obj any) (any, error) {

@@ -13,7 +13,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/reeve-k8s/reeve/staging/internal/catalog"
@@ -48,14 +47,14 @@ type Subscriber struct {
 type Set struct {
 	catalog   *catalog.Catalog
 	informers *informers.Set
-	client    metadata.Interface
+	client    Client
 	changes   *notify.Signal
 
 	current atomic.Pointer[Snapshot]
 }
 
 // New is for the manager. A start function gets a Set from its ControllerContext.
-func New(catalog *catalog.Catalog, shared *informers.Set, client metadata.Interface, changes *notify.Signal) *Set {
+func New(catalog *catalog.Catalog, shared *informers.Set, client Client, changes *notify.Signal) *Set {
 	s := &Set{catalog: catalog, informers: shared, client: client, changes: changes}
 	s.current.Store(&Snapshot{})
 	return s

@@ -2,15 +2,10 @@ package gate
 
 import (
 	"bytes"
-	"encoding/json"
-	"io"
 	"net/http"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/reeve-k8s/reeve/staging/internal/apirequest"
@@ -29,8 +24,8 @@ func (t floorRaiser) WrappedRoundTripper() http.RoundTripper { return t.next }
 
 func (t floorRaiser) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := t.next.RoundTrip(req)
-	sync := syncOf(req.Context())
-	if sync == nil || isRead(req) || req.URL.Query().Has("dryRun") {
+	attempt := syncOf(req.Context())
+	if attempt == nil || isRead(req) || req.URL.Query().Has("dryRun") {
 		return resp, err
 	}
 	info := apirequest.Info(req)
@@ -40,7 +35,7 @@ func (t floorRaiser) RoundTrip(req *http.Request) (*http.Response, error) {
 		return resp, err
 	}
 	resource := schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}
-	if !sync.floors.covers(resource) {
+	if !attempt.floors.covers(resource) {
 		return resp, err
 	}
 
@@ -48,11 +43,11 @@ func (t floorRaiser) RoundTrip(req *http.Request) (*http.Response, error) {
 	var floor informers.Floor
 	var a answer
 	if err == nil {
-		var body []byte
-		body, err = io.ReadAll(resp.Body)
+		body := bodies.Get().(*bytes.Buffer)
+		_, err = body.ReadFrom(resp.Body)
 		_ = resp.Body.Close()
-		resp.Body = io.NopCloser(bytes.NewReader(body))
-		a = decodeAnswer(body, resp.Header.Get("Content-Type"))
+		resp.Body = &pooledBody{buffer: body}
+		a = decodeAnswer(body.Bytes(), resp.Header.Get("Content-Type"))
 	}
 	switch {
 	case err != nil:
@@ -67,36 +62,6 @@ func (t floorRaiser) RoundTrip(req *http.Request) (*http.Response, error) {
 	case info.Verb != "deletecollection":
 		floor.Version = informers.ParseRevision(a.Metadata.ResourceVersion)
 	}
-	sync.floors.raise(sync.key, resource, floor)
+	attempt.floors.raise(attempt.key, resource, floor)
 	return resp, err
-}
-
-// answer is the part that counts of any object, or of a Status.
-type answer struct {
-	Metadata struct {
-		ResourceVersion string `json:"resourceVersion"`
-	} `json:"metadata"`
-	Message string                `json:"message"`
-	Details *metav1.StatusDetails `json:"details"`
-}
-
-var envelopes = protobuf.NewSerializer(nil, nil)
-
-// decodeAnswer leaves empty what it cannot read.
-func decodeAnswer(body []byte, contentType string) (a answer) {
-	if contentType != runtime.ContentTypeProtobuf {
-		_ = json.Unmarshal(body, &a)
-		return a
-	}
-	var envelope runtime.Unknown
-	var status metav1.Status
-	var object metav1.PartialObjectMetadata
-	switch _, _, err := envelopes.Decode(body, nil, &envelope); {
-	case err != nil:
-	case envelope.Kind == "Status" && status.Unmarshal(envelope.Raw) == nil:
-		a.Message, a.Details = status.Message, status.Details
-	case object.Unmarshal(envelope.Raw) == nil:
-		a.Metadata.ResourceVersion = object.ResourceVersion
-	}
-	return a
 }

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -32,16 +33,20 @@ func NewClient(
 	config *rest.Config, transport *http.Client, kind schema.GroupVersionKind, mask *Mask,
 ) (kubernetes.Interface, error) {
 	config = rest.CopyConfig(config)
-	config.APIPath, config.GroupVersion = "/apis", new(kind.GroupVersion())
-	if kind.Group == "" {
-		config.APIPath = "/api"
-	}
-	config.NegotiatedSerializer = newSerializers(kind.Kind, mask)
+	config.APIPath, config.GroupVersion = apiPath(kind.Group), new(kind.GroupVersion())
+	config.NegotiatedSerializer = newSerializers(scheme.Codecs, kind.Kind, mask)
 	client, err := rest.RESTClientForConfigAndClient(config, transport)
 	if err != nil {
 		return nil, err
 	}
 	return kubernetes.New(client), nil
+}
+
+func apiPath(group string) string {
+	if group == "" {
+		return "/api"
+	}
+	return "/apis"
 }
 
 // serializers are those of a generated client, with a pruning one for protobuf.
@@ -50,8 +55,8 @@ type serializers struct {
 	mediaTypes []runtime.SerializerInfo
 }
 
-func newSerializers(kind string, mask *Mask) serializers {
-	s := serializers{NegotiatedSerializer: scheme.Codecs.WithoutConversion()}
+func newSerializers(codecs serializer.CodecFactory, kind string, mask *Mask) serializers {
+	s := serializers{NegotiatedSerializer: codecs.WithoutConversion()}
 	s.mediaTypes = slices.Clone(s.NegotiatedSerializer.SupportedMediaTypes())
 	for i, info := range s.mediaTypes {
 		if info.MediaType == runtime.ContentTypeProtobuf {
@@ -99,4 +104,15 @@ func kindOf(body []byte) string {
 		return ""
 	}
 	return header.Kind
+}
+
+// Unwrap returns the kind of an object on the wire, and what the mask leaves of its message.
+func Unwrap(data []byte, mask *Mask) (kind string, message []byte, err error) {
+	body, _ := bytes.CutPrefix(data, prefix)
+	if body, err = mask.within(envelopeMessage).apply(nil, body); err != nil {
+		return "", nil, err
+	}
+	var envelope runtime.Unknown
+	err = envelope.Unmarshal(body)
+	return envelope.Kind, envelope.Raw, err
 }

@@ -30,7 +30,7 @@ func roundTrip(t *testing.T, obj runtime.Object, mask *Mask) runtime.Object {
 func decoderFor(mask *Mask) runtime.Serializer {
 	mediaTypes := scheme.Codecs.SupportedMediaTypes()
 	if mask != nil {
-		mediaTypes = newSerializers("ReplicaSet", mask).SupportedMediaTypes()
+		mediaTypes = newSerializers(scheme.Codecs, "ReplicaSet", mask).SupportedMediaTypes()
 	}
 	info, _ := runtime.SerializerInfoForMediaType(mediaTypes, runtime.ContentTypeProtobuf)
 	return info.Serializer

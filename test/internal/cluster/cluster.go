@@ -164,7 +164,7 @@ func (c *Cluster) StartAPIServer(ctx context.Context) error {
 		// Endpoints cannot hold a loopback address.
 		"--advertise-address="+loopback, "--endpoint-reconciler-type=none",
 		"--service-cluster-ip-range=10.96.0.0/16,fd00:10:96::/112",
-		"--authorization-mode=Node,RBAC",
+		"--authorization-mode=Node,RBAC", "--allow-privileged",
 		"--feature-gates=HPAScaleToZero=true"+c.moreGates, // it is on by default from 1.37
 		"--runtime-config="+c.moreAPIs,
 		"--client-ca-file="+c.CAFile(),
