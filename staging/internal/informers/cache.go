@@ -13,6 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
+
+	"github.com/reeve-k8s/reeve/staging/internal/fanout"
 )
 
 // Cache is an informer with its users. The set's lock guards its fields.
@@ -53,7 +55,7 @@ type Inspector func(metav1.Object)
 
 func (s *Set) newCache(key Key, build Build) *Cache {
 	informer, transform := build()
-	result := &Cache{SharedIndexInformer: informer, set: s, key: key, server: s.server}
+	result := &Cache{SharedIndexInformer: &fanout.Informer{SharedIndexInformer: informer}, set: s, key: key, server: s.server}
 	result.inspectors.Store(new([]*Inspector))
 	// A handler is called after the store has changed. The only error is that the informer has stopped, which it has not.
 	advanced := func(any) { result.progress.changed.Broadcast() }
