@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -22,7 +21,9 @@ import (
 const rolledApps, sliceFlips = 200, 100
 
 var (
-	sharedControllers = "--controllers=" + strings.Join(cluster.Builtin, ",")
+	// sharedControllers are those that the targets of this scenario were set for.
+	sharedControllers = "--controllers=disruption,replicationcontroller,replicaset,deployment,endpoint,endpointslice," +
+		"nodelifecycle,taint-eviction-controller,nodeipam,podgc,ttl,namespace,serviceaccount,root-ca-cert-publisher"
 	nodeFlags         = []string{
 		"--allocate-node-cidrs", "--cluster-cidr=10.128.0.0/9",
 		"--node-monitor-grace-period=1h", // the simulated Nodes share their cores with everything else

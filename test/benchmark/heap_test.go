@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// heapLimit is for the built-in controllers on BenchmarkStock's cluster.
+	// heapLimit is for sharedControllers on BenchmarkStock's cluster.
 	heapLimit = 35 << 20
 	// podBudget is each pod's share of that, with its tenth of a Deployment, a ReplicaSet and a Service.
 	podBudget = 2600
@@ -83,7 +83,7 @@ func (r rig) benchmarkTakeover(b *testing.B) {
 	defer r.dropLeases(b)
 	leader := r.start(b, reeve, append(nodeFlags, sharedControllers)...)
 	awaitAllRunning(b, leader)
-	awaitIdle(b, leader.Process)
+	awaitIdleFor(b, 12, leader.Process) // until the tables through which strings are shared have emptied
 	heap := liveHeap(b, leader)
 	if fmt.Printf("The live heap is %.1f MiB\n", heap/(1<<20)); heap > heapLimit {
 		b.Errorf("That is more than %d MiB", heapLimit>>20)
