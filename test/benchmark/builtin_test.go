@@ -24,7 +24,7 @@ var (
 	// sharedControllers are those that the targets of this scenario were set for.
 	sharedControllers = "--controllers=disruption,replicationcontroller,replicaset,deployment,endpoint,endpointslice," +
 		"nodelifecycle,taint-eviction-controller,nodeipam,podgc,ttl,namespace,serviceaccount,root-ca-cert-publisher"
-	nodeFlags         = []string{
+	nodeFlags = []string{
 		"--allocate-node-cidrs", "--cluster-cidr=10.128.0.0/9",
 		"--node-monitor-grace-period=1h", // the simulated Nodes share their cores with everything else
 	}
