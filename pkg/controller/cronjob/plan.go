@@ -41,7 +41,9 @@ type desired struct {
 	// events tell of changes to the status, and notices of states that last.
 	events, notices []notice.Notice
 	// broken is set if the schedule cannot be used.
-	broken       bool
+	broken bool
+	// missed is set if the latest slot is lost.
+	missed       bool
 	recheckAfter time.Duration
 }
 
@@ -123,6 +125,7 @@ func (d *desired) followSchedule(o observed, schedule cron.Schedule, now time.Ti
 	switch {
 	case slot.IsZero():
 	case deadline != nil && now.Sub(slot) > time.Duration(min(*deadline, math.MaxInt32))*time.Second:
+		d.missed = true
 		d.notices = append(d.notices, notice.Warning("MissSchedule",
 			"The slot "+slot.UTC().Format(time.RFC3339)+" was not started within startingDeadlineSeconds"))
 	case spec.ConcurrencyPolicy == batchv1.ForbidConcurrent && len(d.status.Active) > 0:

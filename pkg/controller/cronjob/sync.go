@@ -45,7 +45,8 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 	if d.recheckAfter > 0 {
 		c.queue.AddAfter(key, d.recheckAfter)
 	}
-	c.notices.Show(notice.About(cronJobKind, cronJob), d.broken || !d.slot.IsZero(), d.notices...)
+	// A slot is mostly lost while no manager runs, so an earlier leader will not have said so.
+	c.notices.Show(notice.About(cronJobKind, cronJob), d.broken || d.missed || !d.slot.IsZero(), d.notices...)
 	return c.apply(ctx, cronJob, d)
 }
 

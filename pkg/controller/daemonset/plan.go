@@ -49,6 +49,8 @@ type slot struct {
 	fit  fit
 	// Without surge, at most one is set.
 	updated, outdated *podcache.Pod
+	// failed is set if an updated pod has ended, and is still there.
+	failed bool
 }
 
 type planner struct {
@@ -133,6 +135,7 @@ func (p *planner) fill(node *corev1.Node, fit fit, pods []*podcache.Pod) slot {
 		default:
 			*kept = pod
 		}
+		s.failed = s.failed || pod.Terminal() && p.upToDate(pod)
 		occupied = occupied || !p.surges || pod.DeletionTimestamp == nil
 	}
 	if fit == suitable && !occupied {

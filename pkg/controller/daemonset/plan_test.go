@@ -103,6 +103,8 @@ func TestPlan(t *testing.T) {
 		"a surge goes on":                   {surge, "a b", "a1:old a2 b1:old", "+b -a1"},
 		"an unready old pod is no surge":    {surge, "a b", "a1:old a2:unready b1:old,unready", "+b"},
 		"and goes at once":                  {surge, "a", "a1:old,unready a2:unready", "-a1"},
+		"a surge pod that has failed":       {surge, "a b", "a1:old a2:failed b1:old", "ended a2"},
+		"beside an unready old pod":         {surge, "a", "a1:old,unready a2:failed", "ended a2"},
 		"a surge needs no free Node":        {surge, "a", "a1:deleted", "+a"},
 		"a surge leaves a tainted Node":     {surge, "a b:NoSchedule", "a1 b1:old", "-b1"},
 		"but not while it is needed":        {surge, "a b:NoSchedule", "a1:unready b1:old", ""},

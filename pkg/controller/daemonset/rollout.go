@@ -71,6 +71,8 @@ func (p *planner) rollWithSurge(slots []slot) {
 			if p.available(s.updated) || !s.outdated.Ready {
 				p.delete = append(p.delete, s.outdated)
 			}
+		case s.failed: // the next try waits for its back-off
+			room--
 		case s.fit == tainted && p.available(s.outdated):
 			leftovers = append(leftovers, s.outdated)
 		case s.fit == tainted:

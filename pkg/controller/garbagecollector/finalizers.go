@@ -58,12 +58,16 @@ func (c *Controller) syncOrphan(ctx context.Context, key cache.ObjectName) error
 	// So the caches are checked first, and read afterwards.
 	pass := c.orphaning.note(owner, &c.passes)
 	skipped, wait := awaitCaches(caches, owner, pass, func(*metacache.Cache) bool { return false })
-	dependents := slices.DeleteFunc(dependentsOf(caches, owner.GetUID()),
-		func(dependent object) bool { return !dependent.cache.Ready() })
-	if wait > 0 || len(dependents) > 0 {
+	if dependents := dependentsOf(caches, owner.GetUID()); wait > 0 || len(dependents) > 0 {
+		// A dependent in a cache that is failing keeps the owner too. It is patched when its resource can be listed again.
+		reachable := slices.DeleteFunc(slices.Clone(dependents),
+			func(dependent object) bool { return !dependent.cache.Ready() })
+		if len(reachable) < len(dependents) {
+			wait = longestPoll
+		}
 		// The dependents' events bring the owner back sooner, unless their cache fails first.
 		c.orphanQueue.AddAfter(key, cmp.Or(wait, cacheTimeout))
-		return c.orphan(ctx, owner, dependents)
+		return c.orphan(ctx, owner, reachable)
 	}
 
 	c.orphaned.Add(owner.GetUID(), owner.GetDeletionTimestamp().Time)

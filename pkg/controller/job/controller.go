@@ -81,12 +81,12 @@ func (c *Controller) Run(ctx context.Context) error {
 		Handlers: []worker.Handler{
 			worker.EnqueueBatched(c.config.Jobs, c.queue, worker.ByGeneration[*workloadcache.Job](batchDelay)),
 			worker.On(c.config.Jobs, c.enqueueLeftPods),
+			worker.On(c.config.Jobs, countForeign),
 			worker.On(c.config.Pods, c.onPod),
 		},
 	}.Run(ctx)
 }
 
-// onPod is one handler for all, since each keeps a buffer that grows with the number of pods.
 func (c *Controller) onPod(change worker.Change[*podcache.Pod]) {
 	if len(change.Versions()) == 1 || !countsTheSame(change.Old, change.New) {
 		c.pods.Enqueue(change, batchDelay)

@@ -1,11 +1,13 @@
 package job
 
 import (
+	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/component-base/metrics"
 	"k8s.io/component-base/metrics/legacyregistry"
+	"k8s.io/utils/ptr"
 
 	"github.com/reeve-k8s/reeve/staging/podcache"
 	"github.com/reeve-k8s/reeve/staging/worker"
@@ -35,10 +37,20 @@ var (
 		Name: "job_controller_terminated_pods_tracking_finalizer_total",
 		Help: "Finished pods that were seen with the tracking finalizer (add), and then without it (delete).",
 	}, []string{"event"})
+	podsCreated = metrics.NewCounterVec(&metrics.CounterOpts{
+		Name: "job_controller_job_pods_creation_total", Help: "Pods that were created, and syncs in which one could not be.",
+	}, []string{"reason", "status"})
+	indexesFinished = metrics.NewCounterVec(&metrics.CounterOpts{
+		Name: "job_controller_job_finished_indexes_total", Help: "Indexes that have succeeded or failed.",
+	}, []string{"status", "backoffLimit"})
+	foreignJobs = metrics.NewCounterVec(&metrics.CounterOpts{
+		Name: "job_controller_jobs_by_external_controller_total", Help: "Jobs whose managedBy names another controller.",
+	}, []string{"controller_name"})
 )
 
 func init() {
-	legacyregistry.MustRegister(syncs, syncDuration, jobsFinished, podsFinished, failuresHandled, finalizers)
+	legacyregistry.MustRegister(syncs, syncDuration, jobsFinished, podsFinished, failuresHandled, finalizers,
+		podsCreated, indexesFinished, foreignJobs)
 }
 
 func countSync(job *workloadcache.Job, d desired, took time.Duration, err error) {
@@ -60,10 +72,45 @@ func countProgress(old, job *workloadcache.Job) {
 	// Lowering the completions of an indexed Job can lower its successes.
 	podsFinished.WithLabelValues(mode, "succeeded").Add(float64(max(0, job.Status.Succeeded-old.Status.Succeeded)))
 	podsFinished.WithLabelValues(mode, "failed").Add(float64(job.Status.Failed - old.Status.Failed))
+	if indexed(job) {
+		countIndexes(old, job)
+	}
 	if final := job.Condition(batchv1.JobComplete); final != nil {
 		jobsFinished.WithLabelValues(mode, "succeeded", final.Reason).Inc()
 	} else if final := job.Condition(batchv1.JobFailed); final != nil {
 		jobsFinished.WithLabelValues(mode, "failed", final.Reason).Inc()
+	}
+}
+
+func countIndexes(old, job *workloadcache.Job) {
+	limit := "global"
+	if job.Spec.BackoffLimitPerIndex != nil {
+		limit = "perIndex"
+	}
+	count := func(status, before, after string) {
+		gained := parseIndexes(after, completions(job)).size() - parseIndexes(before, completions(job)).size()
+		indexesFinished.WithLabelValues(status, limit).Add(float64(max(0, gained)))
+	}
+	count("succeeded", old.Status.CompletedIndexes, job.Status.CompletedIndexes)
+	count("failed", ptr.Deref(old.Status.FailedIndexes, ""), ptr.Deref(job.Status.FailedIndexes, ""))
+}
+
+func countCreated(o observed, created int, err error) {
+	reason, someFailed := "new", o.job.Status.Failed > 0 ||
+		slices.ContainsFunc(o.pods, func(pod *podcache.Pod) bool { return failed(o.job, pod) })
+	if someFailed && o.job.Spec.PodReplacementPolicy == batchv1.Failed {
+		reason = "recreate_failed"
+	} else if someFailed || slices.ContainsFunc(o.pods, terminating) {
+		reason = "recreate_terminating_or_failed"
+	}
+	if podsCreated.WithLabelValues(reason, "succeeded").Add(float64(created)); err != nil {
+		podsCreated.WithLabelValues(reason, "failed").Inc()
+	}
+}
+
+func countForeign(change worker.Change[*workloadcache.Job]) {
+	if change.Old == nil && !ours(change.New) {
+		foreignJobs.WithLabelValues(change.New.Spec.ManagedBy).Inc()
 	}
 }
 

@@ -4,10 +4,13 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/reeve-k8s/reeve/pkg/internal/failure"
+	"github.com/reeve-k8s/reeve/pkg/internal/notice"
 	"github.com/reeve-k8s/reeve/pkg/internal/owned"
 	"github.com/reeve-k8s/reeve/staging/index"
 	"github.com/reeve-k8s/reeve/staging/podcache"
@@ -67,7 +70,12 @@ func (c *Controller) syncOrphan(ctx context.Context, key cache.ObjectName) error
 			return err
 		}
 	}
-	return c.release(ctx, pod, pod.ResourceVersion)
+	err := c.release(ctx, pod, pod.ResourceVersion)
+	if failure.Refused(err) {
+		c.config.Recorder.Event(notice.About(corev1.SchemeGroupVersion.WithKind("Pod"), pod), corev1.EventTypeWarning,
+			"FailedUpdate", notice.Shorten(err.Error()))
+	}
+	return failure.Blame(err)
 }
 
 // jobIsGone reads live, since a pod that loses its finalizer can never be counted.

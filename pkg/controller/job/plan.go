@@ -55,7 +55,7 @@ func plan(o observed, now time.Time) desired {
 		}
 		d.conclude(t, *verdict, now)
 	case job.DeletionTimestamp == nil:
-		if d.surplus = t.surplus(now); len(d.surplus) == 0 && !job.Spec.HasScheduling {
+		if d.surplus = t.surplus(); len(d.surplus) == 0 && !job.Spec.HasScheduling {
 			d.create, d.recheckAfter = t.missing(o.history, now)
 		}
 		if !deadline.IsZero() {

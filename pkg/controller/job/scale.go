@@ -32,13 +32,13 @@ func (t *tally) wanted() int {
 }
 
 // surplus returns the active pods to delete: first those with no index of their own, then those that have done least.
-func (t *tally) surplus(now time.Time) []*podcache.Pod {
+func (t *tally) surplus() []*podcache.Pod {
 	if !indexed(t.job) && len(t.active) <= t.wanted() {
 		return nil
 	}
 	var surplus, kept []*podcache.Pod
 	seen := sets.New[int]()
-	for _, pod := range slices.Backward(podcontrol.Victims(t.active, len(t.active), nil, now)) {
+	for _, pod := range slices.Backward(podcontrol.ByProgress(t.active)) {
 		if index, valid := indexOf(t.job, pod); !valid || index != noIndex && seen.Has(index) {
 			surplus = append(surplus, pod)
 		} else {

@@ -77,13 +77,23 @@ func (c *Controller) apply(ctx context.Context, o observed, d desired) error {
 	} else if err != nil {
 		return fmt.Errorf("updating the status: %w", err)
 	}
-	released, err := c.control.Each(d.released, func(pod *podcache.Pod) error { return c.release(ctx, pod, "") })
+	released, releaseErr := c.releaseEach(o.job, d.released, func(pod *podcache.Pod) error { return c.release(ctx, pod, "") })
 	countFailurePolicy(o.job, released)
-	if err != nil || len(released) < len(d.released) {
-		return err
+	// The stored status lists these pods, so one that keeps its finalizer is still counted once.
+	_, err := c.control.Delete(ctx, o.job, d.stopped)
+	return errors.Join(scaleErr, releaseErr, failure.Blame(err))
+}
+
+// releaseEach shows a refusal on the Job.
+func (c *Controller) releaseEach(
+	job *workloadcache.Job, pods []*podcache.Pod, release func(*podcache.Pod) error,
+) ([]*podcache.Pod, error) {
+	released, err := c.control.Each(pods, release)
+	if failure.Refused(err) {
+		c.config.Recorder.Event(notice.About(jobKind, job), corev1.EventTypeWarning, "FailedUpdate",
+			notice.Shorten(err.Error()))
 	}
-	_, err = c.control.Delete(ctx, o.job, d.stopped)
-	return errors.Join(scaleErr, failure.Blame(err))
+	return released, failure.Blame(err)
 }
 
 // scale returns the Job's pods as they are after its writes.
@@ -96,10 +106,11 @@ func (c *Controller) scale(ctx context.Context, o observed, d desired) ([]*podca
 		build := podBuilder(o.job, template)
 		created, err := c.control.Create(ctx, o.job, len(d.create),
 			func(i int) podtemplate.Template { return build(d.create[i]) })
+		countCreated(o, len(created), err)
 		return append(o.pods, created...), failure.Blame(err)
 	}
 	// The version keeps a pod that has just finished from going uncounted.
-	released, releaseErr := c.control.Each(d.surplus,
+	released, releaseErr := c.releaseEach(o.job, d.surplus,
 		func(pod *podcache.Pod) error { return c.release(ctx, pod, pod.ResourceVersion) })
 	deleted, err := c.control.Delete(ctx, o.job, released)
 	return podcontrol.Replace(o.pods, deleted), errors.Join(releaseErr, failure.Blame(err))

@@ -34,8 +34,10 @@ func (c *Controller) fetch(ctx context.Context, key cache.ObjectName, l lane) er
 	if l.slow {
 		timeout = fetchTimeout
 	}
-	limited, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
+	// With a deadline, the client's rate limiter would fail at once, and that would pass for the API's answer.
+	limited, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer time.AfterFunc(timeout, func() { cancel(context.DeadlineExceeded) }).Stop()
 	c.readMetrics(limited, o, l.api)
 	switch slow := (lane{api: l.api, slow: true}); {
 	case ctx.Err() != nil:

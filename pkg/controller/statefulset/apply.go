@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/reeve-k8s/reeve/pkg/internal/failure"
 	"github.com/reeve-k8s/reeve/pkg/internal/notice"
@@ -18,6 +19,7 @@ import (
 	"github.com/reeve-k8s/reeve/pkg/internal/podwrite"
 	"github.com/reeve-k8s/reeve/pkg/internal/revisions"
 	"github.com/reeve-k8s/reeve/staging/podcache"
+	"github.com/reeve-k8s/reeve/staging/worker"
 )
 
 // apply returns the set's pods as they are after its writes.
@@ -38,20 +40,32 @@ func (c *Controller) apply(ctx context.Context, o observed, d desired) ([]*podca
 	if err != nil {
 		return o.pods, err
 	}
-	for _, change := range d.owners {
-		if err := c.changeOwners(ctx, change); err != nil {
-			err = fmt.Errorf("changing the owners of claim %s: %w", change.claim.Name, failure.Blame(err))
-			return o.pods, c.warn(o.set, "FailedUpdate", err)
-		}
-	}
+	unchanged, ownersErr := c.changeEachOwners(ctx, o, d.owners)
 	_, relabelErr := c.control.Each(d.relabel, func(pod *podcache.Pod) error { return c.relabel(ctx, o, pod) })
 	_, claimsErr := c.control.Each(d.lackClaims, func(pod *podcache.Pod) error {
 		return c.ensureClaims(ctx, o.set, live.Spec.VolumeClaimTemplates, pod.Name)
 	})
 	created, createErr := c.createPods(ctx, o, live.Spec.VolumeClaimTemplates, d.create)
-	deleted, deleteErr := c.control.Delete(ctx, o.set, d.delete)
+	deleted, deleteErr := c.control.Delete(ctx, o.set, deletable(o.set, d.delete, unchanged, createErr != nil))
 	pods := podcontrol.Replace(append(o.pods, created...), deleted)
-	return pods, errors.Join(relabelErr, claimsErr, createErr, failure.Blame(deleteErr))
+	return pods, errors.Join(ownersErr, relabelErr, claimsErr, createErr, failure.Blame(deleteErr))
+}
+
+// changeEachOwners returns the names of the claims that it could not change.
+func (c *Controller) changeEachOwners(
+	ctx context.Context, o observed, changes []ownerChange,
+) (unchanged sets.Set[string], err error) {
+	unchanged = sets.New[string]()
+	for _, change := range changes {
+		if err != nil && !failure.Refused(err) { // the server is in trouble
+			unchanged.Insert(change.claim.Name)
+		} else if changeErr := c.changeOwners(ctx, change); changeErr != nil {
+			unchanged.Insert(change.claim.Name)
+			err = c.warn(o.set, "FailedUpdate",
+				fmt.Errorf("changing the owners of claim %s: %w", change.claim.Name, failure.Blame(changeErr)))
+		}
+	}
+	return unchanged, err
 }
 
 func (c *Controller) createPods(
@@ -76,6 +90,9 @@ func (c *Controller) createPods(
 		}
 	}
 	created, err := c.control.Create(ctx, o.set, len(pods), func(i int) podtemplate.Template { return pods[i] })
+	if apierrors.IsAlreadyExists(err) { // a pod that is not the set's has the name
+		return created, errors.Join(claimsErr, worker.Reported(err))
+	}
 	return created, errors.Join(claimsErr, failure.Blame(err))
 }
 

@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/reeve-k8s/reeve/pkg/internal/notice"
@@ -186,4 +187,15 @@ func (p *planner) scaleDown() bool {
 		p.remove(highest)
 	}
 	return false
+}
+
+// deletable returns those of a plan's pods that may still go after some of its other writes have failed. A pod waits
+// for its claims to get their owners. While a pod cannot be made, no other that is active is given up.
+func deletable(
+	set *workloadcache.StatefulSet, pods []*podcache.Pod, unchangedClaims sets.Set[string], createFailed bool,
+) []*podcache.Pod {
+	return slices.DeleteFunc(slices.Clone(pods), func(pod *podcache.Pod) bool {
+		return createFailed && !pod.Terminal() || slices.ContainsFunc(set.Spec.ClaimTemplates,
+			func(template string) bool { return unchangedClaims.Has(claimName(template, pod.Name)) })
+	})
 }

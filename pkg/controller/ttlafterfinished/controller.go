@@ -51,6 +51,8 @@ type Config struct {
 type Controller struct {
 	config Config
 	queue  *worker.Queue
+	// began is when Run was called.
+	began time.Time
 }
 
 // New sends no request.
@@ -62,6 +64,7 @@ func New(config Config) *Controller {
 
 // Run deletes expired Jobs until ctx ends.
 func (c *Controller) Run(ctx context.Context) error {
+	c.began = c.config.Clock.Now()
 	enqueue := func(change worker.Change[*workloadcache.Job]) {
 		if job := change.New; job != nil && !expiryOf(job).IsZero() {
 			c.queue.Add(cache.MetaObjectToName(job))
@@ -82,7 +85,7 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 	if parentKey, has := owned.ControllerKey(job, batchv1.SchemeGroupVersion.WithKind("CronJob")); has {
 		parent, _ = index.Get(c.config.CronJobs, parentKey)
 	}
-	if wait := timeLeft(job, parent, c.config.Clock.Now()); wait > 0 {
+	if wait := timeLeft(job, parent, c.began, c.config.Clock.Now()); wait > 0 {
 		c.queue.AddAfter(key, wait)
 		return nil
 	}
@@ -111,9 +114,11 @@ func expiryOf(job *workloadcache.Job) time.Time {
 }
 
 // timeLeft is how long to wait before looking again, or 0 if the Job is to go now. parent may be nil.
-func timeLeft(job *workloadcache.Job, parent *workloadcache.CronJob, now time.Time) time.Duration {
+// A hold counts from began at the earliest, since no manager may have run before.
+func timeLeft(job *workloadcache.Job, parent *workloadcache.CronJob, began, now time.Time) time.Duration {
 	left := expiryOf(job).Sub(now)
-	if left <= 0 && -left < longestHold && parent != nil && metav1.IsControlledBy(job, parent) && !recorded(job, parent) {
+	if left <= 0 && min(-left, now.Sub(began)) < longestHold &&
+		parent != nil && metav1.IsControlledBy(job, parent) && !recorded(job, parent) {
 		return holdRecheck
 	}
 	return max(left, 0)

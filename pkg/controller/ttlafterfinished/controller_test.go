@@ -25,8 +25,8 @@ func TestTimeLeft(t *testing.T) {
 	}
 	listing := batchv1.CronJobStatus{LastSuccessfulTime: &finished, Active: []corev1.ObjectReference{{UID: "job"}}}
 	for name, test := range map[string]struct {
-		parent    *workloadcache.CronJob
-		age, want time.Duration
+		parent            *workloadcache.CronJob
+		age, outage, want time.Duration
 	}{
 		"young":                       {age: 4 * time.Second, want: 6 * time.Second},
 		"expired":                     {age: 10 * time.Second},
@@ -34,9 +34,10 @@ func TestTimeLeft(t *testing.T) {
 		"still listed as active":      {parent: parent(listing), age: 10 * time.Second, want: holdRecheck},
 		"its success is not yet in":   {parent: parent(batchv1.CronJobStatus{}), age: 10 * time.Second, want: holdRecheck},
 		"nobody records it in time":   {parent: parent(listing), age: 70 * time.Second},
+		"a manager has just started":  {parent: parent(listing), age: time.Hour, outage: time.Hour, want: holdRecheck},
 		"a namesake of its CronJob's": {parent: &workloadcache.CronJob{Status: listing}, age: 10 * time.Second},
 	} {
-		if have := timeLeft(job, test.parent, finished.Add(test.age)); have != test.want {
+		if have := timeLeft(job, test.parent, finished.Add(test.outage), finished.Add(test.age)); have != test.want {
 			t.Errorf("%s: want %s, have %s", name, test.want, have)
 		}
 	}

@@ -22,14 +22,20 @@ var ErrStale = apierrors.NewConflict(schema.GroupResource{}, "", errors.New("the
 // Blame marks err as reported if it is the fault of the user's object. The
 // caller must show it on that object.
 func Blame(err error) error {
+	if Refused(err) {
+		return worker.Reported(err)
+	}
+	return err
+}
+
+// Refused reports whether err is about one object, so that a write of another may well succeed.
+func Refused(err error) bool {
 	// A quota, a policy and RBAC all answer 403, and only RBAC's refusal is the
 	// administrator's to mend. Its wording is all that tells it apart.
 	refused := apierrors.IsForbidden(err) && !strings.Contains(err.Error(), `is forbidden: User "`)
 	// A webhook may refuse with any code, even 404.
-	if refused || apierrors.IsNotFound(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err) {
-		return worker.Reported(err)
-	}
-	return err
+	return refused || apierrors.IsNotFound(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) ||
+		apierrors.IsRequestEntityTooLargeError(err)
 }
 
 // MayHaveLanded reports whether a write that ended in err can have taken effect all the same.

@@ -14,10 +14,11 @@ import (
 // referencePatch changes one owner reference, on exactly one version of a dependent.
 type referencePatch struct {
 	Metadata struct {
-		UID             types.UID         `json:"uid"`
-		ResourceVersion string            `json:"resourceVersion"`
-		OwnerReferences []referenceChange `json:"ownerReferences"`
-		Finalizers      []string          `json:"finalizers,omitempty"`
+		UID               types.UID         `json:"uid"`
+		ResourceVersion   string            `json:"resourceVersion"`
+		OwnerReferences   []referenceChange `json:"ownerReferences"`
+		Finalizers        []string          `json:"finalizers,omitempty"`
+		RemovedFinalizers []string          `json:"$deleteFromPrimitiveList/finalizers,omitempty"`
 	} `json:"metadata"`
 }
 
@@ -53,6 +54,8 @@ func (d *Dependents[T]) changeReference(ctx context.Context, dependent T, change
 	patch.Metadata.OwnerReferences = []referenceChange{change}
 	if change.Directive == "" {
 		patch.Metadata.Finalizers = d.config.Finalizers
+	} else {
+		patch.Metadata.RemovedFinalizers = d.config.Finalizers // or another owner might adopt it first, and never remove them
 	}
 	body, err := json.Marshal(patch)
 	if err != nil {

@@ -13,32 +13,38 @@ import (
 // maxBatch is few enough requests to finish in the moment that a leader has for handing over.
 const maxBatch = 16
 
-// inBatches makes n writes in batches that double from the first size. It stops
-// after a batch with an error, so that a quota costs few refusals.
+// inBatches makes n writes in batches that double from the first size. It stops after
+// a batch with an error, unless that is isolated: no reason to think that the others will fail.
 func inBatches(
-	stopping <-chan struct{}, n, size int, write func(i int) (*podcache.Pod, error),
-) (written []*podcache.Pod, err error) {
+	stopping <-chan struct{}, n, size int, isolated func(error) bool, write func(i int) (*podcache.Pod, error),
+) (written []*podcache.Pod, _ error) {
 	var mu sync.Mutex
-	for next := 0; next < n && err == nil; next, size = next+size, min(2*size, maxBatch) {
+	var fatal, passed error
+	for next := 0; next < n && fatal == nil; next, size = next+size, min(2*size, maxBatch) {
 		select {
 		case <-stopping:
-			return written, nil
+			return written, passed
 		default:
 		}
 		var batch sync.WaitGroup
 		for i := next; i < min(next+size, n); i++ {
 			batch.Go(func() {
-				pod, writeErr := write(i)
+				pod, err := write(i)
 				mu.Lock()
 				defer mu.Unlock()
-				if err = cmp.Or(err, writeErr); writeErr == nil {
+				switch {
+				case err == nil:
 					written = append(written, pod)
+				case isolated(err):
+					passed = cmp.Or(passed, err)
+				default:
+					fatal = cmp.Or(fatal, err)
 				}
 			})
 		}
 		batch.Wait()
 	}
-	return written, err
+	return written, cmp.Or(fatal, passed)
 }
 
 // Replace puts newer versions in the place of pods of the same name.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -40,7 +41,8 @@ type Control struct {
 func (c *Control) Create(
 	ctx context.Context, owner metav1.Object, n int, build func(i int) podtemplate.Template,
 ) ([]*podcache.Pod, error) {
-	created, err := inBatches(c.Stopping, n, 1, func(i int) (*podcache.Pod, error) {
+	// A quota that refuses one pod would refuse the rest, so only a name that is taken is passed over.
+	created, err := inBatches(c.Stopping, n, 1, apierrors.IsAlreadyExists, func(i int) (*podcache.Pod, error) {
 		pod := build(i)
 		pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, c.Kind)}
 		return c.create(ctx, owner.GetNamespace(), pod)
@@ -64,7 +66,7 @@ func (c *Control) create(ctx context.Context, namespace string, pod podtemplate.
 
 // Delete deletes pods by UID, and returns them as they count from now on. One that was gone already comes back as terminal.
 func (c *Control) Delete(ctx context.Context, owner metav1.Object, pods []*podcache.Pod) ([]*podcache.Pod, error) {
-	deleted, err := inBatches(c.Stopping, len(pods), maxBatch,
+	deleted, err := inBatches(c.Stopping, len(pods), maxBatch, failure.Refused,
 		func(i int) (*podcache.Pod, error) { return c.delete(ctx, pods[i]) })
 	wasGone := func(pod *podcache.Pod) bool { return pod.DeletionTimestamp == nil }
 	c.announce(owner, "SuccessfulDelete", "Deleted", slices.DeleteFunc(slices.Clone(deleted), wasGone))
@@ -97,9 +99,10 @@ func (c *Control) Patch(ctx context.Context, pod *podcache.Pod, patch []byte) er
 	return err
 }
 
-// Each calls write for some pods at a time, and stops after an error. It returns the pods for which write succeeded.
+// Each calls write for some pods at a time, and stops after an error other than the refusal of one.
+// It returns the pods for which write succeeded.
 func (c *Control) Each(pods []*podcache.Pod, write func(*podcache.Pod) error) ([]*podcache.Pod, error) {
-	return inBatches(c.Stopping, len(pods), maxBatch,
+	return inBatches(c.Stopping, len(pods), maxBatch, failure.Refused,
 		func(i int) (*podcache.Pod, error) { return pods[i], write(pods[i]) })
 }
 

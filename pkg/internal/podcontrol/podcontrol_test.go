@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -74,7 +75,7 @@ func TestBatchesDoubleUntilAnError(t *testing.T) {
 		"the leader leaves": {quota: 100, stopping: stopped},
 	} {
 		var tries atomic.Int32
-		written, err := inBatches(test.stopping, 100, 1, func(int) (*podcache.Pod, error) {
+		written, err := inBatches(test.stopping, 100, 1, func(error) bool { return false }, func(int) (*podcache.Pod, error) {
 			if int(tries.Add(1)) > test.quota {
 				return nil, errors.New("over quota")
 			}
@@ -83,5 +84,32 @@ func TestBatchesDoubleUntilAnError(t *testing.T) {
 		if int(tries.Load()) != test.tries || len(written) != test.written || (err != nil) != (test.quota < 100) {
 			t.Errorf("%s: %d tries wrote %d pods, with the error %v", name, tries.Load(), len(written), err)
 		}
+	}
+}
+
+func TestARefusedPodHoldsUpNoOther(t *testing.T) {
+	pods := make([]*podcache.Pod, 3*maxBatch)
+	for i := range pods {
+		pods[i] = &podcache.Pod{}
+	}
+	written, err := new(Control).Each(pods, func(pod *podcache.Pod) error {
+		if pod == pods[0] {
+			return apierrors.NewBadRequest("denied")
+		}
+		return nil
+	})
+	if len(written) != len(pods)-1 || !apierrors.IsBadRequest(err) {
+		t.Errorf("%d of %d were written, with %v", len(written), len(pods), err)
+	}
+}
+
+func TestByProgress(t *testing.T) {
+	readyFor := func(name string, age time.Duration, cost string) *podcache.Pod {
+		pod := &podcache.Pod{NodeName: "a", Phase: corev1.PodRunning, Ready: true, ReadyChanged: metav1.NewTime(time.Now().Add(-age))}
+		pod.Name, pod.UID, pod.Annotations = name, types.UID(name), map[string]string{corev1.PodDeletionCost: cost}
+		return pod
+	}
+	if sorted := ByProgress([]*podcache.Pod{readyFor("a", 70*time.Minute, "-5"), readyFor("b", 40*time.Minute, "5")}); sorted[0].Name != "b" {
+		t.Error("The pod that has done more work would go first")
 	}
 }

@@ -26,9 +26,7 @@ func Victims(pods []*podcache.Pod, n int, crowding map[string]int, now time.Time
 			return cmp.Or(cmp.Compare(ageClass(aSince, now), ageClass(bSince, now)), cmp.Compare(a.UID, b.UID))
 		}
 		return cmp.Or(
-			falseFirst(a.NodeName != "", b.NodeName != ""),
-			cmp.Compare(phaseRank[a.Phase], phaseRank[b.Phase]),
-			falseFirst(a.Ready, b.Ready),
+			byStage(a, b),
 			cmp.Compare(deletionCost(a), deletionCost(b)),
 			cmp.Compare(crowding[b.NodeName], crowding[a.NodeName]),
 			younger(readySince(a), readySince(b)),
@@ -39,6 +37,28 @@ func Victims(pods []*podcache.Pod, n int, crowding map[string]int, now time.Time
 		)
 	})
 	return active[:n]
+}
+
+// ByProgress returns the pods with those first that have done least. It is for pods whose work would be lost.
+func ByProgress(pods []*podcache.Pod) []*podcache.Pod {
+	return slices.SortedFunc(slices.Values(pods), func(a, b *podcache.Pod) int {
+		return cmp.Or(
+			byStage(a, b),
+			readySince(b).Compare(readySince(a).Time),
+			cmp.Compare(b.Restarts, a.Restarts),
+			cmp.Compare(b.SidecarRestarts, a.SidecarRestarts),
+			b.CreationTimestamp.Compare(a.CreationTimestamp.Time),
+			cmp.Compare(a.UID, b.UID),
+		)
+	})
+}
+
+func byStage(a, b *podcache.Pod) int {
+	return cmp.Or(
+		falseFirst(a.NodeName != "", b.NodeName != ""),
+		cmp.Compare(phaseRank[a.Phase], phaseRank[b.Phase]),
+		falseFirst(a.Ready, b.Ready),
+	)
 }
 
 var phaseRank = map[corev1.PodPhase]int{corev1.PodPending: 0, corev1.PodUnknown: 1, corev1.PodRunning: 2}

@@ -241,7 +241,8 @@ func distrustsALaggingCache(s harness.Space, proxy *cluster.Proxy) {
 
 func outlastsAnUnlistableResource(s harness.Space, daemon *harness.Daemon) {
 	kind, crd := newCRD(s, "Relic")
-	newItem(s, kind, "stored")
+	keeper := newItem(s, configMapKind, "keeper")
+	stored := newItem(s, kind, "stored", keeper.ref())
 	newItem(s, kind, "garbage", neverExisted).await(s.T, harness.Absent)
 	patchCRD(s, crd, addVersion, "{op: replace, path: /spec/versions/0/served, value: false}",
 		`{op: replace, path: /spec/conversion, value: {strategy: Webhook,
@@ -264,6 +265,18 @@ webhook: {conversionReviewVersions: [v1], clientConfig: {service: {namespace: de
 	owner.await(s.T, harness.Absent)
 	dependent.want(s.T, harness.Absent)
 	held.want(s.T, "owners: x")
+
+	parent := newItem(s, configMapKind, "parent")
+	child := newItem(s, secretKind, "child", parent.ref())
+	keeper.delete(s.T, orphaning)
+	parent.delete(s.T, orphaning)
+	s.AwaitEvent("ConfigMap/parent", corev1.EventTypeWarning, "OrphaningIncomplete", "relics.relic.test.reeve.dev")
+	child.want(s.T, "owners:")
+	letCollect(s)
+	keeper.want(s.T, "owners:, awaits [orphan]")
 	mend()
+	keeper.await(s.T, harness.Absent)
+	stored.kind.Version = "v2"
+	stored.want(s.T, "owners:")
 	held.await(s.T, harness.Absent)
 }

@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -24,11 +25,24 @@ func TestWorkloadsAgreeWithStock(t *testing.T) {
 	shadow := env.StartShadow(t, stock, workloadControllers)
 	t.Cleanup(func() { shadow.WantAgreement(t) })
 	differential.Scenario[[]string]{History: newWorkloadsHistory, Observe: observeWorkloads, Histories: 2}.Run(t, env.Cluster, stock)
+	t.Run("finished Jobs", func(t *testing.T) {
+		t.Parallel()
+		differential.Scenario[[]string]{History: newFinishedJobsHistory, Observe: observeFinishedJobs, Histories: 1}.Run(t, env.Cluster, stock)
+	})
 }
 
 func TestWorkloads(t *testing.T) {
-	start(t, env.URL(), strings.Join(workloadControllers, ",")).MayBeRefused = true
+	early := env.NewSpace(t)
+	early.Create("CronJob/late", "spec: {schedule: '@yearly', startingDeadlineSeconds: 0, jobTemplate: {"+jobOf("")+"}}")
+	early.Patch("CronJob/late", "status: {lastScheduleTime: '2020-01-01T00:00:00Z'}", "status")
+	daemon := start(t, env.URL(), strings.Join(workloadControllers, ","))
+	daemon.MayBeRefused = true
+	early.AwaitEvent("CronJob/late", "Warning", "MissSchedule", "startingDeadlineSeconds")
 	env.InSpaces(t, map[string]func(harness.Space){
+		"a name that another pod has":             func(s harness.Space) { aNameThatAnotherPodHas(s, daemon) },
+		"a refused change of a claim":             aRefusedChangeOfAClaim,
+		"a finalizer that must stay":              aFinalizerThatMustStay,
+		"a pod that leaves its Job":               aPodThatLeavesItsJob,
 		"a fix replaces a pod that never started": aFixReplacesAPodThatNeverStarted,
 		"a pod waits for a claim that is going":   aPodWaitsForAClaimThatIsGoing,
 		"a revision from an older release":        aRevisionFromAnOlderRelease,
@@ -83,6 +97,57 @@ func aPodWaitsForAClaimThatIsGoing(s harness.Space) {
 	s.Patch("PersistentVolumeClaim/data-db-0", "metadata: {finalizers: null}")
 	s.Await("StatefulSet/db", readyAndUpdated, "1: 2/2")
 	s.Want("PersistentVolumeClaim/data-db-0", "{.spec.resources.requests.storage}", "1Gi")
+}
+
+func aNameThatAnotherPodHas(s harness.Space, daemon *harness.Daemon) {
+	s.Create("Pod/db-0", "spec: {containers: [{name: app, image: app}]}")
+	s.Create("StatefulSet/db", workload("db", "one", 3, "podManagementPolicy: Parallel"))
+	s.Await("StatefulSet/db", readyAndUpdated, "1: 2/2")
+	s.AwaitEvent("StatefulSet/db", "Warning", "FailedCreate", "already exists")
+
+	s.T.Log("No pod is given up while one cannot be made.")
+	s.Patch("StatefulSet/db", "spec: {replicas: 2}")
+	s.Await("StatefulSet/db", readyAndUpdated, "2: 2/2")
+	s.Want("Pod/db-2", "{.metadata.name}{.metadata.deletionTimestamp}", "db-2")
+	harness.Must(s.T, daemon.CheckState(s.T.Context(), "statefulset-controller", "running", ""))
+}
+
+func aRefusedChangeOfAClaim(s harness.Space) {
+	s.Create("StatefulSet/db", workload("db", "one", 2, claimTemplates))
+	s.Await("StatefulSet/db", readyAndUpdated, "1: 2/2")
+	s.Refuse("persistentvolumeclaims", "frozen", s.DryRun("label pvc/data-db-0 a=b"))
+	s.Patch("StatefulSet/db", "spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}")
+	s.AwaitEvent("StatefulSet/db", "Warning", "FailedUpdate", "frozen")
+	uid := s.Read("Pod/db-0", "{.metadata.uid}")
+	s.Delete("Pod/db-0")
+	harness.Eventually(s.T, func(context.Context) error {
+		if now := s.Read("Pod/db-0", "{.metadata.uid}"); now == uid || now == harness.Absent {
+			return errors.New("the pod has not been made again")
+		}
+		return nil
+	})
+}
+
+func aFinalizerThatMustStay(s harness.Space) {
+	s.Create("Job/work", jobOf(""))
+	s.Await("Job/work", "{.status.ready}", "1")
+	remove := s.Refuse("pods", "frozen", s.DryRun("label pods --all a=b"))
+	s.Patch("Job/work", "spec: {activeDeadlineSeconds: 1}")
+	s.AwaitEvent("Job/work", "Warning", "FailedUpdate", "frozen")
+	s.Await("Job/work", "[{.status.active}]", "[]")
+	remove()
+	s.Await("Job/work", condition("Failed", "reason")+" {.status.failed}", "DeadlineExceeded 1")
+}
+
+func aPodThatLeavesItsJob(s harness.Space) {
+	s.Create("Job/work", jobOf(""))
+	s.Await("Job/work", "{.status.ready}", "1")
+	pod, mark := "Pod/"+activePods(s, "app=work")[0].Name, s.Mark(s.T)
+	s.Patch(pod, "metadata: {labels: {batch.kubernetes.io/controller-uid: null}}")
+	s.Await(pod, "{.metadata.ownerReferences}{.metadata.finalizers}", "")
+	if patches := count(s.Writes(mark), "patch pods"); patches > 1 {
+		s.T.Errorf("It took %d patches, between which another owner could adopt the pod", patches)
+	}
 }
 
 func aRevisionFromAnOlderRelease(s harness.Space) {
