@@ -51,7 +51,7 @@ func followsAPodsNode(s serviceSpace) {
 	s.await("web", "[a]", "a b")
 	s.AwaitEvent("Service/web", corev1.EventTypeWarning, "FailedToUpdateEndpointSlices", "Pod b is left out")
 
-	s.Create("Node/"+node, "metadata: {labels: {topology.kubernetes.io/zone: west}}")
+	s.Create("Node/"+node, "{metadata: {labels: {topology.kubernetes.io/zone: west}}, spec: {unschedulable: true}}")
 	s.awaitSlices("web", "[a b]")
 	s.Patch("Node/"+node, "metadata: {labels: {topology.kubernetes.io/zone: north}}")
 	s.Await("EndpointSlice/"+s.slices("web")[0].Name, "{.endpoints[*].zone}", "east north")

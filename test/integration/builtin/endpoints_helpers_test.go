@@ -54,8 +54,12 @@ func addNodes(t *testing.T, c *cluster.Cluster) {
 	}
 }
 
+// newNode is cordoned, or other tests' pods would be bound to it, and on 1.37 be labelled with its zone.
 func newNode(name, zone string) *corev1.Node {
-	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelTopologyZone: zone}}}
+	return &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelTopologyZone: zone}},
+		Spec:       corev1.NodeSpec{Unschedulable: true},
+	}
 }
 
 // runPod creates a pod and reports it running at these addresses.

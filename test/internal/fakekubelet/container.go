@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -78,7 +79,7 @@ func (c *container) runOnce(ctx context.Context, restarts int32) (code int) {
 			}
 		})
 	})
-	if command := slices.Concat(c.Command, c.Args); len(command) > 0 && knows(command[0]) {
+	if command := commandOf(c.Container); len(command) > 0 && knows(command[0]) {
 		log := sh.files.open(logFile)
 		code = sh.run(ctx, command, streams{out: log, err: log})
 	} else {
@@ -169,4 +170,13 @@ func pause(ctx context.Context, d time.Duration) bool {
 	case <-time.After(d):
 	}
 	return ctx.Err() == nil
+}
+
+// commandOf falls back on BusyBox's own command, a shell that ends at once if it has no input.
+func commandOf(c corev1.Container) []string {
+	command := slices.Concat(c.Command, c.Args)
+	if len(command) == 0 && !c.Stdin && strings.HasPrefix(path.Base(c.Image), "busybox") {
+		return []string{"sh", "-c", ""}
+	}
+	return command
 }
