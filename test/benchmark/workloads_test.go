@@ -62,13 +62,13 @@ func (r rig) runJob(b *testing.B, completions int32) {
 	}
 	job.Spec.Template.Spec.RestartPolicy = corev1.RestartPolicyNever
 	pods, jobs, opts := r.Client.CoreV1().Pods(namespace), r.Client.BatchV1().Jobs(namespace), fromNow
-	opts.LabelSelector = batchv1.JobNameLabel + "=" + job.Name
+	opts.FieldSelector = "metadata.name=" + job.Name
 	jobEvents := harness.Try(jobs.Watch(b.Context(), opts)).Must(b)
 	defer jobEvents.Stop()
 	// The server ends a plain watch that falls behind in a burst.
 	_, _, podEvents, _ := watchtools.NewIndexerInformerWatcher(
 		cache.NewFilteredListWatchFromClient(r.Client.CoreV1().RESTClient(), "pods", namespace,
-			func(o *metav1.ListOptions) { o.LabelSelector = opts.LabelSelector }), &corev1.Pod{})
+			func(o *metav1.ListOptions) { o.LabelSelector = batchv1.JobNameLabel + "=" + job.Name }), &corev1.Pod{})
 	var kubelets errgroup.Group
 	kubelets.Go(func() error {
 		for event := range podEvents.ResultChan() {
