@@ -66,20 +66,24 @@ func (r rig) runJob(b *testing.B, completions int32) {
 	jobEvents := harness.Try(jobs.Watch(b.Context(), opts)).Must(b)
 	defer jobEvents.Stop()
 	// The server ends a plain watch that falls behind in a burst.
-	_, _, podEvents, _ := watchtools.NewIndexerInformerWatcher(
+	_, _, podEvents, stopped := watchtools.NewIndexerInformerWatcher(
 		cache.NewFilteredListWatchFromClient(r.Client.CoreV1().RESTClient(), "pods", namespace,
 			func(o *metav1.ListOptions) { o.LabelSelector = batchv1.JobNameLabel + "=" + job.Name }), &corev1.Pod{})
 	var kubelets errgroup.Group
 	kubelets.Go(func() error {
-		for event := range podEvents.ResultChan() {
-			if pod, isPod := event.Object.(*corev1.Pod); isPod && event.Type == watch.Added {
-				kubelets.Go(func() error {
-					_, err := pods.Patch(b.Context(), pod.Name, types.MergePatchType, []byte(`{"status":{"phase":"Succeeded"}}`), metav1.PatchOptions{}, "status")
-					return err
-				})
+		for {
+			select {
+			case <-stopped: // this watcher does not close its channel
+				return nil
+			case event := <-podEvents.ResultChan():
+				if pod, isPod := event.Object.(*corev1.Pod); isPod && event.Type == watch.Added {
+					kubelets.Go(func() error {
+						_, err := pods.Patch(b.Context(), pod.Name, types.MergePatchType, []byte(`{"status":{"phase":"Succeeded"}}`), metav1.PatchOptions{}, "status")
+						return err
+					})
+				}
 			}
 		}
-		return nil
 	})
 	harness.Try(jobs.Create(b.Context(), job, metav1.CreateOptions{})).Must(b)
 	awaitWatch(b, jobEvents, func(seen *batchv1.Job) bool { job = seen; return job.Status.CompletionTime != nil })
