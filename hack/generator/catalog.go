@@ -26,6 +26,7 @@ func controllerCatalog(rows manager.Table) string {
 			NeverAsDaemon:     row.NeverAsDaemon,
 			OnlyWith:          row.OnlyWith,
 			OnlyIfServed:      row.OnlyIfServed,
+			OlderVersions:     row.OlderVersions,
 		}))
 	}
 	return fmt.Sprintf(`package controllers
@@ -100,11 +101,13 @@ var tuning = []Flag{
 
 // testCatalog names the controllers for the tests, which cannot import the plugin's catalog.
 func testCatalog(rows manager.Table) string {
-	var builtin, gated, detectable, others strings.Builder
+	var builtin, gated, keyed, detectable, others strings.Builder
 	for _, row := range rows {
 		list := &others
 		if row.Gated() {
 			list = &gated
+		} else if row.MissingKey != nil {
+			list = &keyed
 		} else if row.InStock {
 			list = &builtin
 		}
@@ -123,6 +126,10 @@ var Builtin = []string{
 var Gated = []string{
 %s}
 
+// Keyed names those of stock's that are off unless a flag gives them a key.
+var Keyed = []string{
+%s}
+
 // Detectable names the controllers that stop when stock writes a field that they own.
 var Detectable = []string{
 %s}
@@ -130,7 +137,7 @@ var Detectable = []string{
 // AddOns names Reeve's other controllers.
 var AddOns = []string{
 %s}
-`, &builtin, &gated, &detectable, &others)
+`, &builtin, &gated, &keyed, &detectable, &others)
 }
 
 // literal returns a struct as one line of a Go slice, without its zero fields.

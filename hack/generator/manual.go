@@ -39,20 +39,32 @@ To [take over](builtin.md#taking-over) the whole group builtin, add this to the 
 
 %s
 
-Where [PodGroups](podgroups.md) are served, also add ,-podgroup-protection-controller.
-`
+Stock goes by the first mention, so take bootstrapsigner and tokencleaner out of its list. It lets
+[the token controller](tokens.md#taking-over) go only when --service-account-private-key-file is removed.
+
+Where the API server serves one of these resources, also add its controller:
+
+| resource | add |
+| --- | --- |
+%s`
 
 func controllerReference(rows manager.Table) string {
-	var all, flags, off strings.Builder
+	var all, flags, off, gated strings.Builder
 	for _, row := range rows {
 		byDefault := "on"
 		if row.DisabledByDefault {
 			byDefault = "off"
 		}
+		account := code(row.Account())
+		if row.AlwaysAsDaemon {
+			account = "none: it writes as the daemon"
+		}
 		fmt.Fprintf(&all, "| [%s](%s) | %s | %s | %s | %s |\n",
-			code(row.Name), row.Page, code(row.Aliases...), code(row.GroupName()), byDefault, code(row.Account()))
+			code(row.Name), row.Page, code(row.Aliases...), code(row.GroupName()), byDefault, account)
 		if row.InStock && !row.Gated() {
 			off.WriteString(",-" + row.Name)
+		} else if row.InStock {
+			fmt.Fprintf(&gated, "| %s | %s |\n", code(row.OnlyIfServed.GroupResource().String()), code(",-"+row.Name))
 		}
 		var names []string
 		shared, _ := stockFlags(row)
@@ -63,7 +75,7 @@ func controllerReference(rows manager.Table) string {
 			fmt.Fprintf(&flags, "| %s | %s |\n", code(row.Name), code(names...))
 		}
 	}
-	return fmt.Sprintf(controllersPage, &all, &flags, "```text\n"+off.String()+"\n```")
+	return fmt.Sprintf(controllersPage, &all, &flags, "```text\n"+off.String()+"\n```", &gated)
 }
 
 // code returns a list of words, each in Markdown's code style.

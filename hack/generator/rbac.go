@@ -51,7 +51,7 @@ func rbacManifests(rows manager.Table) map[string]string {
 	documents := map[string][]string{}
 	for _, row := range rows {
 		add := func(file string, objects ...string) {
-			if len(row.Rules.Write) == 0 {
+			if len(row.Rules.Write) == 0 || row.AlwaysAsDaemon {
 				file = "builtin/" + file
 			}
 			documents[file] = append(documents[file], objects...)
@@ -132,5 +132,9 @@ func writeBindings(users manager.Table) (asDaemon, asAccount []string) {
 	if row.NeverAsDaemon {
 		return asAccount, asAccount
 	}
-	return []string{write.binding(role, daemon...)}, asAccount
+	asDaemon = []string{write.binding(role, daemon...)}
+	if row.AlwaysAsDaemon {
+		return asDaemon, asDaemon
+	}
+	return asDaemon, asAccount
 }

@@ -41,7 +41,7 @@ func rule(verbs, groups, resources string) rbacv1.PolicyRule {
 func readerRole(rows manager.Table) string {
 	rules := slices.Clone(pluginRules)
 	for _, row := range rows {
-		if !row.InStock {
+		if !row.InStock || row.ShadowedOnlyByName {
 			continue
 		}
 		reads := row.Rules.Read

@@ -120,6 +120,9 @@ func (b *ClientBuilder) Client() kubernetes.Interface { return b.client }
 // Config returns a configuration from which to build any other client.
 func (b *ClientBuilder) Config() *rest.Config { return rest.CopyConfig(b.config) }
 
+// Shadows reports whether the controller is a shadow, whose writes are never sent.
+func (b *ClientBuilder) Shadows() bool { return b.writes.Shadows() }
+
 // AdmitWrite is the gate, for a client of a system outside Kubernetes. Call it
 // just before each attempt at the write that action describes, and send nothing
 // if it fails.

@@ -3,6 +3,7 @@ package manager
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -70,6 +71,14 @@ func (a AvailableResources) Require(resources ...schema.GroupVersionResource) er
 		}
 	}
 	return nil
+}
+
+// First returns the first of some versions of a resource that is served, or else a Waiting error.
+func (a AvailableResources) First(versions []schema.GroupVersionResource) (schema.GroupVersionResource, error) {
+	if i := slices.IndexFunc(versions, a.Has); i >= 0 {
+		return versions[i], nil
+	}
+	return schema.GroupVersionResource{}, a.Require(versions...)
 }
 
 // Waiting returns the error with which a start function says that something it

@@ -29,3 +29,6 @@ func followCertificate(config *rest.Config) {
 		expiry.Track(clientCredential, func() ([]byte, error) { return os.ReadFile(file) })
 	}
 }
+
+// ExportExpiry adds a certificate to reeve_credential_expiration_timestamp_seconds. read returns it in PEM.
+func ExportExpiry(credential string, read func() ([]byte, error)) { expiry.Track(credential, read) }

@@ -43,7 +43,7 @@ func (m *manager) dropped(previous status.Report, evidence stockpod.Evidence) []
 	earlier := slices.Concat(previous.Dropped, previous.Ran())
 	for _, row := range m.options.program.Controllers {
 		ran := slices.Contains(earlier, row.Name)
-		told := m.lineup.enables(row.Name) || slices.Contains(m.lineup.excluded, row.Name) ||
+		told := m.lineup.enables(row.Name) && m.missingKey(row) == "" || slices.Contains(m.lineup.excluded, row.Name) ||
 			slices.Contains(m.lineup.unused, row.Name)
 		if answer, _ := evidence.Runs(row.Words()); ran && !told && (!row.InStock || answer != stockpod.Yes) {
 			names = append(names, row.Name)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -170,24 +171,38 @@ func (s *supervisor) outdated(inst *instance) bool {
 
 // serves reports whether the API server has what a gated controller needs.
 func (m *manager) serves(row Descriptor) bool {
-	return !row.Gated() || m.catalog.NewView().Require(row.OnlyIfServed) == nil
+	return !row.Gated() || slices.ContainsFunc(row.GatedVersions(), AvailableResources{view: m.catalog.NewView()}.Has)
 }
 
-// disableIfUnserved turns a gated controller off for as long as it has no job, and reports whether it has.
+// missingKey returns the flag without which a controller cannot sign, or "".
+func (m *manager) missingKey(row Descriptor) string {
+	if row.MissingKey == nil || m.lineup.shadows(row.Name) {
+		return ""
+	}
+	return row.MissingKey()
+}
+
+// disableIfUnserved turns a controller off for as long as it has no job, and reports whether it has.
 func (s *supervisor) disableIfUnserved() (disabled bool) {
-	if s.serves(s.row) {
+	var reason string
+	switch flag := s.missingKey(s.row); {
+	case flag != "":
+		reason = "--" + flag + " is not set"
+	case !s.serves(s.row):
+		reason = "the API server does not serve " + s.row.OnlyIfServed.GroupResource().String()
+	default:
 		return false
 	}
 	s.replaceCaches(nil)
 	s.ready.Store(true)
-	s.record.Enter(status.Disabled, "the API server does not serve "+s.row.OnlyIfServed.GroupResource().String())
+	s.record.Enter(status.Disabled, reason)
 	return true
 }
 
 // start calls the start function, and starts its informers if it succeeds.
 func (s *supervisor) start(ctx context.Context, inst *instance) error {
 	// To request a token is a write too.
-	if s.pending == nil && (s.options.useServiceAccounts || s.row.NeverAsDaemon) {
+	if s.pending == nil && !s.row.AlwaysAsDaemon && (s.options.useServiceAccounts || s.row.NeverAsDaemon) {
 		inst.tokens = newTokenSource(s.clients.typed, cmp.Or(s.row.ServiceAccount, s.row.Name), s.record)
 	}
 	caches := s.informers.NewScope()

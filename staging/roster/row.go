@@ -33,6 +33,8 @@ type Row[Start any] struct {
 	// NeverAsDaemon has the controller use that account without the flag too,
 	// since its rights are too wide for the daemon's identity.
 	NeverAsDaemon bool
+	// AlwaysAsDaemon is for a controller that has no account in stock. It needs Rules.Write.
+	AlwaysAsDaemon bool
 	// ShadowedOnlyByName keeps the controller out of its group in --shadow, since its shadow needs wide rights.
 	ShadowedOnlyByName bool
 	// OnlyWith names a boolean flag without which the controller has no job, in stock as here.
@@ -40,6 +42,11 @@ type Row[Start any] struct {
 	// OnlyIfServed names a resource that is behind a feature gate. While the API server does not
 	// serve it, the controller is off however it is named, and stock may not even know its name.
 	OnlyIfServed schema.GroupVersionResource
+	// OlderVersions are further versions of that resource that will do, newest first.
+	OlderVersions []string
+	// MissingKey, if set, names the flag for a key that the controller lacks. Until it returns "", the controller
+	// is off however it is named. A shadow needs no key.
+	MissingKey func() string
 	// Owns lists fields that no other part of stock writes. If stock changes one, it runs the controller.
 	Owns []Fields
 
@@ -87,6 +94,15 @@ func (r Row[Start]) Words() []string { return append([]string{r.Name}, r.Aliases
 
 // Gated reports whether the controller has a job only on some API servers.
 func (r Row[Start]) Gated() bool { return !r.OnlyIfServed.Empty() }
+
+// GatedVersions returns OnlyIfServed in each version that will do, newest first.
+func (r Row[Start]) GatedVersions() []schema.GroupVersionResource {
+	versions := []schema.GroupVersionResource{r.OnlyIfServed}
+	for _, older := range r.OlderVersions {
+		versions = append(versions, r.OnlyIfServed.GroupResource().WithVersion(older))
+	}
+	return versions
+}
 
 // Account returns the name of the controller's ServiceAccount.
 func (r Row[Start]) Account() string { return cmp.Or(r.ServiceAccount, r.Name) }

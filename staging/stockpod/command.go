@@ -118,7 +118,8 @@ const (
 
 // Runs reports whether the command line turns a controller on. It takes its name, followed by its aliases.
 func (c Command) Runs(names []string) bool {
-	return c.Controllers().Runs(names) && (names[0] != GarbageCollector || c.Enabled(EnableGarbageCollector, true))
+	return (names[0] == TokenController || c.Controllers().Runs(names)) && c.HasKeyFor(names[0]) &&
+		(names[0] != GarbageCollector || c.Enabled(EnableGarbageCollector, true))
 }
 
 // Controllers is stock's --controllers. Its methods take one controller's name, followed by its aliases.
@@ -135,7 +136,7 @@ func (c Controllers) Runs(names []string) bool {
 			return true
 		}
 	}
-	return slices.Contains(c, "*")
+	return slices.Contains(c, "*") && !outsideWildcard(names[0])
 }
 
 // Without turns a controller off, and keeps the entries about all others.

@@ -128,7 +128,7 @@ func (f Flag) Files(value string) []string {
 func (f Flag) Same(a, b string) bool { return f.canonical(a) == f.canonical(b) }
 
 func (f Flag) canonical(value string) string {
-	if f.Name == RootCAFile {
+	if f.Name == RootCAFile || f.Kind == File && f.Controller != "" {
 		// Each program may have its own copy of the file.
 		return strconv.FormatBool(value != "")
 	}

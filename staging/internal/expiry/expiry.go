@@ -13,7 +13,7 @@ import (
 var (
 	description = metrics.NewDesc(
 		"reeve_credential_expiration_timestamp_seconds",
-		"When the certificate expires, as Unix time: 'client' for the API server, and 'serving' unless it is self-signed. 0 while it cannot be read.",
+		"When the certificate expires, as Unix time: 'client' for the API server, 'serving' unless it is self-signed, and each CSR signer's CA under the signer's name. 0 while it cannot be read.",
 		[]string{"credential"},
 		nil,
 		metrics.ALPHA,

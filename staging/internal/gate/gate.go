@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -123,6 +124,9 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 
 func (t transport) WrappedRoundTripper() http.RoundTripper { return t.next }
 
+// reviewPath takes a POST that only asks a question.
+const reviewPath = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+
 func isRead(req *http.Request) bool {
-	return req.Method == http.MethodGet || req.Method == http.MethodHead
+	return req.Method == http.MethodGet || req.Method == http.MethodHead || strings.HasSuffix(req.URL.Path, reviewPath)
 }

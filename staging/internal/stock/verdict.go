@@ -158,8 +158,7 @@ func (p mirrorPod) advice(c Controller, stockRuns bool) string {
 	if stockRuns {
 		state = "kube-controller-manager runs it"
 	}
-	advice := fmt.Sprintf("%s on node %s: set --controllers=%s in that static pod's manifest",
-		state, p.Node, p.Command.Controllers().Without(c.words()))
+	advice := fmt.Sprintf("%s on node %s: %s in that static pod's manifest", state, p.Node, p.Command.Release(c.words()))
 	if p.vanished {
 		advice += fmt.Sprintf(
 			" (mirror pod %s is gone, but the Lease is still renewed; if that machine is gone for good, restart this daemon)",

@@ -154,7 +154,7 @@ func (o *manifestOptions) switchSteps(stock install.Stock) (steps []string) {
 		if len(o.Set.Where(pod.Runs)) == 0 {
 			steps = append(steps, fmt.Sprintf("No change is needed to %s: --controllers=%s", who, pod.Without(o.Set)))
 		} else {
-			steps = append(steps, fmt.Sprintf("%s, give %s: --controllers=%s", when, who, pod.Without(o.Set)))
+			steps = append(steps, fmt.Sprintf("%s, give %s: --controllers=%s", when, who, pod.Without(o.Set)+pod.KeyAdvice(o.Set)))
 		}
 	}
 	return steps

@@ -10,6 +10,7 @@ import (
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/managers"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
 	"github.com/reeve-k8s/reeve/staging/status"
+	"github.com/reeve-k8s/reeve/staging/stockpod"
 )
 
 const (
@@ -71,7 +72,7 @@ func (e *exam) stockControllers(context.Context) ([]Finding, error) {
 		switch {
 		case len(awaited) > 0:
 			findings = append(findings, found(Warning, "stock-still-runs", "kube-controller-manager on node %s has yet to let go of %s, so Reeve waits", pod.Node, text.Few(awaited.Names())).
-				fix(editStock, pod.Node, pod.Without(awaited)))
+				fix(editStock, pod.Node, pod.Without(awaited)+pod.KeyAdvice(awaited)))
 		case len(kept) > 0:
 			// To take them from stock now would leave them to nobody.
 			findings = append(findings, found(Warning, "stock-still-runs", "kube-controller-manager on node %s still has %s. Leave it so until a Reeve waits for that", pod.Node, text.Few(kept.Names())).
@@ -88,6 +89,9 @@ func (e *exam) stockFlags(context.Context) ([]Finding, error) {
 	for _, flag := range stockflags.For(e.chosen) {
 		reeves := e.reevesWith(flag.Controller)
 		for _, pod := range e.StockPods {
+			if flag.Name == stockpod.ServiceAccountKeyFile && !pod.Command.HasKeyFor(flag.Controller) {
+				continue // that is how stock lets the token controller go
+			}
 			theirs := flag.In(pod.Command)
 			setting := "--" + flag.Name + "=" + theirs
 			if len(reeves) == 0 && !flag.Same(theirs, flag.Default) {

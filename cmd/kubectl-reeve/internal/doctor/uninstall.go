@@ -28,8 +28,12 @@ func (e *exam) handBack(context.Context) ([]Finding, error) {
 	needed := e.Needed()
 	for _, pod := range e.StockPods {
 		if given := needed.Where(func(row controllers.Row) bool { return !pod.Runs(row) }); len(given) > 0 {
+			flag := pod.With(given)
+			if keyless := given.Where(func(row controllers.Row) bool { return !pod.Command.HasKeyFor(row.Name) }); len(keyless) > 0 {
+				flag += ", and give it Reeve's key flags of " + strings.Join(keyless.Names(), " and ")
+			}
 			findings = append(findings, found(Error, "hand-back", "kube-controller-manager on node %s must take back %s", pod.Node, text.Few(given.Names())).
-				fix(editStock, pod.Node, pod.With(given)))
+				fix(editStock, pod.Node, flag))
 		}
 	}
 	taken := controllers.All().InStock().Where(func(row controllers.Row) bool {

@@ -100,7 +100,11 @@ func (d *Daemon) keepOff(stock Stock) error {
 		return slices.ContainsFunc(stock.Pods, func(pod managers.StockPod) bool { return pod.Runs(row) })
 	}
 	hasJob := func(row controllers.Row) bool {
-		return row.OnlyWith == "" || stockpod.Evidence{Pods: managers.Bare(stock.Pods)}.HasSwitch(row.OnlyWith) || stockpod.Command(d.More).Enabled(row.OnlyWith, false)
+		evidence := stockpod.Evidence{Pods: managers.Bare(stock.Pods)}
+		if !evidence.Expects(row.Words()) {
+			return false
+		}
+		return row.OnlyWith == "" || evidence.HasSwitch(row.OnlyWith) || stockpod.Command(d.More).Enabled(row.OnlyWith, false)
 	}
 	off := controllers.All().InStock().Where(stock.Pods[0].Serves).Where(func(row controllers.Row) bool {
 		taken := slices.ContainsFunc(stock.Reeves, func(r managers.Reeve) bool {

@@ -16,10 +16,13 @@ type Served struct {
 // ReadServed asks the API server.
 func ReadServed(ctx context.Context, c *kube.Cluster) (s Served, _ error) {
 	for _, row := range controllers.All().Where(controllers.Row.Gated) {
-		if served, err := c.Serves(ctx, row.OnlyIfServed); err != nil {
-			return s, fmt.Errorf("discovering %s: %w", row.OnlyIfServed.GroupResource(), err)
-		} else if served {
-			s.gated = append(s.gated, row)
+		for _, resource := range row.GatedVersions() {
+			if served, err := c.Serves(ctx, resource); err != nil {
+				return s, fmt.Errorf("discovering %s: %w", resource.GroupResource(), err)
+			} else if served {
+				s.gated = append(s.gated, row)
+				break
+			}
 		}
 	}
 	return s, nil

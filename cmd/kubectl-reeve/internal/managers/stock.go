@@ -73,6 +73,14 @@ func (p StockPod) Without(set controllers.Set) string {
 	return p.edit(set, stockpod.Controllers.Without)
 }
 
+// KeyAdvice returns what must be done besides, to follow the value that Without gives. It is mostly "".
+func (p StockPod) KeyAdvice(set controllers.Set) string {
+	if !set.Where(p.Runs).Has(stockpod.TokenController) {
+		return ""
+	}
+	return ", and " + p.Command.Release([]string{stockpod.TokenController})
+}
+
 // With returns the pod's --controllers once it has taken a set back.
 func (p StockPod) With(set controllers.Set) string { return p.edit(set, stockpod.Controllers.With) }
 

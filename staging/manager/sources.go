@@ -1,0 +1,75 @@
+package manager
+
+import (
+	"context"
+	"reflect"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/informers/admissionregistration"
+	"k8s.io/client-go/informers/apiserverinternal"
+	"k8s.io/client-go/informers/certificates"
+	"k8s.io/client-go/informers/rbac"
+	"k8s.io/client-go/metadata/metadatainformer"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/reeve-k8s/reeve/staging/secretcache"
+)
+
+// AdmissionRegistration returns the informers of the admissionregistration group.
+func (f InformerFactory) AdmissionRegistration() admissionregistration.Interface {
+	return admissionregistration.New(generated{factory: f}, f.filter.Namespace, f.tweak)
+}
+
+// APIServerInternal returns the informers of the group internal.apiserver.k8s.io.
+func (f InformerFactory) APIServerInternal() apiserverinternal.Interface {
+	return apiserverinternal.New(generated{factory: f}, f.filter.Namespace, f.tweak)
+}
+
+// Certificates returns the informers of the certificates group.
+func (f InformerFactory) Certificates() certificates.Interface {
+	return certificates.New(generated{factory: f}, f.filter.Namespace, f.tweak)
+}
+
+// RBAC returns the informers of the rbac group.
+func (f InformerFactory) RBAC() rbac.Interface {
+	return rbac.New(generated{factory: f}, f.filter.Namespace, f.tweak)
+}
+
+// Metadata returns a cache of a resource's metadata, without annotations.
+func (f InformerFactory) Metadata(
+	resource schema.GroupVersionResource,
+) cache.TypedSharedIndexInformer[*metav1.PartialObjectMetadata] {
+	strip := func(obj any) (any, error) {
+		if partial, ok := obj.(*metav1.PartialObjectMetadata); ok {
+			partial.Annotations = nil
+		}
+		return trim(obj)
+	}
+	build := func() cache.SharedIndexInformer {
+		return metadatainformer.NewFilteredMetadataInformer(
+			f.clients.metadata, resource, f.filter.Namespace, 0, cache.Indexers{}, f.tweak).Informer()
+	}
+	return cache.NewTypedSharedIndexInformer[*metav1.PartialObjectMetadata](
+		f.informer(resource, reflect.TypeFor[*metav1.PartialObjectMetadata](), strip, build))
+}
+
+// Secrets returns the cache of the Secrets of one type, which holds none of their data.
+func (f InformerFactory) Secrets(ofType corev1.SecretType) secretcache.Informer {
+	f.filter.Fields = fields.OneTermEqualSelector("type", string(ofType)).String()
+	build := func() cache.SharedIndexInformer {
+		return secretcache.NewInformer(f.clients.typed.CoreV1().Secrets(f.filter.Namespace), f.tweak)
+	}
+	return cache.NewTypedSharedIndexInformer[*secretcache.Secret](f.informer(
+		corev1.SchemeGroupVersion.WithResource("secrets"), reflect.TypeFor[*secretcache.Secret](),
+		secretcache.Transform, build))
+}
+
+// ListWholePods reads pods live, as the daemon, for a controller that needs more than compact pods hold.
+func (f InformerFactory) ListWholePods(
+	ctx context.Context, namespace string, opts metav1.ListOptions,
+) (*corev1.PodList, error) {
+	return f.clients.typed.CoreV1().Pods(namespace).List(ctx, opts)
+}
