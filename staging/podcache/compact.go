@@ -32,11 +32,11 @@ var compactInputs = prune.Only(reflect.TypeFor[corev1.Pod](), strings.Fields(`
 	status.containerStatuses.state.terminated.exitCode status.containerStatuses.state.terminated.finishedAt
 	status.initContainerStatuses.name status.initContainerStatuses.restartCount
 	status.initContainerStatuses.state.terminated.exitCode status.initContainerStatuses.state.terminated.finishedAt
-`)...)
+`+quotaInputs)...)
 
 // Compact returns the compact form of pod, which shares memory with it.
 func Compact(pod *corev1.Pod, annotations []string) *Pod {
-	compact := &Pod{ObjectMeta: compactMeta(pod, annotations), Requests: requestsOf(pod)}
+	compact := &Pod{ObjectMeta: compactMeta(pod, annotations), Requests: requestsOf(pod), Quota: quotaUsageOf(pod)}
 	compact.readSpec(&pod.Spec)
 	compact.readStatus(pod)
 	compact.readOutcome(pod)

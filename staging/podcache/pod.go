@@ -30,6 +30,8 @@ type Pod struct {
 	Requests []Request
 	// Scheduling is nil if it would be empty.
 	Scheduling *Scheduling
+	// Quota is nil if it would be empty.
+	Quota *QuotaUsage
 
 	Phase corev1.PodPhase
 	// IPs are the addresses in status.podIPs.
