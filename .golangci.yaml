@@ -54,13 +54,18 @@ linters:
             - {pkg: github.com/reeve-k8s/reeve/staging/manager, desc: the context stops at the start function}
         # A controller that has subpackages is left out here, and gets a rule like the next.
         controllers:
-          files: ["**/pkg/**", "!**/pkg/controller/noderepair/**"]
+          files: ["**/pkg/**", "!**/pkg/controller/noderepair/**", "!**/pkg/controller/certificates/**"]
           deny:
             - &sibling {pkg: github.com/reeve-k8s/reeve/pkg/controller, desc: move what two controllers need down a level}
         noderepair:
           files: ["**/pkg/controller/noderepair/**"]
           list-mode: lax
           allow: [github.com/reeve-k8s/reeve/pkg/controller/noderepair/]
+          deny: [*sibling]
+        certificates:
+          files: ["**/pkg/controller/certificates/**"]
+          list-mode: lax
+          allow: [github.com/reeve-k8s/reeve/pkg/controller/certificates]
           deny: [*sibling]
         plugin:
           files: ["**/plugin/**"]
@@ -87,10 +92,10 @@ linters:
       # Tests run programs and read files that they made, with seeded randomness.
       - {path: '(^test/|_test\.go$)', linters: [gosec], text: 'G(115|204|304|404|70[0-9])'}
       # Endpoints are deprecated, and still have to be kept.
-      - {path: '/endpoints[/_]|/intern/', linters: [staticcheck], text: 'SA1019: .*Endpoint'}
+      - {path: '/endpoints[/_]|mirroring|/intern/', linters: [staticcheck], text: 'SA1019: .*Endpoint'}
       # Lines are held to 120 columns in these folders. Add a folder when you rework it.
       - linters: [golines]
-        path-except: '^(staging|cmd/reeve-controller-manager|hack/generator|pkg/controller/(cronjob|daemonset|deployment|disruption|garbagecollector|job|pod(autoscaler|groupprotection)|replicaset|statefulset|ttl\w*)|pkg/internal/(backends|cronslot|owned|podcontrol|podtemplate|revisions))/'
+        path-except: '^(staging|cmd/reeve-controller-manager|hack/generator|pkg/controller/(bootstrap|certificates|clusterroleaggregation|endpointslicemirroring|resourcequota|serviceaccount/\w+|servicecidrs|storageversion\w+|validating\w+|cronjob|daemonset|deployment|disruption|garbagecollector|job|pod(autoscaler|groupprotection)|replicaset|statefulset|ttl\w*)|pkg/internal/(backends|cronslot|owned|podcontrol|podtemplate|revisions))/'
       - {path: '_test\.go$', linters: [golines]}
 formatters:
   enable: [gci, gofmt, golines]

@@ -10,6 +10,7 @@ import (
 // Controllers returns the rows, each from the file of its start function and with options of its own.
 // Roles, the manual's tables and the plugin's catalog are generated from them.
 func Controllers() manager.Table {
+	rootCA := &rootCAOptions{}
 	return slices.Concat(
 		manager.Table{
 			disruptionRow(),
@@ -36,10 +37,26 @@ func Controllers() manager.Table {
 			garbageCollectorRow(),
 			namespaceRow(),
 			serviceAccountRow(),
-			rootCAPublisherRow(),
+			rootCAPublisherRow(rootCA),
 			ttlRow(),
 			podAutoscalerRow(),
 			podGroupProtectionRow(),
+			resourceQuotaRow(),
+			clusterRoleAggregationRow(),
+			policyStatusRow(),
+			csrSigningRow(),
+			csrApprovingRow(),
+			csrCleanerRow(),
+			podCertificateRequestCleanerRow(),
+			trustBundlePublisherRow(rootCA),
+			serviceAccountTokenRow(rootCA),
+			legacyTokenCleanerRow(),
+			bootstrapSignerRow(),
+			tokenCleanerRow(),
+			mirroringRow(),
+			serviceCIDRRow(),
+			storageVersionMigratorRow(),
+			storageVersionGCRow(),
 		},
 	)
 }

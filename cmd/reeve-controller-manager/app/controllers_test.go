@@ -15,7 +15,7 @@ func TestEveryRowIsComplete(t *testing.T) {
 		if _, err := os.ReadFile("../../../docs/" + page); err != nil {
 			t.Errorf("%s has no page: %v", row.Name, err)
 		}
-		if row.Start == nil || len(row.Rules.Read) == 0 || !row.InStock && len(row.Rules.Write) == 0 {
+		if row.Start == nil || len(row.Rules.Read)+len(row.Rules.ReadIn) == 0 || !row.InStock && len(row.Rules.Write) == 0 {
 			t.Errorf("%s lacks a start function or a role", row.Name)
 		}
 	}

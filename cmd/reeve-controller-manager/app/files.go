@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+
+	"github.com/reeve-k8s/reeve/staging/stockpod"
 )
 
 // checkFiles opens each file that a flag names. Some are first read long after the start, or only by a leader.
@@ -16,6 +18,9 @@ func checkFiles(flags *pflag.FlagSet) (err error) {
 		path := flag.Value.String()
 		if path == "" || !strings.HasSuffix(flag.Name, "-file") && !strings.HasSuffix(flag.Name, "kubeconfig") {
 			return
+		}
+		if strings.HasPrefix(flag.Name, signingFlagPrefix) || flag.Name == stockpod.ServiceAccountKeyFile {
+			return // their controllers open them at once, and fail alone
 		}
 		if openErr := checkFile(path); openErr != nil {
 			err = cmp.Or(err, fmt.Errorf("--%s: %w", flag.Name, openErr))

@@ -15,6 +15,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
 	certutil "k8s.io/client-go/util/cert"
 
 	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
@@ -113,8 +114,7 @@ func startServiceAccountController(_ context.Context, cc manager.ControllerConte
 	}), nil
 }
 
-func rootCAPublisherRow() manager.Descriptor {
-	o := &rootCAOptions{}
+func rootCAPublisherRow(o *rootCAOptions) manager.Descriptor {
 	return manager.Descriptor{
 		Name:              controllers.RootCAPublisher,
 		Aliases:           []string{"root-ca-cert-publisher"},
@@ -126,20 +126,27 @@ func rootCAPublisherRow() manager.Descriptor {
 		Owns: []roster.Fields{
 			{Resource: corev1.Resource("configmaps"), Namespace: metav1.NamespaceSystem, Paths: []string{"data"}},
 		},
-		Rules:    roster.Rules{Read: rules{watch(core, "namespaces"), named(rootca.Name, watch(core, "configmaps"))}},
+		Rules:    roster.Rules{Read: rules{watch(core, "namespaces"), watchRootCAs}},
 		Flags:    o.addFlags,
 		Validate: o.validate,
 		Start:    with(o, startRootCAPublisherController),
 	}
 }
 
+var watchRootCAs = named(rootca.Name, watch(core, "configmaps"))
+
+func rootCAs(cc manager.ControllerContext) cache.TypedSharedIndexInformer[*corev1.ConfigMap] {
+	return cc.InformerFactory.WithName(rootca.Name).Core().V1().ConfigMaps().TypedInformer()
+}
+
+// rootCAOptions serve the token controller and the publisher of the trust bundle too.
 type rootCAOptions struct {
 	rootCAFile string
 }
 
 func (o *rootCAOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.rootCAFile, "root-ca-file", "",
-		"The CA bundle to publish in every namespace. Without it, the kubeconfig's is used.")
+		"The CA bundle to publish in every namespace, and to put in token Secrets. Without it, the kubeconfig's is used.")
 }
 
 func (o *rootCAOptions) validate() error {
@@ -151,23 +158,31 @@ func (o *rootCAOptions) validate() error {
 	return nil
 }
 
+func (o *rootCAOptions) read(cc manager.ControllerContext) (string, error) {
+	config := cc.ClientBuilder.Config()
+	file := cmp.Or(o.rootCAFile, config.CAFile)
+	if file == "" {
+		return string(config.CAData), nil
+	}
+	bundle, err := os.ReadFile(file) //nolint:gosec // the administrator names it
+	if err != nil {
+		return "", fmt.Errorf("reading the CA bundle, from --root-ca-file or else the kubeconfig: %w", err)
+	}
+	return string(bundle), nil
+}
+
 func startRootCAPublisherController(
 	_ context.Context, cc manager.ControllerContext, o rootCAOptions,
 ) (manager.Controller, error) {
-	config := cc.ClientBuilder.Config()
-	bundle := config.CAData
-	if file := cmp.Or(o.rootCAFile, config.CAFile); file != "" {
-		var err error
-		if bundle, err = os.ReadFile(file); err != nil { //nolint:gosec // the administrator names it
-			return nil, fmt.Errorf("reading the CA bundle, from --root-ca-file or else the kubeconfig: %w", err)
-		}
+	bundle, err := o.read(cc)
+	if err != nil {
+		return nil, err
 	}
-	configMaps := cc.InformerFactory.WithName(rootca.Name).Core().V1().ConfigMaps().TypedInformer()
 	return rootca.New(rootca.Config{
 		Client:     cc.ClientBuilder.Client(),
 		Namespaces: cc.InformerFactory.Core().V1().Namespaces().TypedInformer(),
-		ConfigMaps: resource.NewHandle[*corev1.ConfigMap](configMaps, cc.ClientBuilder.Client().CoreV1().ConfigMaps),
-		Bundle:     string(bundle),
+		ConfigMaps: resource.NewHandle[*corev1.ConfigMap](rootCAs(cc), cc.ClientBuilder.Client().CoreV1().ConfigMaps),
+		Bundle:     bundle,
 		Chosen:     o.rootCAFile != "",
 	}), nil
 }

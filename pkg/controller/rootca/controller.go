@@ -10,19 +10,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
+	"github.com/reeve-k8s/reeve/pkg/internal/cabundle"
 	"github.com/reeve-k8s/reeve/pkg/internal/everynamespace"
-	"github.com/reeve-k8s/reeve/staging/index"
 	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
 // Name is the name of the ConfigMaps.
-const Name = "kube-root-ca.crt"
+const Name = cabundle.Name
 
 const (
-	bundleKey             = "ca.crt"
+	bundleKey             = cabundle.Key
 	descriptionAnnotation = "kubernetes.io/description"
 	description           = "The CA bundle with which pods verify the API server at its in-cluster addresses. It is not meant for anything else."
 
@@ -56,12 +55,8 @@ func New(config Config) *Controller {
 
 // Run publishes until ctx ends. It fails at once if that would cut pods off from the API server.
 func (c *Controller) Run(ctx context.Context) error {
-	var published string
-	if reference, found := index.Get(c.config.ConfigMaps.Informer, cache.NewObjectName(metav1.NamespaceSystem, Name)); found {
-		published = reference.Data[bundleKey]
-	}
 	var err error
-	if c.bundle, err = choose(c.config.Bundle, published, c.config.Chosen); err != nil {
+	if c.bundle, err = cabundle.Decide(c.config.ConfigMaps.Informer, c.config.Bundle, c.config.Chosen); err != nil {
 		return err
 	}
 	keeper := everynamespace.Keeper[*corev1.ConfigMap]{

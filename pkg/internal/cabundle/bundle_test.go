@@ -1,4 +1,4 @@
-package rootca
+package cabundle
 
 import (
 	"crypto/ed25519"

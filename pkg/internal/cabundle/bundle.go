@@ -1,13 +1,35 @@
-package rootca
+// Package cabundle decides which bundle pods get to verify the API server with.
+package cabundle
 
 import (
 	"errors"
 	"fmt"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/tools/cache"
 	certutil "k8s.io/client-go/util/cert"
+
+	"github.com/reeve-k8s/reeve/staging/index"
 )
+
+// Name and Key are where the bundle is published in each namespace.
+const (
+	Name = "kube-root-ca.crt"
+	Key  = "ca.crt"
+)
+
+// Decide returns the bundle to hand out, or says why ours would cut pods off.
+// chosen means that the administrator named ours, so that it may be a new one.
+func Decide(configMaps cache.TypedSharedIndexInformer[*corev1.ConfigMap], ours string, chosen bool) (string, error) {
+	var published string
+	if reference, found := index.Get(configMaps, cache.NewObjectName(metav1.NamespaceSystem, Name)); found {
+		published = reference.Data[Key]
+	}
+	return choose(ours, published, chosen)
+}
 
 // choose returns the bundle to publish. One differing byte rewrites every
 // namespace, and a wrong bundle cuts all pods off, so ours must follow from the published one.

@@ -1,0 +1,58 @@
+package signer
+
+import (
+	"crypto"
+	"crypto/rand"
+	"crypto/x509"
+	"fmt"
+	"math/big"
+
+	certutil "k8s.io/client-go/util/cert"
+
+	"github.com/reeve-k8s/reeve/pkg/internal/keyfile"
+)
+
+// KeyPair names the files of a CA.
+type KeyPair struct {
+	CertFile, KeyFile string
+}
+
+type authority struct {
+	certificate *x509.Certificate
+	key         crypto.Signer
+}
+
+// load takes the certificate that matches the key, so the file may be a bundle. Of several it takes the last to expire.
+func (p KeyPair) load() (authority, error) {
+	key, err := keyfile.ReadKey(p.KeyFile)
+	if err != nil {
+		return authority{}, err
+	}
+	bundle, err := certutil.CertsFromFile(p.CertFile)
+	if err != nil {
+		return authority{}, err
+	}
+	ca := authority{key: key}
+	public, _ := key.Public().(interface{ Equal(crypto.PublicKey) bool }) // each of the standard library's keys has it
+	for _, candidate := range bundle {
+		if public.Equal(candidate.PublicKey) && (ca.certificate == nil || candidate.NotAfter.After(ca.certificate.NotAfter)) {
+			ca.certificate = candidate
+		}
+	}
+	if ca.certificate == nil {
+		return authority{}, fmt.Errorf("no certificate in %s is for the key in %s", p.CertFile, p.KeyFile)
+	}
+	return ca, nil
+}
+
+// sign gives template a serial number of 128 random bits, and returns the certificate in PEM.
+func (a authority) sign(template *x509.Certificate) ([]byte, error) {
+	var serial [16]byte
+	_, _ = rand.Read(serial[:]) // it never fails
+	template.SerialNumber = new(big.Int).SetBytes(serial[:])
+	der, err := x509.CreateCertificate(rand.Reader, template, a.certificate, template.PublicKey, a.key)
+	if err != nil {
+		return nil, err
+	}
+	return certutil.EncodeCertificates(&x509.Certificate{Raw: der})
+}

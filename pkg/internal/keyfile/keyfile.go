@@ -1,0 +1,60 @@
+// Package keyfile reads signing keys from files that may be replaced at any time.
+package keyfile
+
+import (
+	"context"
+	"crypto"
+	"fmt"
+	"os"
+	"sync"
+
+	"k8s.io/client-go/util/keyutil"
+	"k8s.io/klog/v2"
+)
+
+// Reloader reads its files at each use, which costs less than the signature does.
+type Reloader[T any] struct {
+	load func() (T, error)
+
+	mu   sync.Mutex
+	last T
+	// problem is the last error that was logged.
+	problem string
+}
+
+// NewReloader fails unless the files can be loaded now.
+func NewReloader[T any](load func() (T, error)) (*Reloader[T], error) {
+	first, err := load()
+	if err != nil {
+		return nil, err
+	}
+	return &Reloader[T]{load: load, last: first}, nil
+}
+
+// Current returns what the files hold or, while they are missing or half written, what they last held.
+func (r *Reloader[T]) Current(ctx context.Context) T {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch loaded, err := r.load(); {
+	case err == nil:
+		r.last, r.problem = loaded, ""
+	case err.Error() != r.problem:
+		r.problem = err.Error()
+		klog.FromContext(ctx).Error(err, "Could not reload a key, so the previous one stays in use")
+	}
+	return r.last
+}
+
+// ReadKey reads a private key in PEM. No error quotes the file's content.
+func ReadKey(path string) (crypto.Signer, error) {
+	content, err := os.ReadFile(path) //nolint:gosec // the administrator names it
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := keyutil.ParsePrivateKeyPEM(content)
+	key, signs := parsed.(crypto.Signer)
+	if err != nil || !signs {
+		return nil, fmt.Errorf("%s holds no unencrypted private key in PEM", path)
+	}
+	return key, nil
+}
