@@ -29,10 +29,17 @@ rules:
   - {apiGroups: ["batch"], resources: ["cronjobs", "jobs"], verbs: ["get", "list", "watch"]}
   - {apiGroups: [""], resources: ["endpoints", "pods", "services"], verbs: ["get", "list", "watch"]}
   - {apiGroups: ["discovery.k8s.io"], resources: ["endpointslices"], verbs: ["get", "list", "watch"]}
-  - {apiGroups: [""], resources: ["namespaces"], verbs: ["get", "list", "watch"]}
+  - {apiGroups: [""], resources: ["namespaces", "pods"], verbs: ["get", "list", "watch"]}
   - {apiGroups: [""], resources: ["configmaps"], resourceNames: ["kube-root-ca.crt"], verbs: ["get", "list", "watch"]}
   - {apiGroups: ["autoscaling"], resources: ["horizontalpodautoscalers"], verbs: ["get", "list", "watch"]}
   - {apiGroups: ["metrics.k8s.io"], resources: ["pods"], verbs: ["list"]}
   - {apiGroups: ["custom.metrics.k8s.io"], resources: ["*"], verbs: ["get"]}
   - {apiGroups: ["external.metrics.k8s.io"], resources: ["*"], verbs: ["list"]}
   - {apiGroups: ["scheduling.k8s.io"], resources: ["podgroups"], verbs: ["get", "list", "watch"]}
+  - {apiGroups: ["rbac.authorization.k8s.io"], resources: ["clusterroles"], verbs: ["get", "list", "watch"]}
+  - {apiGroups: ["admissionregistration.k8s.io"], resources: ["validatingadmissionpolicies"], verbs: ["get", "list", "watch"]}
+  - {apiGroups: ["certificates.k8s.io"], resources: ["certificatesigningrequests"], verbs: ["get", "list", "watch"]}
+  - {apiGroups: ["certificates.k8s.io"], resources: ["podcertificaterequests"], verbs: ["get", "list", "watch"]}
+  - {apiGroups: ["certificates.k8s.io"], resources: ["clustertrustbundles"], verbs: ["get", "list", "watch"]}
+  - {apiGroups: ["networking.k8s.io"], resources: ["ipaddresses", "servicecidrs"], verbs: ["get", "list", "watch"]}
+  - {apiGroups: ["internal.apiserver.k8s.io"], resources: ["storageversions"], verbs: ["get", "list", "watch"]}

@@ -27,6 +27,21 @@ var Shared = []Flag{
 	{Name: "horizontal-pod-autoscaler-tolerance", Controller: "horizontal-pod-autoscaler-controller", Default: "0.1"},
 	{Name: "horizontal-pod-autoscaler-cpu-initialization-period", Controller: "horizontal-pod-autoscaler-controller", Default: "5m0s"},
 	{Name: "horizontal-pod-autoscaler-initial-readiness-delay", Controller: "horizontal-pod-autoscaler-controller", Default: "30s"},
+	{Name: "cluster-signing-cert-file", Kind: "File", Controller: "certificatesigningrequest-signing-controller"},
+	{Name: "cluster-signing-key-file", Kind: "File", Controller: "certificatesigningrequest-signing-controller"},
+	{Name: "cluster-signing-kubelet-serving-cert-file", Kind: "File", Controller: "certificatesigningrequest-signing-controller"},
+	{Name: "cluster-signing-kubelet-serving-key-file", Kind: "File", Controller: "certificatesigningrequest-signing-controller"},
+	{Name: "cluster-signing-kubelet-client-cert-file", Kind: "File", Controller: "certificatesigningrequest-signing-controller"},
+	{Name: "cluster-signing-kubelet-client-key-file", Kind: "File", Controller: "certificatesigningrequest-signing-controller"},
+	{Name: "cluster-signing-kube-apiserver-client-cert-file", Kind: "File", Controller: "certificatesigningrequest-signing-controller"},
+	{Name: "cluster-signing-kube-apiserver-client-key-file", Kind: "File", Controller: "certificatesigningrequest-signing-controller"},
+	{Name: "cluster-signing-legacy-unknown-cert-file", Kind: "File", Controller: "certificatesigningrequest-signing-controller"},
+	{Name: "cluster-signing-legacy-unknown-key-file", Kind: "File", Controller: "certificatesigningrequest-signing-controller"},
+	{Name: "cluster-signing-duration", Controller: "certificatesigningrequest-signing-controller", Default: "8760h0m0s"},
+	{Name: "service-account-private-key-file", Kind: "File", Controller: "serviceaccount-token-controller"},
+	{Name: "legacy-service-account-token-clean-up-period", Controller: "legacy-serviceaccount-token-cleaner-controller", Default: "8760h0m0s"},
+	{Name: "mirroring-max-endpoints-per-subset", Controller: "endpointslice-mirroring-controller", Default: "1000"},
+	{Name: "mirroring-endpointslice-updates-batch-period", Controller: "endpointslice-mirroring-controller", Default: "0s"},
 }
 
 // tuning lists the controllers' other flags. The two programs' defaults may differ.
@@ -47,4 +62,9 @@ var tuning = []Flag{
 	{Name: "namespace-sync-period", Controller: "namespace-controller"},
 	{Name: "concurrent-horizontal-pod-autoscaler-syncs", Controller: "horizontal-pod-autoscaler-controller"},
 	{Name: "horizontal-pod-autoscaler-sync-period", Controller: "horizontal-pod-autoscaler-controller"},
+	{Name: "concurrent-resource-quota-syncs", Controller: "resourcequota-controller"},
+	{Name: "resource-quota-sync-period", Controller: "resourcequota-controller"},
+	{Name: "concurrent-validating-admission-policy-status-syncs", Controller: "validatingadmissionpolicy-status-controller"},
+	{Name: "concurrent-serviceaccount-token-syncs", Controller: "serviceaccount-token-controller"},
+	{Name: "mirroring-concurrent-service-endpoint-syncs", Controller: "endpointslice-mirroring-controller"},
 }

@@ -25,11 +25,31 @@ var Builtin = []string{
 	"root-ca-certificate-publisher-controller",
 	"ttl-controller",
 	"horizontal-pod-autoscaler-controller",
+	"resourcequota-controller",
+	"clusterrole-aggregation-controller",
+	"validatingadmissionpolicy-status-controller",
+	"certificatesigningrequest-approving-controller",
+	"certificatesigningrequest-cleaner-controller",
+	"legacy-serviceaccount-token-cleaner-controller",
+	"bootstrap-signer-controller",
+	"token-cleaner-controller",
+	"endpointslice-mirroring-controller",
+	"service-cidr-controller",
 }
 
 // Gated names the others of stock's that Reeve has. They are off unless a feature gate is on.
 var Gated = []string{
 	"podgroup-protection-controller",
+	"podcertificaterequest-cleaner-controller",
+	"kube-apiserver-serving-clustertrustbundle-publisher-controller",
+	"storage-version-migrator-controller",
+	"storageversion-garbage-collector-controller",
+}
+
+// Keyed names those of stock's that are off unless a flag gives them a key.
+var Keyed = []string{
+	"certificatesigningrequest-signing-controller",
+	"serviceaccount-token-controller",
 }
 
 // Detectable names the controllers that stop when stock writes a field that they own.
@@ -50,6 +70,9 @@ var Detectable = []string{
 	"root-ca-certificate-publisher-controller",
 	"ttl-controller",
 	"horizontal-pod-autoscaler-controller",
+	"resourcequota-controller",
+	"certificatesigningrequest-signing-controller",
+	"endpointslice-mirroring-controller",
 }
 
 // AddOns names Reeve's other controllers.

@@ -3,24 +3,40 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
+  - bootstrap-signer-controller.yaml
+  - certificatesigningrequest-approving-controller.yaml
+  - certificatesigningrequest-cleaner-controller.yaml
+  - certificatesigningrequest-signing-controller.yaml
+  - clusterrole-aggregation-controller.yaml
   - cronjob-controller.yaml
   - daemonset-controller.yaml
   - deployment-controller.yaml
   - endpoints-controller.yaml
   - endpointslice-controller.yaml
+  - endpointslice-mirroring-controller.yaml
   - garbage-collector-controller.yaml
   - horizontal-pod-autoscaler-controller.yaml
   - job-controller.yaml
+  - kube-apiserver-serving-clustertrustbundle-publisher-controller.yaml
+  - legacy-serviceaccount-token-cleaner-controller.yaml
   - namespace-controller.yaml
   - node-ipam-controller.yaml
   - node-lifecycle-controller.yaml
   - pod-garbage-collector-controller.yaml
+  - podcertificaterequest-cleaner-controller.yaml
   - podgroup-protection-controller.yaml
   - replicaset-controller.yaml
   - replicationcontroller-controller.yaml
+  - resourcequota-controller.yaml
   - root-ca-certificate-publisher-controller.yaml
+  - service-cidr-controller.yaml
   - serviceaccount-controller.yaml
+  - serviceaccount-token-controller.yaml
   - statefulset-controller.yaml
+  - storage-version-migrator-controller.yaml
+  - storageversion-garbage-collector-controller.yaml
   - taint-eviction-controller.yaml
+  - token-cleaner-controller.yaml
   - ttl-after-finished-controller.yaml
   - ttl-controller.yaml
+  - validatingadmissionpolicy-status-controller.yaml

@@ -511,3 +511,364 @@ roleRef: {kind: Role, name: "reeve:podgroup-protection-controller:token", apiGro
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
   - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: resourcequota-controller
+  namespace: kube-system
+  labels: {controller.reeve.dev/resourcequota-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:resourcequota-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/resourcequota-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["resourcequota-controller"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:resourcequota-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/resourcequota-controller: "true"}
+roleRef: {kind: Role, name: "reeve:resourcequota-controller:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: clusterrole-aggregation-controller
+  namespace: kube-system
+  labels: {controller.reeve.dev/clusterrole-aggregation-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:clusterrole-aggregation-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/clusterrole-aggregation-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["clusterrole-aggregation-controller"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:clusterrole-aggregation-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/clusterrole-aggregation-controller: "true"}
+roleRef: {kind: Role, name: "reeve:clusterrole-aggregation-controller:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: validatingadmissionpolicy-status-controller
+  namespace: kube-system
+  labels: {controller.reeve.dev/validatingadmissionpolicy-status-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:validatingadmissionpolicy-status-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/validatingadmissionpolicy-status-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["validatingadmissionpolicy-status-controller"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:validatingadmissionpolicy-status-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/validatingadmissionpolicy-status-controller: "true"}
+roleRef: {kind: Role, name: "reeve:validatingadmissionpolicy-status-controller:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: certificate-controller
+  namespace: kube-system
+  labels: {controller.reeve.dev/certificatesigningrequest-signing-controller: "true", controller.reeve.dev/certificatesigningrequest-approving-controller: "true", controller.reeve.dev/certificatesigningrequest-cleaner-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:certificate-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/certificatesigningrequest-signing-controller: "true", controller.reeve.dev/certificatesigningrequest-approving-controller: "true", controller.reeve.dev/certificatesigningrequest-cleaner-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["certificate-controller"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:certificate-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/certificatesigningrequest-signing-controller: "true", controller.reeve.dev/certificatesigningrequest-approving-controller: "true", controller.reeve.dev/certificatesigningrequest-cleaner-controller: "true"}
+roleRef: {kind: Role, name: "reeve:certificate-controller:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: podcertificaterequestcleaner
+  namespace: kube-system
+  labels: {controller.reeve.dev/podcertificaterequest-cleaner-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:podcertificaterequestcleaner:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/podcertificaterequest-cleaner-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["podcertificaterequestcleaner"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:podcertificaterequestcleaner:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/podcertificaterequest-cleaner-controller: "true"}
+roleRef: {kind: Role, name: "reeve:podcertificaterequestcleaner:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: kube-apiserver-serving-clustertrustbundle-publisher
+  namespace: kube-system
+  labels: {controller.reeve.dev/kube-apiserver-serving-clustertrustbundle-publisher-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:kube-apiserver-serving-clustertrustbundle-publisher:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/kube-apiserver-serving-clustertrustbundle-publisher-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["kube-apiserver-serving-clustertrustbundle-publisher"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:kube-apiserver-serving-clustertrustbundle-publisher:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/kube-apiserver-serving-clustertrustbundle-publisher-controller: "true"}
+roleRef: {kind: Role, name: "reeve:kube-apiserver-serving-clustertrustbundle-publisher:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:serviceaccount-token-controller:write
+  labels: {controller.reeve.dev/serviceaccount-token-controller: "true"}
+roleRef: {kind: ClusterRole, name: "reeve:serviceaccount-token-controller:write", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: legacy-service-account-token-cleaner
+  namespace: kube-system
+  labels: {controller.reeve.dev/legacy-serviceaccount-token-cleaner-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:legacy-service-account-token-cleaner:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/legacy-serviceaccount-token-cleaner-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["legacy-service-account-token-cleaner"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:legacy-service-account-token-cleaner:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/legacy-serviceaccount-token-cleaner-controller: "true"}
+roleRef: {kind: Role, name: "reeve:legacy-service-account-token-cleaner:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: bootstrap-signer
+  namespace: kube-system
+  labels: {controller.reeve.dev/bootstrap-signer-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:bootstrap-signer:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/bootstrap-signer-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["bootstrap-signer"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:bootstrap-signer:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/bootstrap-signer-controller: "true"}
+roleRef: {kind: Role, name: "reeve:bootstrap-signer:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: token-cleaner
+  namespace: kube-system
+  labels: {controller.reeve.dev/token-cleaner-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:token-cleaner:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/token-cleaner-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["token-cleaner"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:token-cleaner:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/token-cleaner-controller: "true"}
+roleRef: {kind: Role, name: "reeve:token-cleaner:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: endpointslicemirroring-controller
+  namespace: kube-system
+  labels: {controller.reeve.dev/endpointslice-mirroring-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:endpointslicemirroring-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/endpointslice-mirroring-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["endpointslicemirroring-controller"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:endpointslicemirroring-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/endpointslice-mirroring-controller: "true"}
+roleRef: {kind: Role, name: "reeve:endpointslicemirroring-controller:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: service-cidrs-controller
+  namespace: kube-system
+  labels: {controller.reeve.dev/service-cidr-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:service-cidrs-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/service-cidr-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["service-cidrs-controller"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:service-cidrs-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/service-cidr-controller: "true"}
+roleRef: {kind: Role, name: "reeve:service-cidrs-controller:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: storage-version-migrator-controller
+  namespace: kube-system
+  labels: {controller.reeve.dev/storage-version-migrator-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:storage-version-migrator-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/storage-version-migrator-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["storage-version-migrator-controller"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:storage-version-migrator-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/storage-version-migrator-controller: "true"}
+roleRef: {kind: Role, name: "reeve:storage-version-migrator-controller:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: storage-version-garbage-collector
+  namespace: kube-system
+  labels: {controller.reeve.dev/storageversion-garbage-collector-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:storage-version-garbage-collector:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/storageversion-garbage-collector-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["storage-version-garbage-collector"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:storage-version-garbage-collector:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/storageversion-garbage-collector-controller: "true"}
+roleRef: {kind: Role, name: "reeve:storage-version-garbage-collector:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}

@@ -222,3 +222,245 @@ roleRef: {kind: ClusterRole, name: "system:controller:podgroup-protection-contro
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
   - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: resourcequota-controller
+  namespace: kube-system
+  labels: {controller.reeve.dev/resourcequota-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:resourcequota-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/resourcequota-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["resourcequota-controller"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:resourcequota-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/resourcequota-controller: "true"}
+roleRef: {kind: Role, name: "reeve:resourcequota-controller:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: clusterrole-aggregation-controller
+  namespace: kube-system
+  labels: {controller.reeve.dev/clusterrole-aggregation-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:clusterrole-aggregation-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/clusterrole-aggregation-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["clusterrole-aggregation-controller"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:clusterrole-aggregation-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/clusterrole-aggregation-controller: "true"}
+roleRef: {kind: Role, name: "reeve:clusterrole-aggregation-controller:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:validatingadmissionpolicy-status-controller:write
+  labels: {controller.reeve.dev/validatingadmissionpolicy-status-controller: "true"}
+roleRef: {kind: ClusterRole, name: "system:controller:validatingadmissionpolicy-status-controller", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:certificate-controller:write
+  labels: {controller.reeve.dev/certificatesigningrequest-signing-controller: "true", controller.reeve.dev/certificatesigningrequest-approving-controller: "true", controller.reeve.dev/certificatesigningrequest-cleaner-controller: "true"}
+roleRef: {kind: ClusterRole, name: "system:controller:certificate-controller", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:podcertificaterequestcleaner:write
+  labels: {controller.reeve.dev/podcertificaterequest-cleaner-controller: "true"}
+roleRef: {kind: ClusterRole, name: "system:controller:podcertificaterequestcleaner", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:kube-apiserver-serving-clustertrustbundle-publisher:write
+  labels: {controller.reeve.dev/kube-apiserver-serving-clustertrustbundle-publisher-controller: "true"}
+roleRef: {kind: ClusterRole, name: "system:controller:kube-apiserver-serving-clustertrustbundle-publisher", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:serviceaccount-token-controller:write
+  labels: {controller.reeve.dev/serviceaccount-token-controller: "true"}
+roleRef: {kind: ClusterRole, name: "reeve:serviceaccount-token-controller:write", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: legacy-service-account-token-cleaner
+  namespace: kube-system
+  labels: {controller.reeve.dev/legacy-serviceaccount-token-cleaner-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:legacy-service-account-token-cleaner:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/legacy-serviceaccount-token-cleaner-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["legacy-service-account-token-cleaner"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:legacy-service-account-token-cleaner:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/legacy-serviceaccount-token-cleaner-controller: "true"}
+roleRef: {kind: Role, name: "reeve:legacy-service-account-token-cleaner:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: bootstrap-signer
+  namespace: kube-system
+  labels: {controller.reeve.dev/bootstrap-signer-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:bootstrap-signer:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/bootstrap-signer-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["bootstrap-signer"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:bootstrap-signer:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/bootstrap-signer-controller: "true"}
+roleRef: {kind: Role, name: "reeve:bootstrap-signer:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: token-cleaner
+  namespace: kube-system
+  labels: {controller.reeve.dev/token-cleaner-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:token-cleaner:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/token-cleaner-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["token-cleaner"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:token-cleaner:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/token-cleaner-controller: "true"}
+roleRef: {kind: Role, name: "reeve:token-cleaner:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:endpointslicemirroring-controller:write
+  labels: {controller.reeve.dev/endpointslice-mirroring-controller: "true"}
+roleRef: {kind: ClusterRole, name: "system:controller:endpointslicemirroring-controller", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:service-cidrs-controller:write
+  labels: {controller.reeve.dev/service-cidr-controller: "true"}
+roleRef: {kind: ClusterRole, name: "system:controller:service-cidrs-controller", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: storage-version-migrator-controller
+  namespace: kube-system
+  labels: {controller.reeve.dev/storage-version-migrator-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:storage-version-migrator-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/storage-version-migrator-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["storage-version-migrator-controller"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:storage-version-migrator-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/storage-version-migrator-controller: "true"}
+roleRef: {kind: Role, name: "reeve:storage-version-migrator-controller:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:storage-version-garbage-collector:write
+  labels: {controller.reeve.dev/storageversion-garbage-collector-controller: "true"}
+roleRef: {kind: ClusterRole, name: "system:controller:storage-version-garbage-collector", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
