@@ -35,7 +35,8 @@ type Row[Start any] struct {
 	NeverAsDaemon bool
 	// AlwaysAsDaemon is for a controller that has no account in stock. It needs Rules.Write.
 	AlwaysAsDaemon bool
-	// ShadowedOnlyByName keeps the controller out of its group in --shadow, since its shadow needs wide rights.
+	// ShadowedOnlyByName keeps the controller out of its group in --shadow, since its shadow needs rights
+	// that the role for trying the program out does not give.
 	ShadowedOnlyByName bool
 	// OnlyWith names a boolean flag without which the controller has no job, in stock as here.
 	OnlyWith string

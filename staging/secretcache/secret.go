@@ -17,7 +17,6 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/cache"
 	certutil "k8s.io/client-go/util/cert"
-	"k8s.io/klog/v2"
 )
 
 // The labels that record the use of a legacy token. Each holds a date.
@@ -109,15 +108,12 @@ func (s *Secret) DeepCopyObject() runtime.Object {
 	return &clone
 }
 
-// Unlogged returns the context for a request that carries a Secret. From -v=8 on, client-go logs each body.
-func Unlogged(ctx context.Context) context.Context { return klog.NewContext(ctx, klog.Logger{}) }
-
 // NewInformer returns an informer that needs Transform. It does not start it.
 func NewInformer(client corev1client.SecretInterface, tweak func(*metav1.ListOptions)) cache.SharedIndexInformer {
 	return cache.NewSharedIndexInformer(&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
 			tweak(&opts)
-			return client.List(Unlogged(ctx), opts)
+			return client.List(ctx, opts)
 		},
 		WatchFuncWithContext: func(ctx context.Context, opts metav1.ListOptions) (watch.Interface, error) {
 			tweak(&opts)

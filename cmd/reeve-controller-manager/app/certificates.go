@@ -39,13 +39,14 @@ func shadowDelay(cc manager.ControllerContext, interval time.Duration) time.Dura
 
 func csrApprovingRow() manager.Descriptor {
 	return manager.Descriptor{
-		Name:              "certificatesigningrequest-approving-controller",
-		Aliases:           []string{"csrapproving"},
-		InStock:           true,
-		DisabledByDefault: true,
-		ServiceAccount:    certificateAccount,
-		Page:              "certificates.md#approving",
-		Rules:             roster.Rules{Read: rules{watchCSRs, allow("create", "authorization.k8s.io", "subjectaccessreviews")}},
+		Name:               "certificatesigningrequest-approving-controller",
+		Aliases:            []string{"csrapproving"},
+		InStock:            true,
+		DisabledByDefault:  true,
+		ShadowedOnlyByName: true,
+		ServiceAccount:     certificateAccount,
+		Page:               "certificates.md#approving",
+		Rules:              roster.Rules{Read: rules{watchCSRs, allow("create", "authorization.k8s.io", "subjectaccessreviews")}},
 		Start: func(_ context.Context, cc manager.ControllerContext) (manager.Controller, error) {
 			return approver.New(approver.Config{Client: cc.ClientBuilder.Client(), Requests: signingRequests(cc)}), nil
 		},
@@ -54,14 +55,15 @@ func csrApprovingRow() manager.Descriptor {
 
 func csrCleanerRow() manager.Descriptor {
 	return manager.Descriptor{
-		Name:              "certificatesigningrequest-cleaner-controller",
-		Aliases:           []string{"csrcleaner"},
-		InStock:           true,
-		DisabledByDefault: true,
-		ServiceAccount:    certificateAccount,
-		Page:              "certificates.md#cleaning-up",
-		Rules:             roster.Rules{Read: rules{watchCSRs}},
-		Start:             startCSRCleanerController,
+		Name:               "certificatesigningrequest-cleaner-controller",
+		Aliases:            []string{"csrcleaner"},
+		InStock:            true,
+		DisabledByDefault:  true,
+		ShadowedOnlyByName: true,
+		ServiceAccount:     certificateAccount,
+		Page:               "certificates.md#cleaning-up",
+		Rules:              roster.Rules{Read: rules{watchCSRs}},
+		Start:              startCSRCleanerController,
 	}
 }
 
@@ -80,14 +82,15 @@ func startCSRCleanerController(_ context.Context, cc manager.ControllerContext) 
 
 func podCertificateRequestCleanerRow() manager.Descriptor {
 	row := manager.Descriptor{
-		Name:              "podcertificaterequest-cleaner-controller",
-		InStock:           true,
-		DisabledByDefault: true,
-		ServiceAccount:    "podcertificaterequestcleaner",
-		OnlyIfServed:      certificatesv1.SchemeGroupVersion.WithResource("podcertificaterequests"),
-		OlderVersions:     []string{"v1beta1", "v1alpha1"},
-		Page:              "certificates.md#cleaning-up",
-		Rules:             roster.Rules{Read: rules{watch(certificatesv1.GroupName, "podcertificaterequests")}},
+		Name:               "podcertificaterequest-cleaner-controller",
+		InStock:            true,
+		DisabledByDefault:  true,
+		ShadowedOnlyByName: true,
+		ServiceAccount:     "podcertificaterequestcleaner",
+		OnlyIfServed:       certificatesv1.SchemeGroupVersion.WithResource("podcertificaterequests"),
+		OlderVersions:      []string{"v1beta1", "v1alpha1"},
+		Page:               "certificates.md#cleaning-up",
+		Rules:              roster.Rules{Read: rules{watch(certificatesv1.GroupName, "podcertificaterequests")}},
 	}
 	row.Start = with(&row, startPodCertificateRequestCleanerController)
 	return row
@@ -114,14 +117,15 @@ func startPodCertificateRequestCleanerController(
 
 func trustBundlePublisherRow(rootCA *rootCAOptions) manager.Descriptor {
 	row := manager.Descriptor{
-		Name:              "kube-apiserver-serving-clustertrustbundle-publisher-controller",
-		InStock:           true,
-		DisabledByDefault: true,
-		ServiceAccount:    "kube-apiserver-serving-clustertrustbundle-publisher",
-		OnlyIfServed:      certificatesv1.SchemeGroupVersion.WithResource("clustertrustbundles"),
-		OlderVersions:     []string{"v1beta1", "v1alpha1"},
-		Page:              "certificates.md#the-api-servers-trust-bundle",
-		Rules:             roster.Rules{Read: rules{watch(certificatesv1.GroupName, "clustertrustbundles"), watchRootCAs}},
+		Name:               "kube-apiserver-serving-clustertrustbundle-publisher-controller",
+		InStock:            true,
+		DisabledByDefault:  true,
+		ShadowedOnlyByName: true,
+		ServiceAccount:     "kube-apiserver-serving-clustertrustbundle-publisher",
+		OnlyIfServed:       certificatesv1.SchemeGroupVersion.WithResource("clustertrustbundles"),
+		OlderVersions:      []string{"v1beta1", "v1alpha1"},
+		Page:               "certificates.md#the-api-servers-trust-bundle",
+		Rules:              roster.Rules{Read: rules{watch(certificatesv1.GroupName, "clustertrustbundles"), watchRootCAs}},
 	}
 	row.Start = func(_ context.Context, cc manager.ControllerContext) (manager.Controller, error) {
 		resource, err := cc.AvailableResources.First(row.GatedVersions())

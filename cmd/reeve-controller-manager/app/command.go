@@ -62,6 +62,7 @@ func run(cmd *cobra.Command, o *options) error {
 	if err := logsapi.AddFeatureGates(gates); err != nil {
 		return err
 	}
+	limitVerbosity(o.logs)
 	if err := logsapi.ValidateAndApply(o.logs, gates); err != nil {
 		return fmt.Errorf("--logging-format, -v or --vmodule: %w", err)
 	}

@@ -29,13 +29,14 @@ var signerFlags = [...]struct{ word, signer string }{
 func csrSigningRow() manager.Descriptor {
 	o := &csrSigningOptions{}
 	return manager.Descriptor{
-		Name:              stockpod.CSRSigner,
-		Aliases:           []string{"csrsigning"},
-		InStock:           true,
-		DisabledByDefault: true,
-		ServiceAccount:    certificateAccount,
-		MissingKey:        o.missingKey,
-		Page:              "certificates.md#signing",
+		Name:               stockpod.CSRSigner,
+		Aliases:            []string{"csrsigning"},
+		InStock:            true,
+		DisabledByDefault:  true,
+		ShadowedOnlyByName: true,
+		ServiceAccount:     certificateAccount,
+		MissingKey:         o.missingKey,
+		Page:               "certificates.md#signing",
 		Owns: []roster.Fields{
 			{Resource: certificatesv1.Resource("certificatesigningrequests"), Paths: []string{"status.certificate"}},
 		},

@@ -74,13 +74,14 @@ func startMirroringController(
 // serviceCIDRRow owns no field, since both programs apply under one name. They apply the same.
 func serviceCIDRRow() manager.Descriptor {
 	return manager.Descriptor{
-		Name:              "service-cidr-controller",
-		InStock:           true,
-		DisabledByDefault: true,
-		ServiceAccount:    "service-cidrs-controller",
-		Page:              "service-addresses.md#service-ranges",
-		Rules:             roster.Rules{Read: rules{watch(networkingv1.GroupName, "ipaddresses", "servicecidrs")}},
-		Start:             startServiceCIDRController,
+		Name:               "service-cidr-controller",
+		InStock:            true,
+		DisabledByDefault:  true,
+		ShadowedOnlyByName: true,
+		ServiceAccount:     "service-cidrs-controller",
+		Page:               "service-addresses.md#service-ranges",
+		Rules:              roster.Rules{Read: rules{watch(networkingv1.GroupName, "ipaddresses", "servicecidrs")}},
+		Start:              startServiceCIDRController,
 	}
 }
 

@@ -52,7 +52,8 @@ type resourceQuotaOptions struct {
 func (o *resourceQuotaOptions) addFlags(flags *pflag.FlagSet) {
 	flags.Var(newWorkerCount(&o.workers, 5), "concurrent-resource-quota-syncs", "How many quotas are synced at once.")
 	flags.DurationVar(&o.syncPeriod, "resource-quota-sync-period", 5*time.Minute,
-		"How long the charge of a failed create can stay in a quota that keeps admitting objects. In any other it stays 10s.")
+		"How long the charge of a failed create can stay in a quota that keeps admitting objects, or 0 for no limit. "+
+			"In any other quota it stays 10s.")
 }
 
 func (o *resourceQuotaOptions) validate() error {
@@ -94,14 +95,15 @@ func startResourceQuotaController(
 // clusterRoleAggregationRow owns no field, since both programs apply under one name. They apply the same rules.
 func clusterRoleAggregationRow() manager.Descriptor {
 	return manager.Descriptor{
-		Name:              "clusterrole-aggregation-controller",
-		Aliases:           []string{"clusterrole-aggregation"},
-		InStock:           true,
-		DisabledByDefault: true,
-		NeverAsDaemon:     true, // its role can give any role any right
-		Page:              "policy.md#aggregated-clusterroles",
-		Rules:             roster.Rules{Read: rules{watch("rbac.authorization.k8s.io", "clusterroles")}},
-		Start:             startClusterRoleAggregationController,
+		Name:               "clusterrole-aggregation-controller",
+		Aliases:            []string{"clusterrole-aggregation"},
+		InStock:            true,
+		DisabledByDefault:  true,
+		ShadowedOnlyByName: true,
+		NeverAsDaemon:      true, // its role can give any role any right
+		Page:               "policy.md#aggregated-clusterroles",
+		Rules:              roster.Rules{Read: rules{watch("rbac.authorization.k8s.io", "clusterroles")}},
+		Start:              startClusterRoleAggregationController,
 	}
 }
 
@@ -118,11 +120,12 @@ func startClusterRoleAggregationController(
 func policyStatusRow() manager.Descriptor {
 	workers := new(int)
 	return manager.Descriptor{
-		Name:              "validatingadmissionpolicy-status-controller",
-		InStock:           true,
-		DisabledByDefault: true,
-		Page:              "policy.md#admission-policies",
-		Rules:             roster.Rules{Read: rules{watch("admissionregistration.k8s.io", "validatingadmissionpolicies")}},
+		Name:               "validatingadmissionpolicy-status-controller",
+		InStock:            true,
+		DisabledByDefault:  true,
+		ShadowedOnlyByName: true,
+		Page:               "policy.md#admission-policies",
+		Rules:              roster.Rules{Read: rules{watch("admissionregistration.k8s.io", "validatingadmissionpolicies")}},
 		Flags: func(flags *pflag.FlagSet) {
 			flags.Var(newWorkerCount(workers, 5), "concurrent-validating-admission-policy-status-syncs",
 				"How many policies are type-checked at once.")

@@ -67,13 +67,14 @@ func startStorageVersionMigratorController(
 
 func storageVersionGCRow() manager.Descriptor {
 	return manager.Descriptor{
-		Name:              "storageversion-garbage-collector-controller",
-		Aliases:           []string{"storage-version-gc"},
-		InStock:           true,
-		DisabledByDefault: true,
-		ServiceAccount:    "storage-version-garbage-collector",
-		OnlyIfServed:      internalv1alpha1.SchemeGroupVersion.WithResource("storageversions"),
-		Page:              "storage-versions.md#storageversions",
+		Name:               "storageversion-garbage-collector-controller",
+		Aliases:            []string{"storage-version-gc"},
+		InStock:            true,
+		DisabledByDefault:  true,
+		ShadowedOnlyByName: true,
+		ServiceAccount:     "storage-version-garbage-collector",
+		OnlyIfServed:       internalv1alpha1.SchemeGroupVersion.WithResource("storageversions"),
+		Page:               "storage-versions.md#storageversions",
 		Rules: roster.Rules{
 			Read:   rules{watch(internalv1alpha1.GroupName, "storageversions")},
 			ReadIn: map[string]rules{metav1.NamespaceSystem: {watch("coordination.k8s.io", "leases")}},

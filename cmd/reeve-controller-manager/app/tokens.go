@@ -18,7 +18,7 @@ import (
 	"github.com/reeve-k8s/reeve/staging/stockpod"
 )
 
-// The rows in this file are the only ones whose read roles cover Secrets, so each is shadowed only by name.
+// The rows in this file are the only ones whose read roles cover Secrets.
 // They own no field: each write is conditional, and what a second manager would write is there already.
 
 func serviceAccountTokenRow(rootCA *rootCAOptions) manager.Descriptor {

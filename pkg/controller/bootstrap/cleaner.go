@@ -29,8 +29,7 @@ func NewCleaner(config CleanerConfig) *expire.Cleaner[*secretcache.Secret] {
 		Clock:     config.Clock,
 		Deadline:  func(token *secretcache.Secret) time.Time { return token.Expires },
 		Delete: func(ctx context.Context, key cache.ObjectName, opts metav1.DeleteOptions) error {
-			// The answer is the Secret itself if it has a finalizer.
-			return config.Client.CoreV1().Secrets(key.Namespace).Delete(secretcache.Unlogged(ctx), key.Name, opts)
+			return config.Client.CoreV1().Secrets(key.Namespace).Delete(ctx, key.Name, opts)
 		},
 	}
 }

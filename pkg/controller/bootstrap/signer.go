@@ -73,7 +73,7 @@ func (s *Signer) sync(ctx context.Context, key cache.ObjectName) error {
 		return nil
 	}
 	// The tokens are read live, since no cache holds their secrets.
-	tokens, err := s.config.Client.CoreV1().Secrets(metav1.NamespaceSystem).List(secretcache.Unlogged(ctx),
+	tokens, err := s.config.Client.CoreV1().Secrets(metav1.NamespaceSystem).List(ctx,
 		metav1.ListOptions{FieldSelector: "type=" + string(corev1.SecretTypeBootstrapToken)})
 	if err != nil {
 		return fmt.Errorf("listing the bootstrap tokens: %w", err)

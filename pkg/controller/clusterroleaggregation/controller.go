@@ -72,7 +72,9 @@ func selectorsOf(role *rbacv1.ClusterRole) []metav1.LabelSelector {
 // roleChanged can keep the index itself, since it sees the events of aggregates and of their sources in one order.
 func (c *Controller) roleChanged(change worker.Change[*rbacv1.ClusterRole]) {
 	name := change.Versions()[0].Name
-	owner := func(position int) cache.ObjectName { return cache.ObjectName{Name: name + "/" + strconv.Itoa(position)} }
+	owner := func(position int) cache.ObjectName {
+		return cache.ObjectName{Name: name + "/" + strconv.Itoa(position)}
+	}
 	for i := range selectorsOf(change.Old) {
 		c.selectors.Delete(owner(i))
 	}

@@ -47,7 +47,8 @@ func plan(endpoints *corev1.Endpoints, mirror Mirror, existing []*discoveryv1.En
 		// A delete and a create become one update. A slice cannot change its family.
 		spare := slices.IndexFunc(w.delete, func(s *discoveryv1.EndpointSlice) bool { return s.AddressType == key.family })
 		if slice == nil && spare >= 0 {
-			slice, w.delete = w.delete[spare], slices.Delete(w.delete, spare, spare+1)
+			slice = w.delete[spare]
+			w.delete = slices.Delete(w.delete, spare, spare+1)
 		}
 		if slice != nil {
 			w.update = append(w.update, render(slice.DeepCopy(), endpoints, wanted))

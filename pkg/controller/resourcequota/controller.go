@@ -28,7 +28,7 @@ type Config struct {
 	Client  corev1client.ResourceQuotasGetter
 	Clock   clock.PassiveClock
 	Workers int
-	// SyncPeriod is how long a leaked charge can stay in a quota that never stops admitting objects.
+	// SyncPeriod is how long a leaked charge can stay in a quota that never stops admitting objects. 0 is for ever.
 	SyncPeriod time.Duration
 
 	Quotas       cache.TypedSharedIndexInformer[*corev1.ResourceQuota]

@@ -44,7 +44,7 @@ func (e *entry) forgetOldReleases(now time.Time) {
 
 // plan returns the figure to store, which is never below counted. It releases at once what was seen to go.
 // Any other surplus stays until due, and until shows reports that the count includes all that was stored by then.
-// due is zero if there is none.
+// due is zero if there is none. With a longestWait of 0, a surplus stays for as long as charges keep coming.
 func (e *entry) plan(
 	stored, counted resource.Quantity, now time.Time, longestWait time.Duration, shows func(time.Time) bool,
 ) (used resource.Quantity, due time.Time) {
@@ -52,9 +52,7 @@ func (e *entry) plan(
 		e.charged = now
 	}
 	e.stored = stored
-	if stored.Cmp(counted) <= 0 {
-		e.forgetOldReleases(now)
-	}
+	e.forgetOldReleases(now)
 
 	surplus := difference(difference(stored, e.released), counted)
 	switch {
@@ -69,7 +67,7 @@ func (e *entry) plan(
 
 	// Once charges have paused, all of the surplus is a leak. If they never do, the part that has stood throughout is.
 	due, leak := later(e.since, e.charged).Add(settleTime), surplus
-	if overdue := e.since.Add(max(longestWait, settleTime)); overdue.Before(due) {
+	if overdue := e.since.Add(max(longestWait, settleTime)); longestWait > 0 && overdue.Before(due) {
 		due, leak = overdue, e.surplus
 	}
 	if now.Before(due) || !shows(due) {

@@ -17,7 +17,6 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/reeve-k8s/reeve/pkg/internal/failure"
-	"github.com/reeve-k8s/reeve/staging/secretcache"
 	"github.com/reeve-k8s/reeve/staging/worker"
 )
 
@@ -75,8 +74,7 @@ func (c *Controller) currentVersion(ctx context.Context, t target) (string, erro
 	}) {
 		return "", fatalError{fmt.Errorf("%s cannot be listed, updated and patched", t.GroupResource())}
 	}
-	list, err := c.config.Metadata.Resource(t.GroupVersionResource).
-		List(secretcache.Unlogged(ctx), metav1.ListOptions{Limit: 1})
+	list, err := c.config.Metadata.Resource(t.GroupVersionResource).List(ctx, metav1.ListOptions{Limit: 1})
 	if err != nil {
 		return "", fmt.Errorf("listing %s: %w", t.GroupResource(), err)
 	}
@@ -88,7 +86,6 @@ func (c *Controller) currentVersion(ctx context.Context, t target) (string, erro
 
 // rewritePage reads live, since a false success can cost data. It reports whether that was the last page.
 func (c *Controller) rewritePage(ctx context.Context, migration *Migration, t target) (last bool, err error) {
-	ctx = secretcache.Unlogged(ctx) // a Secret's annotations can repeat its data
 	options := metav1.ListOptions{Limit: pageSize}
 	if at, found := c.cursors.Load(t.GroupResource()); found && at.(cursor).migration == migration.UID {
 		options.Continue = at.(cursor).token

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/keyutil"
 	"k8s.io/klog/v2"
 )
@@ -43,6 +45,12 @@ func (r *Reloader[T]) Current(ctx context.Context) T {
 		klog.FromContext(ctx).Error(err, "Could not reload a key, so the previous one stays in use")
 	}
 	return r.last
+}
+
+// Follow reads the files each minute until ctx ends. Or a key that is seldom used could fall back on one long retired.
+func (r *Reloader[T]) Follow(ctx context.Context) error {
+	wait.UntilWithContext(ctx, func(ctx context.Context) { r.Current(ctx) }, time.Minute)
+	return nil
 }
 
 // ReadKey reads a private key in PEM. No error quotes the file's content.

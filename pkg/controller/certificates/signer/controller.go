@@ -69,10 +69,14 @@ func (c *Controller) CA(ctx context.Context, signer string) ([]byte, error) {
 
 // Run signs until ctx ends.
 func (c *Controller) Run(ctx context.Context) error {
-	return worker.Loop{
+	loop := worker.Loop{
 		Queues:   []*worker.Queue{c.queue},
 		Handlers: []worker.Handler{worker.Enqueue(c.config.Requests, c.queue)},
-	}.Run(ctx)
+	}
+	for _, ca := range c.authorities {
+		loop.Sources = append(loop.Sources, ca.Follow)
+	}
+	return loop.Run(ctx)
 }
 
 func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {

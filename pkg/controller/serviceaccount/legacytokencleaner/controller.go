@@ -92,9 +92,11 @@ type candidate struct {
 
 func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 	namespace, cutoff := key.Name, c.config.Clock.Now().Add(-c.config.Period)
-	candidates := map[string]candidate{}
-	for _, token := range c.byNamespace.Under(namespace) {
+	tokens, candidates := c.byNamespace.Under(namespace), map[string]candidate{}
+	if len(tokens) > 0 {
 		c.queue.AddAfter(key, Interval)
+	}
+	for _, token := range tokens {
 		account, _ := index.Get(c.config.Accounts, cache.NewObjectName(namespace, token.AccountName))
 		if action := Plan(token, account, cutoff); action != Keep {
 			candidates[token.Name] = candidate{Secret: token, action: action}
@@ -144,12 +146,12 @@ func (c *Controller) apply(ctx context.Context, token candidate) (err error) {
 	secrets, done := c.config.Client.CoreV1().Secrets(token.Namespace), "Invalidated an unused token"
 	if token.action == Delete {
 		judged := &metav1.Preconditions{UID: &token.UID, ResourceVersion: &token.ResourceVersion}
-		err = secrets.Delete(secretcache.Unlogged(ctx), token.Name, metav1.DeleteOptions{Preconditions: judged})
+		err = secrets.Delete(ctx, token.Name, metav1.DeleteOptions{Preconditions: judged})
 		done = "Deleted an unused token"
 	} else {
 		patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"labels":{%q:%q}}}`,
 			token.ResourceVersion, secretcache.InvalidSinceLabel, c.config.Clock.Now().UTC().Format(time.DateOnly))
-		_, err = secrets.Patch(secretcache.Unlogged(ctx), token.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+		_, err = secrets.Patch(ctx, token.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 	}
 	if failure.Gone(err, token.Name) {
 		return nil // or it has changed, which brings the key back

@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
@@ -83,13 +82,17 @@ func (c *Controller) Run(ctx context.Context) error {
 		}
 		c.bundle, c.bundleDigest = []byte(bundle), secretcache.BundleDigest([]byte(bundle))
 	}
-	return worker.Loop{
+	loop := worker.Loop{
 		Queues: []*worker.Queue{c.secrets, c.references},
 		Handlers: []worker.Handler{
 			worker.On(c.config.Secrets, c.secretChanged),
 			worker.On(c.config.Accounts, c.accountChanged),
 		},
-	}.Run(ctx)
+	}
+	if c.issuer != nil {
+		loop.Sources = append(loop.Sources, c.issuer.Follow)
+	}
+	return loop.Run(ctx)
 }
 
 func accountOf(secret *secretcache.Secret) cache.ObjectName {
@@ -105,7 +108,7 @@ func (c *Controller) secretChanged(change worker.Change[*secretcache.Secret]) {
 	gone := change.Old
 	account, found := index.Get(c.config.Accounts, accountOf(gone))
 	if validName(gone.AccountName) && (!found || gone.BelongsTo(account)) {
-		c.references.Add(cache.NewObjectName(gone.Namespace, strings.Join([]string{gone.AccountName, gone.Name}, "/")))
+		c.references.Add(cache.NewObjectName(gone.Namespace, gone.AccountName+"/"+gone.Name))
 	}
 }
 

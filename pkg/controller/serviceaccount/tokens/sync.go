@@ -72,7 +72,7 @@ func (c *Controller) delete(ctx context.Context, secret *secretcache.Secret, nam
 	}
 	judged := &metav1.Preconditions{UID: &secret.UID, ResourceVersion: &secret.ResourceVersion}
 	err := c.config.Client.CoreV1().Secrets(secret.Namespace).
-		Delete(secretcache.Unlogged(ctx), secret.Name, metav1.DeleteOptions{Preconditions: judged})
+		Delete(ctx, secret.Name, metav1.DeleteOptions{Preconditions: judged})
 	if failure.Gone(err, secret.Name) {
 		return nil // or it has changed, which brings the key back
 	} else if err != nil {
@@ -93,7 +93,7 @@ func (c *Controller) fill(ctx context.Context, cached *secretcache.Secret, accou
 		return err
 	}
 	secrets := c.config.Client.CoreV1().Secrets(cached.Namespace)
-	secret, err := secrets.Get(secretcache.Unlogged(ctx), cached.Name, metav1.GetOptions{})
+	secret, err := secrets.Get(ctx, cached.Name, metav1.GetOptions{})
 	if failure.Gone(err, cached.Name) || err == nil && secret.ResourceVersion != cached.ResourceVersion {
 		return nil // the event of that change brings the key back
 	} else if err != nil {
@@ -116,7 +116,7 @@ func (c *Controller) fill(ctx context.Context, cached *secretcache.Secret, accou
 	}
 	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, corev1.ServiceAccountUIDKey, string(account.UID))
 
-	_, err = secrets.Update(secretcache.Unlogged(ctx), secret, metav1.UpdateOptions{})
+	_, err = secrets.Update(ctx, secret, metav1.UpdateOptions{})
 	if failure.Gone(err, cached.Name) {
 		return nil
 	} else if err != nil {
