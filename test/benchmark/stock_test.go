@@ -24,6 +24,7 @@ func BenchmarkStock(b *testing.B) {
 	inParallel(b, apps, func(ctx context.Context, i int) error { return shopApp(i).create(ctx, put) })
 
 	b.Run("Budgets", r.benchmarkBudgets)
+	b.Run("Quota", r.benchmarkQuota)
 	b.Run("Handover", r.benchmarkHandover)
 	b.Run("Builtin", func(b *testing.B) {
 		r.startNodes(b)

@@ -32,6 +32,7 @@ var public = regexp.MustCompile(`^\.(` + strings.Join([]string{
 	`(addressType|(subsets|endpoints|ports)\..+)`,
 	`spec\.(podCIDRs?|nodeName|finalizers|type|(taints|selector|ports)\..+)`,
 	`spec(\.template\.spec)?\.(containers|initContainers)\.(name|image)`,
+	`(rules|status\.(hard|used))\..+`,
 	`spec\.template\.metadata\.labels\..+`,
 	`status\.(phase|disruptedPods\..+|conditions\.(type|status|reason|\w+Time))`,
 }, "|") + `)$`)

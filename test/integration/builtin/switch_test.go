@@ -19,13 +19,14 @@ import (
 // and back, on a control plane of three, with a rollout half done each time.
 func TestSwitch(t *testing.T) {
 	controlPlane := []string{"cp-1", "cp-2", "cp-3"}
+	const kubeadms = "*,bootstrapsigner,tokencleaner"
 	letGo := strings.TrimPrefix(cluster.StockForTheRest, "--controllers=")
 	e := &harness.Env{Cluster: harness.StartCluster(t), Program: env.Program}
 	harness.Must(t, e.InstallRoles(t.Context(), cluster.BuiltinSingleIdentity))
 	harness.Must(t, e.SimulateNodesThatPull(t.Context(), pulls, controlPlane...))
 	stock := startStock(t, e)
 	for _, node := range controlPlane {
-		e.SetMirrorPod(t, node, "*")
+		e.SetMirrorPod(t, node, kubeadms)
 	}
 	s := e.NewSpace(t)
 	build(s, "first")
@@ -57,7 +58,7 @@ func TestSwitch(t *testing.T) {
 
 	t.Log("An upgrade of one machine gives everything back to stock, unannounced.")
 	before = settle(s)
-	e.SetMirrorPod(t, "cp-2", "*")
+	e.SetMirrorPod(t, "cp-2", kubeadms)
 	daemon.AwaitAll(t, "waiting", "on node cp-2")
 	mark = e.Mark(t)
 	stock = startStock(t, e)
@@ -70,8 +71,8 @@ func TestSwitch(t *testing.T) {
 	}
 
 	t.Log("The other two follow, and the first to let go again changes nothing.")
-	e.SetMirrorPod(t, "cp-1", "*")
-	e.SetMirrorPod(t, "cp-3", "*")
+	e.SetMirrorPod(t, "cp-1", kubeadms)
+	e.SetMirrorPod(t, "cp-3", kubeadms)
 	e.SetMirrorPod(t, "cp-1", letGo)
 	e.SetMirrorPod(t, "cp-2", letGo)
 	daemon.AwaitAll(t, "waiting", "on node cp-3")

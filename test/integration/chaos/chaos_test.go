@@ -22,6 +22,13 @@ const convergenceLimit = 90 * time.Second
 
 var env harness.Env
 
+// idle are the controllers that run, and that the load gives nothing to do.
+var idle = []string{
+	"validatingadmissionpolicy-status-controller", "endpointslice-mirroring-controller",
+	"certificatesigningrequest-approving-controller", "certificatesigningrequest-cleaner-controller",
+	"legacy-serviceaccount-token-cleaner-controller", "bootstrap-signer-controller", "token-cleaner-controller",
+}
+
 func TestMain(m *testing.M) { harness.Main(m, &env, cluster.BuiltinServiceAccounts) }
 
 // TestChaos plays each fault once. With $SOAK_MINUTES it goes on for that long,
@@ -113,7 +120,7 @@ func (w *world) awaitWork() {
 func (w *world) wantEveryControllerBusy() {
 	requests := harness.Try(w.RequestsSince(0)).Must(w.T)
 	for _, controller := range harness.Try(w.leader().Controllers(w.T.Context())).Must(w.T) {
-		if !slices.Contains(cluster.Gated, controller.Name) && !slices.ContainsFunc(requests, func(r cluster.Request) bool {
+		if !slices.Contains(slices.Concat(cluster.Gated, cluster.Keyed, idle), controller.Name) && !slices.ContainsFunc(requests, func(r cluster.Request) bool {
 			return strings.HasSuffix(r.UserAgent, " "+controller.Name) && r.IsWrite() && r.Resource != "events" && r.Code < 300
 		}) {
 			w.T.Errorf("%s has had nothing to write", controller.Name)

@@ -57,7 +57,7 @@ func (w *world) checkDaemons(ctx context.Context) error {
 			return err
 		}
 		for _, controller := range controllers {
-			if slices.Contains(cluster.Gated, controller.Name) {
+			if slices.Contains(slices.Concat(cluster.Gated, cluster.Keyed), controller.Name) {
 				continue
 			}
 			if controller.State != controllers[0].State || controller.State != "running" && controller.State != "standby" {

@@ -17,10 +17,12 @@ var (
 	scenarios []contract.Scenario
 )
 
-func TestMain(m *testing.M) { harness.Main(m, &env, cluster.BuiltinServiceAccounts, addPodGroups) }
+func TestMain(m *testing.M) {
+	harness.Main(m, &env, cluster.BuiltinServiceAccounts, addPodGroups, addCredentials)
+}
 
 func TestEachBuiltinControllerHasAScenario(t *testing.T) {
-	for _, name := range cluster.Builtin {
+	for _, name := range slices.Concat(cluster.Builtin, cluster.Keyed) {
 		if !slices.ContainsFunc(scenarios, func(s contract.Scenario) bool { return s.Controller == name }) {
 			t.Errorf("%s has none", name)
 		}

@@ -60,10 +60,6 @@ var intendedDifferences = []struct {
 		reason: "Reeve hands over within a second, and goes by what the API server serves",
 	},
 	{
-		flags: "concurrent-serviceaccount-token-syncs service-account-private-key-file", difference: onlyStock,
-		reason: "they are the token controller's, though stock lists them under serviceaccount-controller",
-	},
-	{
 		flags:      "allow-metric-labels allow-metric-labels-manifest disabled-metrics show-hidden-metrics-for-version",
 		difference: onlyStock, reason: "Reeve cannot filter its metrics",
 	},
@@ -95,7 +91,7 @@ type helpFlag struct {
 // ofUnsharedController reports whether the flag is listed under a controller, or a group of them, that only one program has.
 func (f helpFlag) ofUnsharedController() bool {
 	isGroup := slices.ContainsFunc(cluster.AddOns, func(name string) bool { return strings.HasPrefix(name, f.section+"-") })
-	return isGroup || strings.HasSuffix(f.section, "-controller") && !slices.Contains(cluster.Builtin, f.section)
+	return isGroup || strings.HasSuffix(f.section, "-controller") && !slices.Contains(slices.Concat(cluster.Builtin, cluster.Keyed), f.section)
 }
 
 var (

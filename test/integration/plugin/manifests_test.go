@@ -30,14 +30,16 @@ var exclusive = map[authorizationv1.ResourceAttributes]string{
 	{Verb: "create", Resource: "pods"}:                                                                                          "replicaset-controller replicationcontroller-controller statefulset-controller daemonset-controller job-controller",
 	{Verb: "create", Group: "apps", Resource: "replicasets"}:                                                                    "deployment-controller",
 	{Verb: "create", Resource: "endpoints"}:                                                                                     "endpoints-controller",
-	{Verb: "create", Group: "discovery.k8s.io", Resource: "endpointslices"}:                                                     "endpointslice-controller",
+	{Verb: "create", Group: "discovery.k8s.io", Resource: "endpointslices"}:                                                     "endpointslice-controller endpointslice-mirroring-controller",
 	{Verb: "create", Resource: "serviceaccounts"}:                                                                               "serviceaccount-controller",
 	{Verb: "create", Resource: "configmaps"}:                                                                                    "root-ca-certificate-publisher-controller",
 	{Verb: "list", Group: "coordination.k8s.io", Resource: "leases", Namespace: "kube-node-lease"}:                              "node-lifecycle-controller",
 	{Verb: "patch", Resource: "nodes", Subresource: "status"}:                                                                   "node-lifecycle-controller taint-eviction-controller node-ipam-controller",
 	{Verb: "create", Resource: "serviceaccounts", Subresource: "token", Namespace: "kube-system", Name: "namespace-controller"}: "namespace-controller",
 	{Verb: "update", Group: "apps", Resource: "deployments", Subresource: "scale"}:                                              "horizontal-pod-autoscaler-controller",
-	{Verb: "list", Resource: "secrets"}:                                                                                         "",
+	{Verb: "list", Resource: "secrets"}:                                                                                         "serviceaccount-token-controller legacy-serviceaccount-token-cleaner-controller",
+	{Verb: "update", Resource: "secrets"}:                                                                                       "serviceaccount-token-controller",
+	{Verb: "escalate", Group: "rbac.authorization.k8s.io", Resource: "clusterroles"}:                                            "",
 }
 
 func TestEachControllerNeedsOnlyItsOwnRoles(t *testing.T) {
@@ -52,7 +54,7 @@ func TestEachControllerNeedsOnlyItsOwnRoles(t *testing.T) {
 		t.Run(controller, func(t *testing.T) {
 			install(t, "--controllers="+controller)
 			// A request that is refused fails the test when the daemon stops.
-			flags := append([]string{"--controllers=" + controller, "--midonet-api-url=" + midoNet.URL}, cluster.PodRanges...)
+			flags := slices.Concat([]string{"--controllers=" + controller, "--midonet-api-url=" + midoNet.URL}, cluster.PodRanges, env.KeyFlags())
 			start(t, nil, flags...).AwaitState(t, controller, "running", "")
 			for right, owners := range exclusive {
 				if allowed := harness.Try(env.Allowed(t.Context(), cluster.ReeveUser, right)).Must(t); allowed != slices.Contains(strings.Fields(owners), controller) {

@@ -17,6 +17,7 @@ import (
 	"github.com/reeve-k8s/reeve/staging/stockpod"
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
 	"github.com/reeve-k8s/reeve/test/internal/harness"
+	"github.com/reeve-k8s/reeve/test/internal/objects"
 )
 
 const noElection = "--leader-elect=false"
@@ -59,9 +60,15 @@ func (p plane) startStock(flags ...string) *cluster.Process {
 }
 
 // startStockAndWait returns once its quota controller is at work, which first fills a cache of every resource.
+// If it has let that go, its token controller gives the sign, which no --controllers turns off.
 func (p plane) startStockAndWait(flags ...string) *cluster.Process {
 	p.t.Helper()
 	stock, s := p.startStock(flags...), p.NewSpace(p.t)
+	if !stockpod.Command(flags).Runs([]string{"resourcequota-controller"}) {
+		s.Create("Secret/sign", objects.TokenSecret("absent", ""))
+		s.Await("Secret/sign", "", harness.Absent)
+		return stock
+	}
 	s.Create("ResourceQuota/sign", "spec: {hard: {pods: 1}}")
 	s.Await("ResourceQuota/sign", "{.status.hard.pods}", "1")
 	return stock
@@ -173,7 +180,7 @@ func TestNeverTwoWriters(t *testing.T) {
 		daemon := p.startReeve(all)
 		p.wantWaiting(daemon, "it has answered a probe")
 
-		pod := cluster.StockMirrorPod("cp-1", noElection)
+		pod := cluster.StockMirrorPod("cp-1", noElection, "--controllers=*,bootstrapsigner,tokencleaner")
 		harness.Try(p.Client.CoreV1().Pods(pod.Namespace).Create(p.t.Context(), pod, metav1.CreateOptions{})).Must(p.t)
 		defer p.RemoveMirrorPod(p.t, "cp-1")
 		p.wantWaiting(daemon, "kube-controller-manager runs it on node cp-1")
@@ -249,6 +256,9 @@ func TestStockIsCaughtWriting(t *testing.T) {
 		s.Create("Node/new", "spec: {unschedulable: true}")
 		s.Create("Pod/ready", "{metadata: {labels: {app: ready}}, spec: {nodeName: new, containers: [{name: a, image: a}]}}")
 		s.Patch("Pod/ready", "status: {podIP: 10.244.0.2}", "status")
+		s.Create("ResourceQuota/web", "spec: {hard: {secrets: 9}}")
+		s.Create("Service/db", "spec: {clusterIP: None}")
+		s.Create("Endpoints/db", "subsets: [{addresses: [{ip: 10.0.0.1}]}]")
 		doomed.Delete("Namespace/" + doomed.Name)
 		p.startStock(append([]string{noElection, "--horizontal-pod-autoscaler-sync-period=1s"}, cluster.PodRanges...)...)
 		for _, controller := range cluster.Builtin {
@@ -322,10 +332,10 @@ func TestNeverNone(t *testing.T) {
 
 	t.Log("Stock dies.")
 	stock.Kill()
-	const dead = "runs certificatesigningrequest-approving-controller, certificatesigningrequest-cleaner-controller"
+	const dead = "runs ephemeral-volume-controller, persistentvolume-attach-detach-controller"
 	p.await("status", trouble, "Nobody "+dead, "Lease has expired")
 	p.await("doctor", trouble, "nobody "+dead, "Lease has expired")
-	p.awaitSeries(full, `reeve_controller_unattended{controller="resourcequota-controller"} 1`)
+	p.awaitSeries(full, `reeve_controller_unattended{controller="ephemeral-volume-controller"} 1`)
 }
 
 func TestAStockThatShowsNothingIsMissedByItsWork(t *testing.T) {

@@ -202,6 +202,13 @@ func (c *Cluster) ServePodGroups(ctx context.Context) (bool, error) {
 	return true, c.StartAPIServer(ctx)
 }
 
+// ServeStorageVersions restarts the API server with that alpha API turned on.
+func (c *Cluster) ServeStorageVersions(ctx context.Context) error {
+	c.KillAPIServer()
+	c.moreGates, c.moreAPIs = ",StorageVersionAPI=true", "internal.apiserver.k8s.io/v1alpha1=true"
+	return c.StartAPIServer(ctx)
+}
+
 // AdmitServiceAccounts restarts the API server so that, as on a real cluster, each pod needs an account and gets its token.
 func (c *Cluster) AdmitServiceAccounts(ctx context.Context) error {
 	c.KillAPIServer()

@@ -21,6 +21,7 @@ import (
 
 const (
 	caFile           = "ca.crt"
+	caKeyFile        = "ca.key"
 	servingCertFile  = "serving.crt"
 	servingKeyFile   = "serving.key"
 	accountKeyFile   = "service-accounts.key"
@@ -29,6 +30,12 @@ const (
 
 // CAFile holds the authority that has signed every certificate in the cluster.
 func (c *Cluster) CAFile() string { return c.path(caFile) }
+
+// CAKeyFile holds that authority's key.
+func (c *Cluster) CAKeyFile() string { return c.path(caKeyFile) }
+
+// AccountKeyFile holds the key with which the API server verifies service accounts' tokens.
+func (c *Cluster) AccountKeyFile() string { return c.path(accountKeyFile) }
 
 // ServingCertFile holds a certificate for any server on loopback.
 func (c *Cluster) ServingCertFile() string { return c.path(servingCertFile) }
@@ -82,12 +89,14 @@ func newAuthority(dir string) (*authority, error) {
 		return nil, err
 	}
 	caCert, caErr := certutil.EncodeCertificates(a.cert)
+	caKey, caKeyErr := keyutil.MarshalPrivateKeyToPEM(key)
 	servingCert, servingKey, servingErr := a.issue(pkix.Name{CommonName: "localhost"}, x509.ExtKeyUsageServerAuth, inAYear())
 	accountKey, accountErr := keyutil.MakeEllipticPrivateKeyPEM()
 	frontProxyCA, _, frontProxyErr := certutil.GenerateSelfSignedCertKey("front-proxy", nil, nil)
-	err = errors.Join(caErr, servingErr, accountErr, frontProxyErr)
+	err = errors.Join(caErr, caKeyErr, servingErr, accountErr, frontProxyErr)
 	for name, content := range map[string][]byte{
-		caFile: caCert, servingCertFile: servingCert, servingKeyFile: servingKey, accountKeyFile: accountKey, frontProxyCAFile: frontProxyCA,
+		caFile: caCert, caKeyFile: caKey, servingCertFile: servingCert, servingKeyFile: servingKey,
+		accountKeyFile: accountKey, frontProxyCAFile: frontProxyCA,
 	} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, 0o600))
 	}

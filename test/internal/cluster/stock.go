@@ -13,10 +13,18 @@ import (
 var StockForTheRest = "--controllers=*,-" + strings.Join(Builtin, ",-")
 
 // StockHasLetGo tells Reeve so, where stock has no mirror pod.
-var StockHasLetGo = "--stock-controllers=*,-" + strings.Join(slices.Concat(Builtin, Gated), ",-")
+var StockHasLetGo = "--stock-controllers=*,-" + strings.Join(slices.Concat(Builtin, Gated, Keyed), ",-")
 
 // PodRanges are the flags with which either manager gives Nodes their ranges.
 var PodRanges = []string{"--allocate-node-cidrs", "--cluster-cidr=10.244.0.0/16"}
+
+// KeyFlags are the flags with which either manager signs certificates and tokens that the API server accepts.
+func (c *Cluster) KeyFlags() []string {
+	return []string{
+		"--cluster-signing-cert-file=" + c.CAFile(), "--cluster-signing-key-file=" + c.CAKeyFile(),
+		"--service-account-private-key-file=" + c.AccountKeyFile(),
+	}
+}
 
 // StartStock starts the real kube-controller-manager, as the administrator.
 func (c *Cluster) StartStock(flags ...string) (*Process, error) {

@@ -42,14 +42,21 @@ func (o *oracle) judge(change history.Change) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	meta := change.Object.(metav1.Object)
-	r := o.runs[namespacePattern.FindString(meta.GetNamespace()+"/"+meta.GetName())]
-	if r == nil {
-		return nil
+	owner := namespacePattern.FindString(meta.GetNamespace() + "/" + meta.GetName())
+	for name, r := range o.runs {
+		if name == owner || owner == "" && r.isShared(meta.GetName()) {
+			o.judgeFor(r, change)
+		}
 	}
+	return nil
+}
+
+func (o *oracle) judgeFor(r *run, change history.Change) {
+	meta := change.Object.(metav1.Object)
 	kind, namespace := change.Object.GetObjectKind().GroupVersionKind().Kind, meta.GetNamespace()
 	if kind == eventKind {
 		r.changes = append(r.changes, eventKind)
-		return nil
+		return
 	}
 	if namespace == r.space.Name {
 		namespace = ""
@@ -73,7 +80,6 @@ func (o *oracle) judge(change history.Change) error {
 			r.space.T.Errorf("%s broke %q with a write of %s in %s: %v", r.Controller, promise, key, r.space.Name, err)
 		}
 	}
-	return nil
 }
 
 // check returns an error until the run's latest step has had its outcome.

@@ -159,11 +159,11 @@ func (p *play) finish() {
 	for _, r := range p.runs {
 		wrote := false
 		for _, write := range writes {
-			if !r.owns(write) || controllerOf(write.UserAgent) != r.Controller {
+			if !r.owns(write) && !r.isShared(write.Name) || controllerOf(write.UserAgent) != r.Controller {
 				continue
 			}
 			wrote = wrote || write.Resource != "events" && write.Code < http.StatusMultipleChoices
-			if !strings.HasPrefix(write.User, "system:serviceaccount:kube-system:") {
+			if !r.AsDaemon && !strings.HasPrefix(write.User, "system:serviceaccount:kube-system:") {
 				p.t.Errorf("%s did not use its own account: %s", r.Controller, write)
 			}
 		}

@@ -5,6 +5,7 @@ package contract
 
 import (
 	"fmt"
+	"path"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -21,6 +22,11 @@ type Scenario struct {
 	Flags []string
 	// Kinds are those that the controller watches. Each in turn has its watch held back.
 	Kinds []string
+	// Shared is the one object, as "Kind/namespace/name", that the controller keeps for the whole cluster. All runs see it.
+	// Since each has it written, the suite does not show that a takeover or a restart leaves it alone.
+	Shared string
+	// AsDaemon is for a controller that has no service account.
+	AsDaemon bool
 
 	// Steps are at least two, and the first gives the controller something to write.
 	// Managers and leaders change before the last. A standby's cache stays as it was after the first.
@@ -28,6 +34,8 @@ type Scenario struct {
 	// Invariants are keyed by what they promise.
 	Invariants map[string]Invariant
 
+	// NoTakeover is for a controller that stock runs too seldom to play a step.
+	NoTakeover bool
 	// StockNeeds names controllers without which stock's does not work.
 	StockNeeds []string
 	// StockFlags go to stock alone.
@@ -35,6 +43,8 @@ type Scenario struct {
 	// StockRewrites names objects that stock writes at each start, even if it was the last to write them.
 	StockRewrites []string
 }
+
+func (s Scenario) isShared(name string) bool { return s.Shared != "" && path.Base(s.Shared) == name }
 
 // Step is one change that a user makes, and its outcome.
 type Step struct {
@@ -65,11 +75,16 @@ func OnWrite[T runtime.Object](check func(state State, old, current T) error) In
 
 // Space is the namespace in which a scenario is played once. "$NS" stands for its name, here
 // and in a Want. The scenario also owns the cluster-scoped objects whose names begin with that.
+// "$ID" stands for its five random characters.
 type Space struct {
 	harness.Space
 }
 
-func (s Space) expand(text string) string { return strings.ReplaceAll(text, "$NS", s.Name) }
+func (s Space) expand(text string) string { return expander(s.Name).Replace(text) }
+
+func expander(namespace string) *strings.Replacer {
+	return strings.NewReplacer("$NS", namespace, "$ID", strings.TrimPrefix(namespace, "test-"))
+}
 
 // Create is harness.Space's.
 func (s Space) Create(object, fields string) {

@@ -49,7 +49,7 @@ func ListEverywhere[T runtime.Object](s State) []T {
 }
 
 func (s State) check(want Want) error {
-	expand := strings.NewReplacer("$NS", s.namespace).Replace
+	expand := expander(s.namespace).Replace
 	for query, pattern := range want {
 		object, template, _ := strings.Cut(expand(query), " ")
 		have, err := s.read(object, template)

@@ -36,7 +36,7 @@ func (s *suite) takeOverAndHandBack(t *testing.T, scenarios []Scenario) {
 	third.settle()
 	for _, r := range slices.Concat(first.runs, second.runs) {
 		for _, object := range s.oracle.takeChanges(r) {
-			if object != eventKind && !slices.ContainsFunc(r.StockRewrites, func(expected string) bool { return r.space.expand(expected) == object }) {
+			if object != eventKind && object != r.Shared && !slices.ContainsFunc(r.StockRewrites, func(expected string) bool { return r.space.expand(expected) == object }) {
 				t.Errorf("Stock wrote %s at the hand-back of %s, in %s", object, r.Controller, r.space.Name)
 			}
 		}

@@ -2,6 +2,7 @@ package contract
 
 import (
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -25,7 +26,10 @@ type suite struct {
 func Run(t *testing.T, env *harness.Env, scenarios []Scenario) {
 	t.Helper()
 	s := &suite{env: env, scenarios: choose(t, scenarios), oracle: &oracle{runs: map[string]*run{}}}
-	s.history = history.Follow(t, env.Cluster, namespacePattern.MatchString, s.oracle.judge)
+	wanted := func(key string) bool {
+		return namespacePattern.MatchString(key) || slices.ContainsFunc(s.scenarios, func(s Scenario) bool { return s.isShared(path.Base(key)) })
+	}
+	s.history = history.Follow(t, env.Cluster, wanted, s.oracle.judge)
 	harness.Must(t, env.SimulateNodesThatPull(t.Context(), Pulls, SharedNode))
 
 	// This one is first, since each of its many daemons lists all that earlier plays have left.
@@ -70,7 +74,7 @@ func filter(scenarios []Scenario, keep func(Scenario) bool) []Scenario {
 }
 
 func isInStock(s Scenario) bool {
-	return slices.Contains(cluster.Builtin, s.Controller) || slices.Contains(cluster.Gated, s.Controller)
+	return !s.NoTakeover && slices.Contains(slices.Concat(cluster.Builtin, cluster.Gated, cluster.Keyed), s.Controller)
 }
 
 // commandLine returns the flags that run the scenarios' controllers, and more.

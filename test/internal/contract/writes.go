@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -22,8 +23,8 @@ const mostWrites = 60
 // runOf returns the run whose own controller has sent a write other than an event, or nil.
 func (p *play) runOf(write *http.Request) *run {
 	for _, r := range p.runs {
-		if controllerOf(write.UserAgent()) == r.Controller && strings.Contains(write.URL.Path, "/"+r.space.Name) &&
-			!strings.Contains(write.URL.Path, "/events") {
+		owned := strings.Contains(write.URL.Path, "/"+r.space.Name) || r.isShared(path.Base(write.URL.Path))
+		if controllerOf(write.UserAgent()) == r.Controller && owned && !strings.Contains(write.URL.Path, "/events") {
 			return r
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
 )
@@ -55,14 +57,23 @@ func (s *Shadow) grantReading(user string, controllers []string) {
 	kubectl := func(args ...string) { Try(c.Kubectl(tb.Context(), "", args...)).Must(tb) }
 	kubectl("apply", "-k", "build/manifests/rbac/base")
 	kubectl("apply", "-k", "build/manifests/rbac/builtin/base")
+	ctx, rbac := tb.Context(), c.Client.RbacV1()
+	subjects := []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: user}}
 	for _, controller := range controllers {
-		switch controller {
-		case "node-lifecycle-controller":
-			kubectl("create", "rolebinding", user, "--namespace=kube-node-lease", "--role=reeve:"+controller+":read", "--user="+user)
-		case "namespace-controller", "garbage-collector-controller":
-			kubectl("create", "clusterrolebinding", user, "--clusterrole=reeve:"+controller+":shadow", "--user="+user)
+		its := metav1.ListOptions{LabelSelector: "controller.reeve.dev/" + controller}
+		reads := func(role string) bool { return strings.HasSuffix(role, ":read") || strings.HasSuffix(role, ":shadow") }
+		for _, role := range Try(rbac.ClusterRoles().List(ctx, its)).Must(tb).Items {
+			if binding := (&rbacv1.ClusterRoleBinding{Subjects: subjects}); reads(role.Name) {
+				binding.GenerateName, binding.RoleRef = user, rbacv1.RoleRef{Kind: "ClusterRole", Name: role.Name}
+				Try(rbac.ClusterRoleBindings().Create(ctx, binding, metav1.CreateOptions{})).Must(tb)
+			}
 		}
-		kubectl("create", "clusterrolebinding", user+controller, "--clusterrole=reeve:"+controller+":read", "--user="+user)
+		for _, role := range Try(rbac.Roles(metav1.NamespaceAll).List(ctx, its)).Must(tb).Items {
+			if binding := (&rbacv1.RoleBinding{Subjects: subjects}); reads(role.Name) {
+				binding.GenerateName, binding.RoleRef = user, rbacv1.RoleRef{Kind: "Role", Name: role.Name}
+				Try(rbac.RoleBindings(role.Namespace).Create(ctx, binding, metav1.CreateOptions{})).Must(tb)
+			}
+		}
 	}
 	Must(tb, c.AwaitAllowed(tb.Context(), user, authorizationv1.ResourceAttributes{Verb: "watch", Group: "operator.fhivemind.io", Resource: "plants"}))
 }
@@ -95,7 +106,8 @@ func (s *Shadow) Conclude(tb testing.TB) []string {
 	Try(s.space.Kubectl(ctx, "", "--namespace", namespace, "delete", "plants", "--all")).Must(tb)
 
 	for _, request := range Try(s.space.RequestsSince(s.mark)).Must(tb) {
-		if request.User == namespace && (!slices.Contains([]string{"get", "list", "watch"}, request.Verb) || request.Code == http.StatusForbidden) {
+		reads := slices.Contains([]string{"get", "list", "watch"}, request.Verb) || request.Resource == "subjectaccessreviews"
+		if request.User == namespace && (!reads || request.Code == http.StatusForbidden) {
 			tb.Errorf("The shadow sent %s", request)
 		}
 	}

@@ -36,12 +36,17 @@ var apiVersions = map[string]string{
 
 	"DaemonSet": "apps/v1", "ControllerRevision": "apps/v1", "Job": "batch/v1", "CronJob": "batch/v1", "PersistentVolumeClaim": "v1",
 	"PodGroup": "scheduling.k8s.io/v1beta1",
+
+	"CertificateSigningRequest": "certificates.k8s.io/v1", "ClusterRole": "rbac.authorization.k8s.io/v1", "ResourceClaim": "resource.k8s.io/v1",
+	"ServiceCIDR": "networking.k8s.io/v1", "ValidatingAdmissionPolicy": "admissionregistration.k8s.io/v1",
 }
 
 // clusterScoped are the kinds that a Space reaches outside its namespace.
-var clusterScoped = sets.New("Namespace", "Node", "NodeRepair", "NodeRepairPolicy")
+var clusterScoped = sets.New("Namespace", "Node", "NodeRepair", "NodeRepairPolicy",
+	"CertificateSigningRequest", "ClusterRole", "ServiceCIDR", "ValidatingAdmissionPolicy")
 
 // Space is one test's namespace. Its objects are named "Kind/name", and written as YAML.
+// One in another namespace is "Kind/namespace/name".
 type Space struct {
 	*Env
 	T    testing.TB
@@ -71,18 +76,22 @@ func (s Space) Resource(kind string) dynamic.ResourceInterface {
 
 func (s Space) locate(object string) (dynamic.ResourceInterface, string) {
 	kind, name, _ := strings.Cut(object, "/")
+	if namespace, rest, elsewhere := strings.Cut(name, "/"); elsewhere {
+		s.Name, name = namespace, rest
+	}
 	return s.Resource(kind), name
 }
 
 // TryCreate creates an object from its fields, other than its kind and name.
 func (s Space) TryCreate(object, fields string) error {
 	s.T.Helper()
-	kind, name, _ := strings.Cut(object, "/")
+	kind, _, _ := strings.Cut(object, "/")
+	client, name := s.locate(object)
 	obj := &unstructured.Unstructured{}
 	Must(s.T, yaml.Unmarshal([]byte(fields), &obj.Object))
 	obj.SetGroupVersionKind(schema.FromAPIVersionAndKind(apiVersions[kind], kind))
 	obj.SetName(name)
-	_, err := s.Resource(kind).Create(s.T.Context(), obj, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
+	_, err := client.Create(s.T.Context(), obj, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
 	return err
 }
 
