@@ -109,7 +109,7 @@ func TestHelpAndVersion(t *testing.T) {
 	for _, want := range []string{
 		"Generic flags:", "Debugging flags:", "Secure serving flags:", "Authentication flags:", "Authorization flags:",
 		"Disruption-controller flags:", "Plant-controller flags:", "Logs flags:", "Global flags:",
-		"All controllers: cronjob-controller (cronjob), daemonset-controller (daemonset), ", "Disabled-by-default controllers: cronjob-controller, ", "(default 10262)",
+		"All controllers: bootstrap-signer-controller (bootstrapsigner), ", "Disabled-by-default controllers: bootstrap-signer-controller, ", "(default 10262)",
 	} {
 		if code != 0 || !strings.Contains(help, want) {
 			t.Errorf("--help exits with %d, or lacks %q", code, want)

@@ -107,7 +107,8 @@ func TestSwitchingFromStock(t *testing.T) {
 	s.Await("ConfigMap/kube-root-ca.crt", "{.data.ca\\.crt}", string(harness.Try(os.ReadFile(filepath.Clean(env.CAFile()))).Must(t)))
 	await(t, "doctor", fine, "Found no problem, for 3 controllers")
 	await(t, "status", fine)
-	reeve(t, "manifests --from-stock --controllers=builtin").want(t, fine, "--controllers=builtin --use-service-account-credentials", "!stay off")
+	reeve(t, "manifests --from-stock --controllers=builtin").want(t, fine,
+		"--controllers=builtin,-certificatesigningrequest-signing-controller,-serviceaccount-token-controller,-token-cleaner-controller --use-service-account-credentials", "!stay off")
 
 	setStock(t, "cp-2", "--node-monitor-grace-period=40s", newFlag)
 	await(t, "doctor", trouble, `[flag-differs] --node-monitor-grace-period is "40s" in kube-controller-manager on node cp-2, and "1h0m0s" in Reeve`, "!on node cp-1")

@@ -308,7 +308,7 @@ func TestNeverNone(t *testing.T) {
 
 	t.Log("A replica is added from the plain manifest.")
 	plain := p.startReeve()
-	const differs = "would not run cronjob-controller, daemonset-controller, deployment-controller"
+	const differs = "would not run bootstrap-signer-controller, certificatesigningrequest-approving-controller"
 	p.await("status", trouble, "The replicas differ", differs)
 	p.await("doctor", trouble, "[replicas-differ]", differs)
 

@@ -89,7 +89,7 @@ func (e *exam) lacks(ctx context.Context, obj *install.Object, shipped []*instal
 	if err != nil {
 		return nil, err
 	}
-	rules, err := e.rulesOf(ctx, binding.RoleRef, shipped)
+	rules, err := e.rulesOf(ctx, binding.RoleRef, binding.Namespace, shipped)
 	if err != nil {
 		return nil, err
 	}
@@ -102,10 +102,13 @@ func (e *exam) lacks(ctx context.Context, obj *install.Object, shipped []*instal
 }
 
 // rulesOf reads a role from the manifests or, if it is one of stock's, from the cluster.
-func (e *exam) rulesOf(ctx context.Context, ref rbacv1.RoleRef, shipped []*install.Object) ([]rbacv1.PolicyRule, error) {
+func (e *exam) rulesOf(ctx context.Context, ref rbacv1.RoleRef, namespace string, shipped []*install.Object) ([]rbacv1.PolicyRule, error) {
 	var role *rbacv1.ClusterRole
 	var err error
-	if i := slices.IndexFunc(shipped, func(obj *install.Object) bool { return obj.GetKind() == ref.Kind && obj.GetName() == ref.Name }); i >= 0 {
+	isIt := func(obj *install.Object) bool {
+		return obj.GetKind() == ref.Kind && obj.GetName() == ref.Name && (ref.Kind != "Role" || obj.GetNamespace() == namespace)
+	}
+	if i := slices.IndexFunc(shipped, isIt); i >= 0 {
 		role, err = kube.Typed[rbacv1.ClusterRole](shipped[i])
 	} else {
 		role, err = e.RbacV1().ClusterRoles().Get(ctx, ref.Name, metav1.GetOptions{})

@@ -48,15 +48,19 @@ func newDaemon(list string, more ...string) Daemon {
 
 func TestFromStock(t *testing.T) {
 	const cidrs = "--allocate-node-cidrs --cluster-cidr=10.0.0.0/8 "
+	// Stock has these off unless it has their keys, or names them.
+	const optional = ",-certificatesigningrequest-signing-controller,-serviceaccount-token-controller,-bootstrap-signer-controller,-token-cleaner-controller"
+	const keys = "--cluster-signing-cert-file=ca.crt --cluster-signing-key-file=ca.key --service-account-private-key-file=sa.key"
 	for _, test := range []struct {
 		controllers, first, second string
 		// own is given after --, and taken is what a Reeve has published.
 		own, taken string
 		want       string
 	}{
-		{controllers: "builtin", first: "--node-monitor-period=5s --kubeconfig=a --secure-port=1 --leader-elect=false", second: "--kubeconfig=b", want: "builtin,-node-ipam-controller"},
+		{controllers: "builtin", first: "--node-monitor-period=5s --kubeconfig=a --secure-port=1 --leader-elect=false", second: "--kubeconfig=b", want: "builtin,-node-ipam-controller" + optional},
+		{controllers: "builtin", first: "--controllers=*,bootstrapsigner,tokencleaner " + keys, want: "builtin,-node-ipam-controller " + keys},
 		{controllers: "builtin", first: "--allocate-node-cidrs --cluster-cidr 10.0.0.0/8", second: "--cluster_cidr=10.0.0.0/8 --allocate-node-cidrs=true",
-			want: "builtin --allocate-node-cidrs=true --cluster-cidr=10.0.0.0/8"},
+			want: "builtin" + optional + " --allocate-node-cidrs=true --cluster-cidr=10.0.0.0/8"},
 		{controllers: "podgc", first: "--cluster-cidr=10.0.0.0/8 --terminated-pod-gc-threshold=9", second: "--terminated-pod-gc-threshold=9", want: "podgc --terminated-pod-gc-threshold=9"},
 		{controllers: "plant-controller", first: "--bind-address=127.0.0.1 --profiling=false --tls-min-version VersionTLS13 --tls-cipher-suites=A --tls-cipher-suites=B -v 2",
 			want: "plant-controller --profiling=false --bind-address=127.0.0.1 --tls-cipher-suites=A --tls-cipher-suites=B --tls-min-version=VersionTLS13 --v=2"},
@@ -66,7 +70,7 @@ func TestFromStock(t *testing.T) {
 		{controllers: "builtin", first: "--allocate-node-cidrs --cluster-cidr=$(PODS)", want: "kube-controller-manager's --cluster-cidr=$(PODS) holds a variable"},
 
 		{controllers: "*,builtin", first: cidrs + "--controllers=*,-taint-eviction-controller",
-			want: "*,builtin,-taint-eviction-controller --unused-controllers=taint-eviction-controller --allocate-node-cidrs=true --cluster-cidr=10.0.0.0/8"},
+			want: "*,builtin,-taint-eviction-controller" + optional + " --unused-controllers=taint-eviction-controller --allocate-node-cidrs=true --cluster-cidr=10.0.0.0/8"},
 		{controllers: "*", first: "--controllers=*,-podgc", want: "* --unused-controllers=pod-garbage-collector-controller"},
 		{controllers: "*,podgc", first: "--controllers=*,-podgc", want: "*,podgc"},
 		{controllers: "*", first: "--controllers=*,-disruption", second: "--controllers=*", want: "*"},
