@@ -104,11 +104,12 @@ func testCatalog(rows manager.Table) string {
 	var builtin, gated, keyed, detectable, others strings.Builder
 	for _, row := range rows {
 		list := &others
-		if row.Gated() {
+		switch {
+		case row.Gated():
 			list = &gated
-		} else if row.MissingKey != nil {
+		case row.MissingKey != nil:
 			list = &keyed
-		} else if row.InStock {
+		case row.InStock:
 			list = &builtin
 		}
 		fmt.Fprintf(list, "%q,\n", row.Name)

@@ -46,7 +46,9 @@ func csrApprovingRow() manager.Descriptor {
 		ShadowedOnlyByName: true,
 		ServiceAccount:     certificateAccount,
 		Page:               "certificates.md#approving",
-		Rules:              roster.Rules{Read: rules{watchCSRs, allow("create", "authorization.k8s.io", "subjectaccessreviews")}},
+		Rules: roster.Rules{
+			Read: rules{watchCSRs, allow("create", "authorization.k8s.io", "subjectaccessreviews")},
+		},
 		Start: func(_ context.Context, cc manager.ControllerContext) (manager.Controller, error) {
 			return approver.New(approver.Config{Client: cc.ClientBuilder.Client(), Requests: signingRequests(cc)}), nil
 		},

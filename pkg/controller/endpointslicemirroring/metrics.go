@@ -39,7 +39,9 @@ func newHistogram(name, help string, firstBucket float64) *metrics.Histogram {
 }
 
 func newGauge(name, help string) *metrics.Gauge {
-	return metrics.NewGauge(&metrics.GaugeOpts{Subsystem: subsystem, Name: name, Help: help, StabilityLevel: metrics.ALPHA})
+	return metrics.NewGauge(
+		&metrics.GaugeOpts{Subsystem: subsystem, Name: name, Help: help, StabilityLevel: metrics.ALPHA},
+	)
 }
 
 // size is one Endpoints object's part of the gauges.

@@ -49,62 +49,68 @@ func TestLowering(t *testing.T) {
 	}
 }
 
+// model is one key of a quota, with the truth and the controller's view of it.
+type model struct {
+	entry                   entry
+	now                     time.Time
+	stored, exists, counted int
+	// admitted has the times of the charges whose objects are on their way, and events what the cache has yet to show.
+	admitted []time.Time
+	events   []int
+}
+
+func (m *model) deliver(n int) {
+	for _, change := range m.events[:n] {
+		if m.counted += change; change < 0 {
+			m.entry.release(number(1), m.now)
+		}
+	}
+	m.events = m.events[n:]
+}
+
+func (m *model) sync() {
+	used, _ := m.entry.plan(number(m.stored), number(m.counted), m.now, 0, func(time.Time) bool { return len(m.events) == 0 })
+	if int(used.Value()) != m.stored {
+		m.entry.wrote(used, m.entry.released)
+		m.stored = int(used.Value())
+	}
+}
+
+func (m *model) step(random *rand.Rand) {
+	m.now = m.now.Add(time.Duration(random.IntN(2000)) * time.Millisecond)
+	for len(m.admitted) > 0 && (m.now.Sub(m.admitted[0]) > 5*time.Second || random.IntN(3) == 0) {
+		if m.admitted = m.admitted[1:]; random.IntN(4) > 0 {
+			m.exists, m.events = m.exists+1, append(m.events, 1)
+		}
+	}
+	switch n := random.IntN(8); {
+	case n == 0:
+		m.stored, m.admitted = m.stored+1, append(m.admitted, m.now)
+	case n == 1 && m.exists > 0:
+		m.exists, m.events = m.exists-1, append(m.events, -1)
+	case n < 4:
+		m.deliver(random.IntN(len(m.events) + 1))
+	default:
+		m.sync()
+	}
+}
+
 // Objects are admitted, stored or lost, and deleted at random, while the controller's view lags by any amount.
 func TestNoWriteAdmitsTooMuch(t *testing.T) {
 	for seed := range uint64(200) {
-		random, now := rand.New(rand.NewPCG(seed, 0)), start
-		var (
-			e                       entry
-			stored, exists, counted int
-			admitted                []time.Time
-			events                  []int
-		)
-		deliver := func(n int) {
-			for _, change := range events[:n] {
-				if counted += change; change < 0 {
-					e.release(number(1), now)
-				}
-			}
-			events = events[n:]
-		}
-		sync := func() {
-			used, _ := e.plan(number(stored), number(counted), now, 0, func(time.Time) bool { return len(events) == 0 })
-			if int(used.Value()) != stored {
-				e.wrote(used, e.released)
-				stored = int(used.Value())
-			}
-			if stored < exists+len(admitted) {
-				t.Fatalf("Seed %d: it stores %d for %d objects, with %d on their way", seed, stored, exists, len(admitted))
-			}
-		}
+		random, m := rand.New(rand.NewPCG(seed, 0)), &model{now: start}
 		for range 300 {
-			now = now.Add(time.Duration(random.IntN(2000)) * time.Millisecond)
-			for len(admitted) > 0 && (now.Sub(admitted[0]) > 5*time.Second || random.IntN(3) == 0) {
-				if admitted = admitted[1:]; random.IntN(4) > 0 {
-					exists, events = exists+1, append(events, 1)
-				}
-			}
-			switch random.IntN(8) {
-			case 0:
-				stored, admitted = stored+1, append(admitted, now)
-			case 1:
-				if exists > 0 {
-					exists, events = exists-1, append(events, -1)
-				}
-			case 2, 3:
-				deliver(random.IntN(len(events) + 1))
-			default:
-				sync()
+			if m.step(random); m.stored < m.exists+len(m.admitted) {
+				t.Fatalf("Seed %d: it stores %d for %d objects, with %d on their way", seed, m.stored, m.exists, len(m.admitted))
 			}
 		}
-		admitted = nil
-		deliver(len(events))
+		m.deliver(len(m.events))
 		for range 3 {
-			sync()
-			now = now.Add(2 * settleTime)
+			m.sync()
+			m.now = m.now.Add(2 * settleTime)
 		}
-		if stored != exists {
-			t.Errorf("Seed %d: at rest it stores %d for %d objects", seed, stored, exists)
+		if m.stored != m.exists {
+			t.Errorf("Seed %d: at rest it stores %d for %d objects", seed, m.stored, m.exists)
 		}
 	}
 }

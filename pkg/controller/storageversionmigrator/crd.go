@@ -20,7 +20,11 @@ const (
 	migrating       = "StorageMigrating"
 )
 
-var crds = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+var crds = schema.GroupVersionResource{
+	Group:    "apiextensions.k8s.io",
+	Version:  "v1",
+	Resource: "customresourcedefinitions",
+}
 
 // crd has the fields of a CustomResourceDefinition that a migration reads or writes.
 type crd struct {

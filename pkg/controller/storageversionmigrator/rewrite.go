@@ -51,7 +51,10 @@ func (c *Controller) resolve(migration *Migration) (target, error) {
 		return target{}, err
 	}
 	// The mapper takes a singular too, and no group for any group.
-	i := slices.IndexFunc(matches, func(match schema.GroupVersionResource) bool { return match.GroupResource() == resource })
+	i := slices.IndexFunc(
+		matches,
+		func(match schema.GroupVersionResource) bool { return match.GroupResource() == resource },
+	)
 	if i < 0 {
 		err := fmt.Errorf("the API server does not serve %s", resource)
 		if c.config.Clock.Since(migration.CreationTimestamp.Time) < discoveryTime {

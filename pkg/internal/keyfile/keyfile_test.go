@@ -26,7 +26,7 @@ func TestAKeyThatIsNotUsedStillFollowsItsFile(t *testing.T) {
 		go func() { _ = keys.Follow(t.Context()) }()
 		synctest.Wait()
 		file.Store(2)
-		time.Sleep(90 * time.Second)
+		<-time.After(90 * time.Second) // on the fake clock
 		if file.Store(0); keys.Current(t.Context()) != 2 {
 			t.Error("It has not kept the last whole key")
 		}

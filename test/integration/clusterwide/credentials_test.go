@@ -56,7 +56,10 @@ func TestCredentials(t *testing.T) {
 			t.Errorf("It is %s", user)
 		}
 	})
-	t.Run("kubeadm discovers the cluster", func(t *testing.T) { testDiscovery(t) })
+	// Only conda-forge's control plane, which is the default, comes with kubeadm.
+	if !newerRelease && os.Getenv("KUBEBUILDER_ASSETS") == "" {
+		t.Run("kubeadm discovers the cluster", testDiscovery)
+	}
 	t.Run("keys follow their files", func(t *testing.T) { testRotation(t, daemon, files) })
 
 	shown := map[string]string{"the log": daemon.Log(), "an event": harness.Try(env.Kubectl(t.Context(), "", "get", "events,leases", "-A", "-o", "yaml")).Must(t)}
@@ -148,9 +151,6 @@ func testLegacyToken(s harness.Space) {
 // testDiscovery runs a phase of kubeadm join that begins with discovery, and then ends for want of kubeadm's own ConfigMap.
 func testDiscovery(t *testing.T) {
 	t.Helper()
-	if newerRelease || os.Getenv("KUBEBUILDER_ASSETS") != "" {
-		t.Skip("Only conda-forge's control plane has kubeadm.")
-	}
 	s, id, ca := env.NewSpace(t), rand.String(6), read(t, env.CAFile())
 	s.Patch(clusterInfo, fmt.Sprintf("data: {kubeconfig: %q}", fmt.Sprintf(`{apiVersion: v1, kind: Config, clusters: [{name: "", cluster: {server: %q, certificate-authority-data: %s}}]}`,
 		s.URL(), base64.StdEncoding.EncodeToString(ca))))

@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	const clusterInfo, token = "ConfigMap/kube-public/cluster-info", "Secret/kube-system/bootstrap-token-$ID"
+	const clusterInfo, token = "ConfigMap/kube-public/cluster-info", "Secret/kube-system/bootstrap-token-$ID" //nolint:gosec // these are names
 	const signature, signed = clusterInfo + " {.data.jws-kubeconfig-$ID", `[\w-]+\.\.[\w-]+`
 	add := func(s contract.Space, suffix string) {
 		s.Create(token+suffix, objects.BootstrapToken("$ID"+suffix, "0123456789abcdef", ""))
@@ -40,7 +40,7 @@ func init() {
 }
 
 func init() {
-	const token, past, future = "Secret/kube-system/$NS-", "2020-01-01T00:00:00Z", "2999-01-01T00:00:00Z"
+	const token, past, future = "Secret/kube-system/$NS-", "2020-01-01T00:00:00Z", "2999-01-01T00:00:00Z" //nolint:gosec // as above
 	add := func(s contract.Space, name, expiration string) {
 		s.Create(token+name, objects.BootstrapToken("abcdef", "0123456789abcdef", "expiration: '"+expiration+"'"))
 	}

@@ -17,7 +17,7 @@ import (
 func TestDeadline(t *testing.T) {
 	type conditions = []certificatesv1.CertificateSigningRequestCondition
 	created := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	at := func(hours time.Duration) metav1.Time { return metav1.NewTime(created.Add(hours * time.Hour)) }
+	at := func(hours int) metav1.Time { return metav1.NewTime(created.Add(time.Duration(hours) * time.Hour)) }
 	expiring := func(after time.Duration) []byte {
 		key, template := ed25519.NewKeyFromSeed(make([]byte, 32)), &x509.Certificate{NotAfter: created.Add(after)}
 		der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)

@@ -131,7 +131,10 @@ func choose(existing []*trustBundle, bundle string) (kept *trustBundle, right bo
 	holdsIt := func(object *trustBundle) bool {
 		return secretcache.BundleDigest([]byte(specField(object, "trustBundle"))) == secretcache.BundleDigest([]byte(bundle))
 	}
-	if i := slices.IndexFunc(existing, func(object *trustBundle) bool { return object.GetName() == Name(bundle) }); i >= 0 {
+	if i := slices.IndexFunc(
+		existing,
+		func(object *trustBundle) bool { return object.GetName() == Name(bundle) },
+	); i >= 0 {
 		return existing[i], holdsIt(existing[i])
 	}
 	if i := slices.IndexFunc(existing, holdsIt); i >= 0 {

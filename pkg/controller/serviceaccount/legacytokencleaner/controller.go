@@ -25,7 +25,7 @@ import (
 	"github.com/reeve-k8s/reeve/staging/worker"
 )
 
-// TrackingConfigMap, in kube-system, says since when the API server has recorded the use of tokens.
+// TrackingConfigMap is in kube-system, and says since when the API server has recorded the use of tokens.
 const TrackingConfigMap = "kube-apiserver-legacy-service-account-token-tracking"
 
 // Interval is the time between two looks at a namespace in which no token changes.
