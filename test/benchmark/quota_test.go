@@ -1,7 +1,6 @@
 package benchmark
 
 import (
-	"fmt"
 	"testing"
 	"time"
 
@@ -22,8 +21,17 @@ func (r rig) benchmarkQuota(b *testing.B) {
 		median = figure{"deletion to quota, median", "ms", 1}
 		growth = figure{"CPU for a pod that comes and goes", "ms", 1.25}
 	)
-	small := app{namespace: r.Namespace(b), name: appName(0), number: apps}
-	harness.Must(b, small.create(b.Context(), serverStore(r.Client)))
+	addPod := func(namespace string) string {
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: "counted-"}, Spec: objects.RealisticPodSpec()}
+		return harness.Try(r.Client.CoreV1().Pods(namespace).Create(b.Context(), pod, metav1.CreateOptions{})).Must(b).Name
+	}
+	small := r.Namespace(b)
+	for range podsPerApp {
+		addPod(small)
+	}
+	defer func() {
+		harness.Must(b, r.Client.CoreV1().Pods(small).DeleteCollection(b.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+	}()
 	measure := func(who contender, namespace string, pods int64) run {
 		quotas := r.Client.CoreV1().ResourceQuotas(namespace)
 		limit, plenty := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Name: "limit"}}, resource.MustParse("1Pi")
@@ -42,13 +50,12 @@ func (r rig) benchmarkQuota(b *testing.B) {
 		// Reeve lets the changes of a burst wait for each other, which is not what is measured here.
 		pace := time.NewTicker(500 * time.Millisecond)
 		defer pace.Stop()
-		cost, latencies := costOfChanges(b, quotaChanges, func(i int) []time.Duration {
+		cost, latencies := costOfChanges(b, quotaChanges, func(int) []time.Duration {
 			<-pace.C
-			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("passing-", i)}, Spec: objects.RealisticPodSpec()}
-			harness.Try(r.Client.CoreV1().Pods(namespace).Create(b.Context(), pod, metav1.CreateOptions{})).Must(b)
+			pod := addPod(namespace)
 			awaitUsed(pods + 1)
 			sent := time.Now()
-			harness.Must(b, r.Client.CoreV1().Pods(namespace).Delete(b.Context(), pod.Name, metav1.DeleteOptions{}))
+			harness.Must(b, r.Client.CoreV1().Pods(namespace).Delete(b.Context(), pod, metav1.DeleteOptions{}))
 			awaitUsed(pods)
 			return []time.Duration{time.Since(sent)}
 		}, manager.Process)
@@ -66,5 +73,5 @@ func (r rig) benchmarkQuota(b *testing.B) {
 		}
 		return result
 	})
-	report(b, []figure{growth}, repeat("10 pods", func() run { return measure(reeve, small.namespace, podsPerApp) }), large)
+	report(b, []figure{growth}, repeat("10 pods", func() run { return measure(reeve, small, podsPerApp) }), large)
 }

@@ -131,10 +131,8 @@ func choose(existing []*trustBundle, bundle string) (kept *trustBundle, right bo
 	holdsIt := func(object *trustBundle) bool {
 		return secretcache.BundleDigest([]byte(specField(object, "trustBundle"))) == secretcache.BundleDigest([]byte(bundle))
 	}
-	if i := slices.IndexFunc(
-		existing,
-		func(object *trustBundle) bool { return object.GetName() == Name(bundle) },
-	); i >= 0 {
+	hasItsName := func(object *trustBundle) bool { return object.GetName() == Name(bundle) }
+	if i := slices.IndexFunc(existing, hasItsName); i >= 0 {
 		return existing[i], holdsIt(existing[i])
 	}
 	if i := slices.IndexFunc(existing, holdsIt); i >= 0 {
