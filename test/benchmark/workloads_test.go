@@ -26,7 +26,7 @@ import (
 const jobPods, jobParallelism, daemonNodes = 2000, 200, 1000
 
 // compareWork times one piece of work under each manager. prepare returns when the manager is at work.
-func (r rig) compareWork(b *testing.B, controller, what string, prepare, work func()) {
+func (r rig) compareWork(b *testing.B, controller, what string, prepare func(), work func(contender)) {
 	b.Helper()
 	cpu, wall, writes := figure{"CPU to " + what, "s", 0.5}, figure{"wall time for that", "s", 1}, figure{"API writes for that", "", 1}
 	compare(b, []figure{cpu, wall, writes}, func(who contender) run {
@@ -35,7 +35,7 @@ func (r rig) compareWork(b *testing.B, controller, what string, prepare, work fu
 		prepare()
 		awaitIdle(b, manager.Process)
 		mark, before, began := r.Mark(b), cpuTime(b, manager.Process), time.Now()
-		work()
+		work(who)
 		result := run{wall: time.Since(began).Seconds()}
 		awaitIdleFor(b, 4, manager.Process)
 		result[cpu], result[writes] = (cpuTime(b, manager.Process) - before).Seconds(), r.countWrites(b, who, mark)
@@ -49,10 +49,17 @@ func BenchmarkJob(b *testing.B) {
 	r.compareWork(b, "job-controller", "run a Job of 2,000 pods", func() {
 		harness.Must(b, r.Client.CoreV1().Pods(namespace).DeleteCollection(b.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 		r.runJob(b, 1)
-	}, func() { r.runJob(b, jobPods) })
+	}, func(who contender) {
+		// Stock 1.34 can act on a stale cache, and run more pods than the Job asks for.
+		if succeeded := r.runJob(b, jobPods); succeeded != jobPods {
+			if fmt.Printf("%s ran %d pods\n", who, succeeded); who == reeve {
+				b.Fail()
+			}
+		}
+	})
 }
 
-func (r rig) runJob(b *testing.B, completions int32) {
+func (r rig) runJob(b *testing.B, completions int32) (succeeded int32) {
 	b.Helper()
 	job := &batchv1.Job{
 		ObjectMeta: metav1.ObjectMeta{Name: rand.String(8)},
@@ -88,9 +95,8 @@ func (r rig) runJob(b *testing.B, completions int32) {
 	harness.Try(jobs.Create(b.Context(), job, metav1.CreateOptions{})).Must(b)
 	awaitWatch(b, jobEvents, func(seen *batchv1.Job) bool { job = seen; return job.Status.CompletionTime != nil })
 	podEvents.Stop()
-	if harness.Must(b, kubelets.Wait()); job.Status.Succeeded != completions {
-		b.Fatalf("%d pods have succeeded, not %d", job.Status.Succeeded, completions)
-	}
+	harness.Must(b, kubelets.Wait())
+	return job.Status.Succeeded
 }
 
 // BenchmarkDaemonSet rolls a DaemonSet over 1,000 simulated Nodes, a tenth at a time.
@@ -123,7 +129,7 @@ func BenchmarkDaemonSet(b *testing.B) {
 	starts := 0
 	r.compareWork(b, "daemonset-controller", "roll a DaemonSet over 1,000 Nodes",
 		func() { starts++; change(fmt.Sprintf(`{"spec":{"revisionHistoryLimit":%d}}`, 100+starts)) },
-		func() {
+		func(contender) {
 			change(fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{"release":"%d"}}}}}`, starts))
 		})
 }
