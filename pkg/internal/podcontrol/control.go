@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -25,6 +26,10 @@ import (
 
 // MaxPerSync keeps one large owner from holding a worker, and from running far past a change of its size.
 const MaxPerSync = 500
+
+// onlyMetadata spares both ends the spec and the status in an answer that is not read.
+const onlyMetadata = runtime.ContentTypeProtobuf + ";as=PartialObjectMetadata;g=meta.k8s.io;v=v1," +
+	runtime.ContentTypeJSON
 
 // Control writes the pods of one kind of owner.
 type Control struct {
@@ -94,9 +99,8 @@ func (c *Control) delete(ctx context.Context, pod *podcache.Pod) (*podcache.Pod,
 
 // Patch sends a strategic merge patch.
 func (c *Control) Patch(ctx context.Context, pod *podcache.Pod, patch []byte) error {
-	_, err := c.Client.Pods(pod.Namespace).
-		Patch(ctx, pod.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{})
-	return err
+	return c.Client.RESTClient().Patch(types.StrategicMergePatchType).SetHeader("Accept", onlyMetadata).
+		Namespace(pod.Namespace).Resource("pods").Name(pod.Name).Body(patch).Do(ctx).Error()
 }
 
 // Each calls write for some pods at a time, and stops after an error other than the refusal of one.
