@@ -24,6 +24,8 @@ func controllerCatalog(rows manager.Table) string {
 			DisabledByDefault: row.DisabledByDefault,
 			ServiceAccount:    row.ServiceAccount,
 			NeverAsDaemon:     row.NeverAsDaemon,
+			OnlyByName:        row.OnlyByName,
+			OnlyFrom:          row.OnlyFrom,
 			OnlyWith:          row.OnlyWith,
 			OnlyIfServed:      row.OnlyIfServed,
 		}))
@@ -62,7 +64,7 @@ func stockFlags(row manager.Descriptor) (shared, tuning []stockFlag) {
 		switch {
 		case f.Value.Type() == "bool":
 			flag.Kind = "Switch"
-		case strings.HasSuffix(f.Name, "-file"):
+		case strings.HasSuffix(f.Name, "-file"), strings.Contains(f.Name, "-filepath-"):
 			flag.Kind = "File"
 		}
 		if strings.HasSuffix(f.Name, "-syncs") || strings.HasSuffix(f.Name, "-sync-period") {
@@ -108,7 +110,9 @@ func testCatalog(rows manager.Table) string {
 		} else if row.InStock {
 			list = &builtin
 		}
-		fmt.Fprintf(list, "%q,\n", row.Name)
+		if !row.OnlyByName {
+			fmt.Fprintf(list, "%q,\n", row.Name)
+		}
 		if len(row.Owns) > 0 {
 			fmt.Fprintf(&detectable, "%q,\n", row.Name)
 		}

@@ -8,3 +8,13 @@ func Get[T cache.Object](informer cache.TypedSharedIndexInformer[T], key cache.O
 	obj, found = item.(T)
 	return obj, found
 }
+
+// All returns, in no order, every object that informer holds.
+func All[T cache.Object](informer cache.TypedSharedIndexInformer[T]) []T {
+	items := informer.GetStore().List()
+	objects := make([]T, len(items))
+	for i, item := range items {
+		objects[i] = item.(T)
+	}
+	return objects
+}

@@ -28,3 +28,8 @@ func NewByKeys[T Object](
 func (x *ByKeys[T]) Under(key string) []T {
 	return lookUp(x.indexer, x.name, key)
 }
+
+// Keys returns, in no order, all keys under which an object is filed.
+func (x *ByKeys[T]) Keys() []string {
+	return x.indexer.ListIndexFuncValues(x.name)
+}

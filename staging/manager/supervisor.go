@@ -170,7 +170,7 @@ func (s *supervisor) outdated(inst *instance) bool {
 
 // serves reports whether the API server has what a gated controller needs.
 func (m *manager) serves(row Descriptor) bool {
-	return !row.Gated() || m.catalog.NewView().Require(row.OnlyIfServed) == nil
+	return !row.Gated() || m.catalog.NewView().Require(row.OnlyIfServed) == nil && row.InRelease(m.catalog.NewView().Release())
 }
 
 // disableIfUnserved turns a gated controller off for as long as it has no job, and reports whether it has.
@@ -180,8 +180,16 @@ func (s *supervisor) disableIfUnserved() (disabled bool) {
 	}
 	s.replaceCaches(nil)
 	s.ready.Store(true)
-	s.record.Enter(status.Disabled, "the API server does not serve "+s.row.OnlyIfServed.GroupResource().String())
+	s.record.Enter(status.Disabled, s.lack(s.row))
 	return true
+}
+
+// lack says why a gated controller has no job.
+func (m *manager) lack(row Descriptor) string {
+	if !row.InRelease(m.catalog.NewView().Release()) {
+		return "the API server does not serve what it needs before Kubernetes " + row.OnlyFrom
+	}
+	return "the API server does not serve " + row.OnlyIfServed.GroupResource().String()
 }
 
 // start calls the start function, and starts its informers if it succeeds.

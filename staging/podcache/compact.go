@@ -14,7 +14,7 @@ import (
 )
 
 // compactInputs are the fields that Compact reads. No other is decoded, so add to both together.
-var compactInputs = prune.Only(reflect.TypeFor[corev1.Pod](), strings.Fields(`
+var compactInputs = prune.Only(reflect.TypeFor[corev1.Pod](), strings.Fields(storageInputs+`
 	metadata.name metadata.namespace metadata.uid metadata.resourceVersion metadata.generation
 	metadata.creationTimestamp metadata.deletionTimestamp metadata.deletionGracePeriodSeconds
 	metadata.labels metadata.annotations metadata.ownerReferences metadata.finalizers
@@ -40,6 +40,7 @@ func Compact(pod *corev1.Pod, annotations []string) *Pod {
 	compact.readSpec(&pod.Spec)
 	compact.readStatus(pod)
 	compact.readOutcome(pod)
+	compact.Storage = storageOf(pod)
 	return compact
 }
 

@@ -30,6 +30,8 @@ type Pod struct {
 	Requests []Request
 	// Scheduling is nil if it would be empty.
 	Scheduling *Scheduling
+	// Storage is nil for a pod that uses neither persistent volumes nor devices.
+	Storage *Storage
 
 	Phase corev1.PodPhase
 	// IPs are the addresses in status.podIPs.
@@ -113,6 +115,7 @@ func (p *Pod) DeepCopyObject() runtime.Object {
 	if p.Scheduling != nil {
 		clone.Scheduling = new(*p.Scheduling)
 	}
+	clone.Storage = p.Storage.deepCopy()
 	if p.Outcome != nil {
 		clone.Outcome = new(*p.Outcome)
 		clone.Outcome.Exits, clone.Outcome.Conditions = slices.Clone(p.Outcome.Exits), slices.Clone(p.Outcome.Conditions)

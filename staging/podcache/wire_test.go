@@ -54,6 +54,10 @@ func randomPods(n int) []corev1.Pod {
 				},
 			}}
 		})
+		for j := range pod.Spec.Volumes {
+			often(func() { pod.Spec.Volumes[j].PersistentVolumeClaim = nil })
+			often(func() { pod.Spec.Volumes[j].Ephemeral = nil })
+		}
 		for j, kind := range []corev1.PodConditionType{corev1.PodReady, corev1.DisruptionTarget}[:len(pod.Status.Conditions)] {
 			often(func() { pod.Status.Conditions[j].Type, pod.Status.Conditions[j].Status = kind, statuses[r.Intn(2)] })
 		}

@@ -8,6 +8,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/version"
 )
 
 // BuiltinGroup names every controller that kube-controller-manager also has.
@@ -42,6 +43,10 @@ type Row[Start any] struct {
 	OnlyIfServed schema.GroupVersionResource
 	// Owns lists fields that no other part of stock writes. If stock changes one, it runs the controller.
 	Owns []Fields
+	// OnlyFrom adds to OnlyIfServed the first release, as in "1.36", whose stock runs the controller by default.
+	OnlyFrom string
+	// OnlyByName keeps one of stock's out of the group "builtin", since few clusters run it.
+	OnlyByName bool
 
 	// Rules and Page are for generating manifests and a manual. The manager does not read them.
 	Rules Rules
@@ -91,9 +96,14 @@ func (r Row[Start]) Gated() bool { return !r.OnlyIfServed.Empty() }
 // Account returns the name of the controller's ServiceAccount.
 func (r Row[Start]) Account() string { return cmp.Or(r.ServiceAccount, r.Name) }
 
+// InRelease reports whether a release of Kubernetes is new enough for the controller.
+func (r Row[Start]) InRelease(release *version.Version) bool {
+	return r.OnlyFrom == "" || release != nil && release.AtLeast(version.MustParseMajorMinor(r.OnlyFrom))
+}
+
 // GroupName returns the controller's group in --controllers, if it has one.
 func (r Row[Start]) GroupName() string {
-	if r.InStock {
+	if r.InStock && !r.OnlyByName {
 		return BuiltinGroup
 	}
 	return r.Group

@@ -135,7 +135,7 @@ func (c Controllers) Runs(names []string) bool {
 			return true
 		}
 	}
-	return slices.Contains(c, "*")
+	return slices.Contains(c, "*") && !outsideWildcard(names[0])
 }
 
 // Without turns a controller off, and keeps the entries about all others.

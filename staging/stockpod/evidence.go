@@ -188,7 +188,9 @@ func (e Evidence) Unattended(duties Duties) []Unattended {
 	for _, names := range duties.Shared {
 		switch answer, reason := e.Runs(names); answer {
 		case No:
-			note(names[0], reason)
+			if e.Expects(names) {
+				note(names[0], reason)
+			}
 		case Yes:
 			noted[names[0]] = true
 		case NoTrace, Unknown:

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"sync/atomic"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/reeve-k8s/reeve/staging/internal/informers"
 	"github.com/reeve-k8s/reeve/staging/internal/shadow"
 )
 
@@ -49,4 +51,11 @@ func (s *Sync) Blinded() error {
 		return *err
 	}
 	return nil
+}
+
+// NoteWrite raises the floor of the sync's key to a write that did not carry its context.
+func NoteWrite(ctx context.Context, resource schema.GroupResource, resourceVersion string) {
+	if sync := syncOf(ctx); sync != nil && sync.floors.covers(resource) {
+		sync.floors.raise(sync.key, resource, informers.Floor{Version: informers.ParseRevision(resourceVersion)})
+	}
 }

@@ -108,7 +108,7 @@ func (d *Daemon) keepOff(stock Stock) error {
 			return on || slices.Contains(r.Dropped, row.Name)
 		})
 		named := slices.ContainsFunc(row.Words(), func(word string) bool { return slices.Contains(d.Controllers, word) })
-		return (!turnedOn(row) || !hasJob(row)) && !taken && !named
+		return (!turnedOn(row) || !hasJob(row)) && !taken && !named && !row.OnlyByName
 	})
 	for _, row := range off.Where(func(row controllers.Row) bool { return d.Set.Has(row.Name) }) {
 		d.Controllers = append(d.Controllers, "-"+row.Name)

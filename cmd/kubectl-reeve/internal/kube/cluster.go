@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -82,6 +83,19 @@ func (c *Cluster) Serves(ctx context.Context, resource schema.GroupVersionResour
 		return false, nil
 	}
 	return slices.ContainsFunc(list.APIResources, func(served metav1.APIResource) bool { return served.Name == resource.Resource }), err
+}
+
+// Release returns the API server's version.
+func (c *Cluster) Release() (*version.Version, error) {
+	info, err := c.Discovery().ServerVersion()
+	if err != nil {
+		return nil, err
+	}
+	release, err := version.ParseGeneric(info.GitVersion)
+	if err != nil {
+		return nil, fmt.Errorf("reading the server's version: %w", err)
+	}
+	return release, nil
 }
 
 // Describe puts an error from the API server, or from the way to it, in one line.

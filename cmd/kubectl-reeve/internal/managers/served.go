@@ -22,7 +22,15 @@ func ReadServed(ctx context.Context, c *kube.Cluster) (s Served, _ error) {
 			s.gated = append(s.gated, row)
 		}
 	}
-	return s, nil
+	err := s.dropUnreleased(c)
+	return s, err
+}
+
+// dropUnreleased leaves out the controllers that the server is too old for.
+func (s *Served) dropUnreleased(c *kube.Cluster) error {
+	release, err := c.Release()
+	s.gated = s.gated.Where(func(row controllers.Row) bool { return row.InRelease(release) })
+	return err
 }
 
 // Serves reports whether a controller exists here. Stock refuses to start if --controllers names one that it lacks.

@@ -55,7 +55,8 @@ func (s Survey) Needed() controllers.Set {
 	return controllers.All().InStock().Where(func(row controllers.Row) bool {
 		hasJob := row.OnlyWith == "" || s.Stock.HasSwitch(row.OnlyWith) ||
 			slices.ContainsFunc(s.Reeves, func(r Reeve) bool { return r.Settings[row.OnlyWith] == "true" })
-		return hasJob && s.Serves(row) && !s.unused(row.Name)
+		expected := s.Stock.Expects(row.Words()) || slices.ContainsFunc(s.Reeves, func(r Reeve) bool { return r.Runs(row.Name) })
+		return hasJob && expected && s.Serves(row) && !s.unused(row.Name)
 	})
 }
 
