@@ -39,7 +39,8 @@ To [take over](builtin.md#taking-over) the whole group builtin, add this to the 
 
 %s
 
-Where [PodGroups](podgroups.md) are served, also add ,-podgroup-protection-controller.
+Where [PodGroups](podgroups.md) are served, also add ,-podgroup-protection-controller. From Kubernetes 1.36 on, add
+,-device-taint-eviction-controller, and where [pool status](devices.md#pool-status) is served, ,-resourcepoolstatusrequest-controller.
 `
 
 func controllerReference(rows manager.Table) string {
@@ -51,7 +52,7 @@ func controllerReference(rows manager.Table) string {
 		}
 		fmt.Fprintf(&all, "| [%s](%s) | %s | %s | %s | %s |\n",
 			code(row.Name), row.Page, code(row.Aliases...), code(row.GroupName()), byDefault, code(row.Account()))
-		if row.InStock && !row.Gated() {
+		if row.InStock && !row.Gated() && !row.OnlyByName {
 			off.WriteString(",-" + row.Name)
 		}
 		var names []string

@@ -36,3 +36,10 @@ rules:
   - {apiGroups: ["custom.metrics.k8s.io"], resources: ["*"], verbs: ["get"]}
   - {apiGroups: ["external.metrics.k8s.io"], resources: ["*"], verbs: ["list"]}
   - {apiGroups: ["scheduling.k8s.io"], resources: ["podgroups"], verbs: ["get", "list", "watch"]}
+  - {apiGroups: [""], resources: ["persistentvolumeclaims", "persistentvolumes", "pods"], verbs: ["get", "list", "watch"]}
+  - {apiGroups: ["storage.k8s.io"], resources: ["storageclasses"], verbs: ["get", "list", "watch"]}
+  - {apiGroups: ["storage.k8s.io"], resources: ["csidrivers", "volumeattachments"], verbs: ["get", "list", "watch"]}
+  - {apiGroups: ["storage.k8s.io"], resources: ["volumeattributesclasses"], verbs: ["get", "list", "watch"]}
+  - {apiGroups: ["resource.k8s.io"], resources: ["resourceclaims", "resourceclaimtemplates"], verbs: ["get", "list", "watch"]}
+  - {apiGroups: ["resource.k8s.io"], resources: ["devicetaintrules", "resourceclaims", "resourceslices"], verbs: ["get", "list", "watch"]}
+  - {apiGroups: ["resource.k8s.io"], resources: ["devicetaintrules", "resourceclaims", "resourcepoolstatusrequests", "resourceslices"], verbs: ["get", "list", "watch"]}

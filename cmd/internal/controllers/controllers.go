@@ -26,6 +26,14 @@ const (
 	RootCAPublisher      = "root-ca-certificate-publisher-controller"
 )
 
+// The names of that kind among the controllers of volumes and devices.
+const (
+	VolumeBinder        = "persistentvolume-binder-controller"
+	AttachDetach        = "persistentvolume-attach-detach-controller"
+	ResourceClaim       = "resourceclaim-controller"
+	DeviceTaintEviction = "device-taint-eviction-controller"
+)
+
 // MidoNetGroup stands for the six MidoNet controllers.
 const MidoNetGroup = "midonet"
 

@@ -9,6 +9,8 @@ const (
 	ServiceAccounts = "use-service-account-credentials"
 	// CronJobZone stands for the time zone of stock's process. It is published for doctor.
 	CronJobZone = "cronjob-default-time-zone"
+	// HostPathProvisioner is refused if it is on.
+	HostPathProvisioner = "enable-hostpath-provisioner"
 )
 
 // general lists the flags of the whole daemon that are carried over: pace, hardening and logs. The

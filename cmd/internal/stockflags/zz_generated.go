@@ -27,6 +27,17 @@ var Shared = []Flag{
 	{Name: "horizontal-pod-autoscaler-tolerance", Controller: "horizontal-pod-autoscaler-controller", Default: "0.1"},
 	{Name: "horizontal-pod-autoscaler-cpu-initialization-period", Controller: "horizontal-pod-autoscaler-controller", Default: "5m0s"},
 	{Name: "horizontal-pod-autoscaler-initial-readiness-delay", Controller: "horizontal-pod-autoscaler-controller", Default: "30s"},
+	{Name: "enable-dynamic-provisioning", Kind: "Switch", Controller: "persistentvolume-binder-controller", Default: "true"},
+	{Name: "enable-hostpath-provisioner", Kind: "Switch", Controller: "persistentvolume-binder-controller", Default: "false"},
+	{Name: "flex-volume-plugin-dir", Controller: "persistentvolume-binder-controller", Default: "/usr/libexec/kubernetes/kubelet-plugins/volume/exec/"},
+	{Name: "pv-recycler-pod-template-filepath-nfs", Kind: "File", Controller: "persistentvolume-binder-controller"},
+	{Name: "pv-recycler-minimum-timeout-nfs", Controller: "persistentvolume-binder-controller", Default: "300"},
+	{Name: "pv-recycler-increment-timeout-nfs", Controller: "persistentvolume-binder-controller", Default: "30"},
+	{Name: "pv-recycler-pod-template-filepath-hostpath", Kind: "File", Controller: "persistentvolume-binder-controller"},
+	{Name: "pv-recycler-minimum-timeout-hostpath", Controller: "persistentvolume-binder-controller", Default: "60"},
+	{Name: "pv-recycler-timeout-increment-hostpath", Controller: "persistentvolume-binder-controller", Default: "30"},
+	{Name: "disable-force-detach-on-timeout", Kind: "Switch", Controller: "persistentvolume-attach-detach-controller", Default: "false"},
+	{Name: "disable-attach-detach-reconcile-sync", Kind: "Switch", Controller: "persistentvolume-attach-detach-controller", Default: "false"},
 }
 
 // tuning lists the controllers' other flags. The two programs' defaults may differ.
@@ -47,4 +58,9 @@ var tuning = []Flag{
 	{Name: "namespace-sync-period", Controller: "namespace-controller"},
 	{Name: "concurrent-horizontal-pod-autoscaler-syncs", Controller: "horizontal-pod-autoscaler-controller"},
 	{Name: "horizontal-pod-autoscaler-sync-period", Controller: "horizontal-pod-autoscaler-controller"},
+	{Name: "pvclaimbinder-sync-period", Controller: "persistentvolume-binder-controller"},
+	{Name: "attach-detach-reconcile-sync-period", Controller: "persistentvolume-attach-detach-controller"},
+	{Name: "concurrent-ephemeralvolume-syncs", Controller: "ephemeral-volume-controller"},
+	{Name: "concurrent-resourceclaim-syncs", Controller: "resourceclaim-controller"},
+	{Name: "concurrent-device-taint-eviction-syncs", Controller: "device-taint-eviction-controller"},
 }

@@ -41,6 +41,8 @@ func Controllers() manager.Table {
 			podAutoscalerRow(),
 			podGroupProtectionRow(),
 		},
+		volumeRows(),
+		deviceRows(),
 	)
 }
 

@@ -48,6 +48,14 @@ func Gone(err error, name string) bool {
 	return (apierrors.IsNotFound(err) || apierrors.IsConflict(err)) && subject(err).Name == name
 }
 
+// StaleIfGone returns ErrStale for a write that has failed because the named object is no more, and otherwise err.
+func StaleIfGone(err error, name string) error {
+	if apierrors.IsNotFound(err) && subject(err).Name == name {
+		return ErrStale
+	}
+	return err
+}
+
 // subject is the object that an answer is about, which for a webhook's need not be the request's.
 func subject(err error) metav1.StatusDetails {
 	if answer, ok := errors.AsType[*apierrors.StatusError](err); ok {

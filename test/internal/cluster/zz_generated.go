@@ -25,11 +25,21 @@ var Builtin = []string{
 	"root-ca-certificate-publisher-controller",
 	"ttl-controller",
 	"horizontal-pod-autoscaler-controller",
+	"persistentvolume-binder-controller",
+	"persistentvolume-attach-detach-controller",
+	"persistentvolume-expander-controller",
+	"ephemeral-volume-controller",
+	"persistentvolume-protection-controller",
+	"persistentvolumeclaim-protection-controller",
+	"volumeattributesclass-protection-controller",
+	"resourceclaim-controller",
 }
 
 // Gated names the others of stock's that Reeve has. They are off unless a feature gate is on.
 var Gated = []string{
 	"podgroup-protection-controller",
+	"device-taint-eviction-controller",
+	"resourcepoolstatusrequest-controller",
 }
 
 // Detectable names the controllers that stop when stock writes a field that they own.
@@ -50,6 +60,8 @@ var Detectable = []string{
 	"root-ca-certificate-publisher-controller",
 	"ttl-controller",
 	"horizontal-pod-autoscaler-controller",
+	"persistentvolume-binder-controller",
+	"persistentvolume-attach-detach-controller",
 }
 
 // AddOns names Reeve's other controllers.

@@ -103,6 +103,11 @@ var (
 		{"what Plants publish", (*exam).plantExposure},
 		{"game servers' routes", (*exam).gameServerRoutes},
 		{"who runs each controller", (*exam).unattended},
+		{"host-path volumes", (*exam).hostPaths},
+		{"Flex volumes", (*exam).flexVolumes},
+		{"the VolumeAttachments", (*exam).orphanedAttachments},
+		{"the PodGroups' claims", (*exam).groupClaims},
+		{"the DeviceTaintRules", (*exam).olderTaintRules},
 		{"the budgets", (*exam).budgets},
 		{"the node repair policies", (*exam).repairPolicies},
 	}
@@ -174,12 +179,8 @@ func newExam(ctx context.Context, c *kube.Cluster, o Options) (*exam, error) {
 		return nil, err
 	}
 	e.named = controllers.ChooseNamed(list)
-	info, err := c.Discovery().ServerVersion()
-	if err != nil {
+	if e.release, err = c.Release(); err != nil {
 		return nil, err
-	}
-	if e.release, err = version.ParseGeneric(info.GitVersion); err != nil {
-		return nil, fmt.Errorf("reading the server's version: %w", err)
 	}
 	if e.Survey, err = managers.Take(ctx, c); err != nil {
 		return nil, err

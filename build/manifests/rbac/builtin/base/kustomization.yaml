@@ -6,21 +6,32 @@ resources:
   - cronjob-controller.yaml
   - daemonset-controller.yaml
   - deployment-controller.yaml
+  - device-taint-eviction-controller.yaml
   - endpoints-controller.yaml
   - endpointslice-controller.yaml
+  - ephemeral-volume-controller.yaml
   - garbage-collector-controller.yaml
   - horizontal-pod-autoscaler-controller.yaml
   - job-controller.yaml
   - namespace-controller.yaml
   - node-ipam-controller.yaml
   - node-lifecycle-controller.yaml
+  - persistentvolume-attach-detach-controller.yaml
+  - persistentvolume-binder-controller.yaml
+  - persistentvolume-expander-controller.yaml
+  - persistentvolume-protection-controller.yaml
+  - persistentvolumeclaim-protection-controller.yaml
   - pod-garbage-collector-controller.yaml
   - podgroup-protection-controller.yaml
   - replicaset-controller.yaml
   - replicationcontroller-controller.yaml
+  - resourceclaim-controller.yaml
+  - resourcepoolstatusrequest-controller.yaml
   - root-ca-certificate-publisher-controller.yaml
+  - selinux-warning-controller.yaml
   - serviceaccount-controller.yaml
   - statefulset-controller.yaml
   - taint-eviction-controller.yaml
   - ttl-after-finished-controller.yaml
   - ttl-controller.yaml
+  - volumeattributesclass-protection-controller.yaml
