@@ -15,7 +15,7 @@ slowest = $(if $(filter ./...,$(TESTS)),./test/integration/plugin ./test/integra
 # $(call tool,NAME) is the path of a pinned tool, which Go builds on first use.
 tool = "$$(go -C hack/tools tool -n $(1))"
 
-.PHONY: help build release demo sandbox test test-1.37 test-without-floors simulate soak test-system test-long conformance bench verify generate control-plane
+.PHONY: help build release demo sandbox test test-1.37 test-without-floors simulate soak test-storage test-system test-long conformance bench verify generate control-plane
 
 help: ## List these targets.
 	@awk -F ':.*## ' '/^[a-z0-9.-]+:.*## / { printf "  make %-20s %s\n", $$1, $$2 }' Makefile
@@ -50,6 +50,10 @@ simulate: ## Play seeded histories of node repair on a fake clock. SEED and HIST
 
 soak: control-plane ## Play faults against two busy daemons for 30 minutes.
 	SOAK_MINUTES=$${SOAK_MINUTES:-30} go test -count=1 -v -timeout 0 -run '^TestChaos$$' ./test/integration/chaos
+
+test-storage: control-plane ## Test volumes with the real scheduler, provisioner and resizer, and check that each invariant can fail.
+	go test -tags system -race -count=1 -run '^TestWith' ./test/integration/storage $(TEST_FLAGS)
+	hack/test-without-defences.sh
 
 test-system: control-plane ## Run the tests that need Linux namespaces and more programs.
 	hack/test-system.sh $(TEST_FLAGS)

@@ -51,6 +51,7 @@ func (w *world) createWorkloads() {
 	w.Create("HorizontalPodAutoscaler/empty", "spec: {maxReplicas: 1, scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: empty}}")
 	w.Create("CronJob/often", "spec: {schedule: '@every 10s', jobTemplate: {spec: {completions: 0, ttlSecondsAfterFinished: 0, "+
 		"template: {spec: {restartPolicy: Never, containers: [{name: app, image: v0}]}}}}}")
+	w.createStorage()
 	w.Create("Plant/"+plant, "spec: {image: v0, host: plant.example.com}")
 	w.Create("NodeRepairPolicy/"+repaired, fmt.Sprintf(`spec: {nodeSelector: {matchLabels: {pool: %[1]s}}, provider: {aws: {groups: [%[1]s]}},
 		unhealthyConditions: [{type: %[2]s, status: "True", for: 1s}, {type: Ready, status: Unknown, for: 1s}],

@@ -17,7 +17,9 @@ var (
 	scenarios []contract.Scenario
 )
 
-func TestMain(m *testing.M) { harness.Main(m, &env, cluster.BuiltinServiceAccounts, addPodGroups) }
+func TestMain(m *testing.M) {
+	harness.Main(m, &env, cluster.BuiltinServiceAccounts, addPodGroups, addDevices)
+}
 
 func TestEachBuiltinControllerHasAScenario(t *testing.T) {
 	for _, name := range cluster.Builtin {

@@ -17,6 +17,7 @@ import (
 	"github.com/reeve-k8s/reeve/staging/stockpod"
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
 	"github.com/reeve-k8s/reeve/test/internal/harness"
+	"github.com/reeve-k8s/reeve/test/internal/objects"
 )
 
 const noElection = "--leader-elect=false"
@@ -250,6 +251,9 @@ func TestStockIsCaughtWriting(t *testing.T) {
 		s.Create("Pod/ready", "{metadata: {labels: {app: ready}}, spec: {nodeName: new, containers: [{name: a, image: a}]}}")
 		s.Patch("Pod/ready", "status: {podIP: 10.244.0.2}", "status")
 		doomed.Delete("Namespace/" + doomed.Name)
+		s.Create("PersistentVolume/disk", objects.Volume("", "1Gi", objects.NFS))
+		s.Patch("Node/new", "metadata: {annotations: {volumes.kubernetes.io/controller-managed-attach-detach: 'true'}}")
+		s.Create("Pod/disk", "spec: {nodeName: new, containers: [{name: a, image: a}], volumes: [{name: a, "+objects.ISCSI("a")+"}]}")
 		p.startStock(append([]string{noElection, "--horizontal-pod-autoscaler-sync-period=1s"}, cluster.PodRanges...)...)
 		for _, controller := range cluster.Builtin {
 			if !slices.Contains(cluster.Detectable, controller) {

@@ -1,0 +1,134 @@
+package storage
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/reeve-k8s/reeve/test/internal/fakestorage"
+)
+
+func terminated(pod *corev1.Pod) bool {
+	running := slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.State.Running != nil })
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed || pod.DeletionTimestamp != nil && !running
+}
+
+// needs returns the places that a pod wants, and whether all of its claims are bound.
+func (o *oracle) needs(pod *corev1.Pod) (places sets.Set[place], resolved bool) {
+	places, resolved = sets.New[place](), true
+	for _, source := range pod.Spec.Volumes {
+		if source.PersistentVolumeClaim == nil || terminated(pod) || pod.Spec.NodeName == "" {
+			continue
+		}
+		claim := o.claims.get(pod.Namespace, source.PersistentVolumeClaim.ClaimName)
+		if claim == nil || claim.Status.Phase != corev1.ClaimBound {
+			resolved = false
+		} else if disk := o.disks[claim.Spec.VolumeName]; disk.Name != "" {
+			places.Insert(place{disk.Name, pod.Spec.NodeName})
+		}
+	}
+	return places, resolved
+}
+
+func (o *oracle) noteNeeds(pod *corev1.Pod) {
+	places, _ := o.needs(pod)
+	o.wanted[pod.UID] = places.Union(o.wanted[pod.UID])
+}
+
+func (o *oracle) notePod(old, pod *corev1.Pod) error {
+	if pod != nil && !terminated(pod) {
+		o.noteNeeds(pod)
+		return nil
+	} else if old == nil {
+		return nil
+	}
+	for at := range o.wanted[old.UID] {
+		o.ended[at]++
+	}
+	delete(o.wanted, old.UID)
+	if volume, isRecycler := strings.CutPrefix(old.Name, "recycler-for-"); isRecycler && pod != nil && pod.Status.Phase == corev1.PodSucceeded {
+		o.scrubbed.Insert(volume)
+	}
+	return nil
+}
+
+func (o *oracle) isWanted(at place) bool {
+	for _, pod := range o.pods {
+		if places, _ := o.needs(pod); pod.Spec.NodeName == at.node && places.Has(at) {
+			return true
+		}
+	}
+	return false
+}
+
+func lists(node *corev1.Node, disk corev1.UniqueVolumeName) bool {
+	return node != nil && slices.ContainsFunc(node.Status.VolumesAttached, func(entry corev1.AttachedVolume) bool { return entry.Name == disk })
+}
+
+func (o *oracle) diskOf(attachment *storagev1.VolumeAttachment) fakestorage.Disk {
+	if name := attachment.Spec.Source.PersistentVolumeName; name != nil {
+		return o.disks[*name]
+	}
+	return fakestorage.Disk{}
+}
+
+func (o *oracle) usable(disk fakestorage.Disk, node string) bool {
+	attachment := o.attachments.get("", disk.Attachment(node))
+	return attachment != nil && attachment.Status.Attached && attachment.DeletionTimestamp == nil
+}
+
+// judgeExclusive is for a disk that has just been given to a Node.
+func (o *oracle) judgeExclusive(disk fakestorage.Disk, node string, attachmentsToo bool) (err error) {
+	for _, other := range o.nodes {
+		err = errors.Join(err, broken(4, disk.Exclusive && other.Name != node && lists(other, disk.Name), "%s is on %s too", disk.Name, other.Name))
+	}
+	for _, other := range o.attachments {
+		at := other.Spec.NodeName
+		abandoned := other.DeletionTimestamp != nil && other.Status.DetachError != nil && (o.fenced[at] || o.nodes.get("", at) == nil)
+		second := attachmentsToo && disk.Exclusive && o.diskOf(other) == disk && at != node && !abandoned
+		err = errors.Join(err, broken(4, second, "%s has an attachment for %s too", disk.Name, at))
+	}
+	return err
+}
+
+func (o *oracle) judgeNode(old, node *corev1.Node) (err error) {
+	if node == nil || old == nil {
+		return nil
+	}
+	o.fenced[node.Name] = slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeOutOfService })
+	for _, entry := range node.Status.VolumesAttached {
+		if disk := o.disks[string(entry.Name)]; !lists(old, entry.Name) {
+			err = errors.Join(err, o.judgeExclusive(disk, node.Name, false),
+				broken(5, disk.Handle != "" && !o.usable(disk, node.Name), "%s is listed, and not attached", disk.Name))
+		}
+	}
+	for _, entry := range old.Status.VolumesAttached {
+		disk := o.disks[string(entry.Name)]
+		// An entry that has lost its attachment is only put right.
+		if lists(node, entry.Name) || disk.Handle != "" && !o.usable(disk, node.Name) {
+			continue
+		}
+		inUse := slices.Contains(node.Status.VolumesInUse, entry.Name)
+		err = errors.Join(err, broken(6, inUse && !o.fenced[node.Name], "%s is unlisted while it is in use", entry.Name),
+			broken(6, inUse && o.isWanted(place{disk.Name, node.Name}), "%s is taken from a pod that wants it", entry.Name))
+	}
+	return err
+}
+
+func (o *oracle) judgeAttachment(old, attachment *storagev1.VolumeAttachment) error {
+	if old == nil {
+		return o.judgeExclusive(o.diskOf(attachment), attachment.Spec.NodeName, true)
+	}
+	at := place{o.diskOf(old).Name, old.Spec.NodeName}
+	if old.DeletionTimestamp != nil || attachment != nil && attachment.DeletionTimestamp == nil || old.Annotations[byHand] != "" || at.disk == "" {
+		return nil
+	}
+	// A pod that comes after the decision may lose the race. But then another must have left, for there to be a decision.
+	o.ended[at]--
+	return errors.Join(broken(6, lists(o.nodes.get("", at.node), at.disk), "%s is detached while it is listed", at.disk),
+		broken(6, o.isWanted(at) && o.ended[at] < 0, "%s is detached while it is wanted", at.disk))
+}

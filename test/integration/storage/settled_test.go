@@ -1,0 +1,177 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/reeve-k8s/reeve/test/internal/fakestorage"
+	"github.com/reeve-k8s/reeve/test/internal/harness"
+)
+
+// settle waits until the world's objects leave nothing for a controller or a fake to do, and describes them.
+func (w world) settle() (state []string) {
+	w.T.Helper()
+	harness.Eventually(w.T, func(ctx context.Context) error {
+		if err := w.history.CatchUp(ctx); err != nil {
+			return err
+		}
+		o := w.oracle
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		state = w.describe()
+		return errors.Join(w.unsettledClaims(), w.unsettledVolumes(), w.unsettledPods(), w.unsettledNodes())
+	})
+	return state
+}
+
+func (w world) has(obj metav1.Object) bool {
+	return obj.GetNamespace() == w.Name || strings.HasPrefix(obj.GetName(), w.Name)
+}
+
+func pending(when bool, format string, args ...any) error {
+	if when {
+		return fmt.Errorf(format, args...)
+	}
+	return nil
+}
+
+func (w world) unsettledClaims() (err error) {
+	o := w.oracle
+	for _, claim := range o.claims {
+		if !w.has(claim) {
+			continue
+		}
+		servable := strings.HasSuffix(*claim.Spec.StorageClassName, "-dynamic")
+		for _, volume := range o.volumes {
+			servable = servable || (volume.Spec.ClaimRef == nil || claimUID(volume) == claim.UID) && fits(volume, claim)
+		}
+		terminating := claim.DeletionTimestamp != nil
+		err = errors.Join(err, pending(terminating && len(o.users(claim)) == 0, "claim %s has yet to go", claim.Name),
+			pending((completed(claim) || servable && !terminating) && claim.Status.Phase != corev1.ClaimBound, "claim %s is %s", claim.Name, claim.Status.Phase))
+	}
+	return err
+}
+
+func (w world) unsettledVolumes() (err error) {
+	o := w.oracle
+	for _, volume := range o.volumes {
+		want := corev1.VolumeAvailable
+		switch claim := o.claimOf(volume); {
+		case !w.has(volume):
+			continue
+		case claim != nil && claim.DeletionTimestamp != nil && claim.Spec.VolumeName == "":
+			want = volume.Status.Phase // a bind that a deletion has cut short
+		case o.stillClaimed(volume):
+			want = corev1.VolumeBound
+		case claimUID(volume) != "" && claim == nil:
+			want = corev1.VolumeReleased
+		}
+		deletable := want == corev1.VolumeReleased && volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete &&
+			len(w.placesOf(o.disks[volume.Name].Name)) == 0
+		err = errors.Join(err, pending(volume.Status.Phase != want, "volume %s is %s, and not %s", volume.Name, volume.Status.Phase, want),
+			pending(deletable || volume.DeletionTimestamp != nil && want != corev1.VolumeBound, "volume %s has yet to go", volume.Name))
+	}
+	return err
+}
+
+// placesOf returns the Nodes that list a disk, or have an attachment of it.
+func (w world) placesOf(disk corev1.UniqueVolumeName) sets.Set[string] {
+	nodes := sets.New[string]()
+	for _, node := range w.oracle.nodes {
+		if lists(node, disk) {
+			nodes.Insert(node.Name)
+		}
+	}
+	for _, attachment := range w.oracle.attachments {
+		if w.oracle.diskOf(attachment).Name == disk {
+			nodes.Insert(attachment.Spec.NodeName)
+		}
+	}
+	return nodes
+}
+
+func (w world) unsettledPods() (err error) {
+	o := w.oracle
+	for _, pod := range o.pods {
+		if !w.has(pod) {
+			continue
+		}
+		err = errors.Join(err, pending(pod.DeletionTimestamp != nil, "pod %s has yet to go", pod.Name))
+		places, _ := o.needs(pod)
+		for at := range places {
+			elsewhere := o.disks[string(at.disk)].Exclusive && len(w.placesOf(at.disk).Delete(at.node)) > 0
+			// A kubelet starts no pod on a claim that is being deleted.
+			usable := o.claims.get(pod.Namespace, pod.Spec.Volumes[0].PersistentVolumeClaim.ClaimName).DeletionTimestamp == nil
+			err = errors.Join(err, pending(!elsewhere && (!lists(o.nodes.get("", at.node), at.disk) || usable && pod.Status.Phase != corev1.PodRunning),
+				"pod %s waits for %s", pod.Name, at.disk))
+		}
+	}
+	return err
+}
+
+func (w world) unsettledNodes() (err error) {
+	o, doubted := w.oracle, sets.New[string]()
+	for _, pod := range o.pods {
+		if _, resolved := o.needs(pod); !resolved {
+			doubted.Insert(pod.Spec.NodeName)
+		}
+	}
+	for name, disk := range o.disks {
+		if name != string(disk.Name) || !strings.Contains(name, w.Name) {
+			continue
+		}
+		for node := range w.placesOf(disk.Name) {
+			at, listed := place{disk.Name, node}, lists(o.nodes.get("", node), disk.Name)
+			// A pod whose claim leads nowhere may keep an attachment. So may the loss of the volume, across a restart.
+			kept := doubted.Has(node) && w.isOwnerless(disk) || !listed && w.volumeOf(disk) == nil
+			err = errors.Join(err, pending(!kept && !(listed && o.isWanted(at)), "%s is on %s", disk.Name, node))
+		}
+	}
+	return err
+}
+
+func (w world) volumeOf(disk fakestorage.Disk) *corev1.PersistentVolume {
+	for _, volume := range w.oracle.volumes {
+		if w.oracle.disks[volume.Name] == disk {
+			return volume
+		}
+	}
+	return nil
+}
+
+func (w world) isOwnerless(disk fakestorage.Disk) bool {
+	return w.oracle.claimOf(w.volumeOf(disk)) == nil
+}
+
+// describe leaves out what two managers need not agree on: names that hold a UID, and which of two waiting Nodes comes
+// first. A volume is known by its size.
+func (w world) describe() (lines []string) {
+	o := w.oracle
+	keys := func(annotations map[string]string) []string { return slices.Sorted(maps.Keys(annotations)) }
+	for _, claim := range o.claims {
+		if w.has(claim) {
+			lines = append(lines, fmt.Sprintln("claim", claim.Name, claim.Status.Phase, claim.Status.Capacity.Storage(), claim.Status.AccessModes,
+				keys(claim.Annotations), claim.Finalizers, claim.DeletionTimestamp != nil))
+		}
+	}
+	for _, volume := range o.volumes {
+		if w.has(volume) {
+			claim := ""
+			if volume.Spec.ClaimRef != nil {
+				claim = volume.Spec.ClaimRef.Name
+			}
+			lines = append(lines, fmt.Sprintln("volume", volume.Spec.Capacity.Storage(), volume.Status.Phase, claim, keys(volume.Annotations),
+				volume.Finalizers, volume.DeletionTimestamp != nil, "on", len(w.placesOf(o.disks[volume.Name].Name)), "Nodes"))
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
