@@ -174,7 +174,7 @@ func loseClaim(w world) {
 	w.cause(fakestorage.PoweredOff, "a")
 	w.patch("Node/$NS-a", "status: {volumesInUse: null}", "status")
 	w.remove(claimData)
-	w.oracle.excuse(w.uid(claimData))
+	w.patch(claimData, byHandNow)
 	w.patch(claimData, "metadata: {finalizers: []}")
 	w.await("PersistentVolume/$NS-data", phase, "Released")
 	// Once the controller has attached a later volume, it has seen the claim go.

@@ -19,7 +19,7 @@ import (
 	"github.com/reeve-k8s/reeve/test/internal/history"
 )
 
-// byHand is an annotation that a test changes along with a write that only a person may make.
+// byHand is an annotation that a test changes along with a write that only a person may make, or sets before such a deletion.
 const byHand = "test.reeve.dev/by-hand"
 
 // store holds the objects of one type by namespace and name.
@@ -50,7 +50,6 @@ type oracle struct {
 	disks map[string]fakestorage.Disk
 	// reserved are the volumes that got their claim's UID after they were made, and scrubbed those that a recycler has emptied.
 	reserved, scrubbed sets.Set[string]
-	excused            sets.Set[types.UID]
 	// volumeNames has that of each claim that has ever been.
 	volumeNames map[types.UID]string
 	// holders are the objects that used one when it was deleted.
@@ -69,8 +68,8 @@ func newOracle() *oracle {
 		nodes: store[*corev1.Node]{}, attachments: store[*storagev1.VolumeAttachment]{},
 		classes: store[*storagev1.VolumeAttributesClass]{}, deviceClaims: store[*resourcev1.ResourceClaim]{},
 		disks: map[string]fakestorage.Disk{}, reserved: sets.New[string](), scrubbed: sets.New[string](),
-		volumeNames: map[types.UID]string{}, excused: sets.New[types.UID](),
-		holders: map[types.UID]sets.Set[types.UID]{}, ended: map[place]int{}, wanted: map[types.UID]sets.Set[place]{}, fenced: map[string]bool{},
+		volumeNames: map[types.UID]string{},
+		holders:     map[types.UID]sets.Set[types.UID]{}, ended: map[place]int{}, wanted: map[types.UID]sets.Set[place]{}, fenced: map[string]bool{},
 	}
 }
 
@@ -206,7 +205,7 @@ func (o *oracle) judgeDeletion(old metav1.Object, terminating, gone bool, users 
 	if old.GetDeletionTimestamp() == nil && (terminating || gone) {
 		o.holders[old.GetUID()] = users
 	}
-	return broken(7, gone && !o.excused.Has(old.GetUID()) && len(users.Intersection(o.holders[old.GetUID()])) > 0, "it is gone, and its user is not")
+	return broken(7, gone && old.GetAnnotations()[byHand] == "" && len(users.Intersection(o.holders[old.GetUID()])) > 0, "it is gone, and its user is not")
 }
 
 func (o *oracle) judgeClaim(old, claim *corev1.PersistentVolumeClaim) error {
@@ -257,11 +256,4 @@ func (o *oracle) judgeDeviceClaim(old, claim *resourcev1.ResourceClaim) (err err
 		err = errors.Join(err, broken(8, taken && pod != nil && pod.UID == consumer.UID && !terminated(pod), "it is taken from %s, which can run", consumer.Name))
 	}
 	return err
-}
-
-// excuse lets a test remove the finalizer of a deleted object by hand.
-func (o *oracle) excuse(uid string) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.excused.Insert(types.UID(uid))
 }
