@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Shows that the storage suite can fail. For each invariant in docs/volumes.md it takes a defence out of the daemon, and
 # passes only if a history then breaks that invariant. The product has no switch for that, so the build uses an overlay,
-# in which $WITHOUT chooses the defence. Arguments choose some by name.
+# in which the program's own name chooses the defence. Arguments choose some by name.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -33,7 +33,7 @@ for defence in "${defences[@]}"; do
     mkdir -p "$(dirname "$copy")"
     sed -E 's/^package .*/&; import overlayos "os"/' "$file" >"$copy"
   fi
-  awk -v start="^func (\\\\([^)]*\\\\) )?${function}[[(]" -v code=" if overlayos.Getenv(\"WITHOUT\") == \"$name\" { $instead };" '
+  awk -v start="^func (\\\\([^)]*\\\\) )?${function}[[(]" -v code=" if overlayos.Args[0] == \"$work/$name\" { $instead };" '
     $0 ~ start { inside = 1 }
     inside && /\{$/ { $0 = $0 code; inside = 0; done = 1 }
     { print }
@@ -49,8 +49,8 @@ status=0
 for defence in "${defences[@]}"; do
   IFS='|' read -r name _ _ _ history report <<<"$defence"
   (($# == 0)) || [[ " $* " == *" $name "* ]] || continue
-  WITHOUT="$name" REEVE_DAEMON="$work/reeve-controller-manager" \
-    "$work/storage.test" -test.run "TestStorage/$history" >"$work/log" 2>&1 || true
+  ln "$work/reeve-controller-manager" "$work/$name"
+  REEVE_DAEMON="$work/$name" "$work/storage.test" -test.run "TestStorage/$history" >"$work/log" 2>&1 || true
   printf 'Without %s:' "$name"
   if ! grep -F -m 1 "$report" "$work/log"; then
     cat "$work/log" >&2

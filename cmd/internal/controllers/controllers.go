@@ -30,6 +30,7 @@ const (
 const (
 	VolumeBinder        = "persistentvolume-binder-controller"
 	AttachDetach        = "persistentvolume-attach-detach-controller"
+	ClaimProtection     = "persistentvolumeclaim-protection-controller"
 	ResourceClaim       = "resourceclaim-controller"
 	DeviceTaintEviction = "device-taint-eviction-controller"
 )

@@ -25,10 +25,7 @@ func binderRow() manager.Descriptor {
 		DisabledByDefault: true,
 		ServiceAccount:    "persistent-volume-binder",
 		Page:              "volumes.md#binding",
-		Owns: []roster.Fields{
-			{Resource: corev1.Resource("persistentvolumes"), Paths: []string{"status.phase"}},
-			{Resource: corev1.Resource("persistentvolumeclaims"), Paths: []string{"status.phase"}},
-		},
+		Owns:              []roster.Fields{{Resource: corev1.Resource("persistentvolumes"), Paths: []string{"status.phase"}}},
 		Rules: roster.Rules{Read: rules{
 			watch(core, "persistentvolumeclaims", "persistentvolumes", "pods"), watch(storageGroup, "storageclasses"),
 			getNamespaces,

@@ -7,6 +7,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
 	"github.com/reeve-k8s/reeve/pkg/controller/volume/pvcprotection"
 	"github.com/reeve-k8s/reeve/pkg/controller/volume/pvprotection"
 	"github.com/reeve-k8s/reeve/pkg/controller/volume/vacprotection"
@@ -40,7 +41,7 @@ func startVolumeProtectionController(_ context.Context, cc manager.ControllerCon
 func claimProtectionRow() manager.Descriptor {
 	o := &claimProtectionOptions{}
 	return manager.Descriptor{
-		Name:              "persistentvolumeclaim-protection-controller",
+		Name:              controllers.ClaimProtection,
 		Aliases:           []string{"pvc-protection"},
 		InStock:           true,
 		DisabledByDefault: true,

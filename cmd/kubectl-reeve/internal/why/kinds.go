@@ -36,6 +36,8 @@ var Kinds = []Kind{
 	{"namespace", corev1.SchemeGroupVersion.WithResource("namespaces"), false, "ns", (*inquiry).namespace},
 	{"node", corev1.SchemeGroupVersion.WithResource("nodes"), false, "no", (*inquiry).node},
 	{"noderepair", v1alpha1.NodeRepairs, false, "nr", (*inquiry).nodeRepair},
+	{"persistentvolume", corev1.SchemeGroupVersion.WithResource("persistentvolumes"), false, "pv", (*inquiry).volume},
+	{"persistentvolumeclaim", corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims"), true, "pvc", (*inquiry).claim},
 	{"plant", plantv1.Resource, true, "plant", (*inquiry).plant},
 	{"pod", corev1.SchemeGroupVersion.WithResource("pods"), true, "po", (*inquiry).pod},
 	{"poddisruptionbudget", policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"), true, "pdb", (*inquiry).budget},

@@ -18,10 +18,9 @@ type observed struct {
 	name volumes.Name
 	// attachable is false for a CSI driver that needs no attaching.
 	attachable bool
-	// unindexed is set if it has no PersistentVolume, through which claims and attachments would lead to it.
-	unindexed bool
 	// sites begin with those that want the volume, by the age of their oldest pod.
-	sites []*site
+	sites  []*site
+	byNode map[string]*site
 }
 
 // site is the volume at one Node.
@@ -48,39 +47,44 @@ type site struct {
 func (s *site) occupied() bool { return s.listed || s.attachment != nil || len(s.foreign) > 0 }
 
 func (o *observed) at(node string) *site {
-	if i := slices.IndexFunc(o.sites, func(s *site) bool { return s.node == node }); i >= 0 {
-		return o.sites[i]
+	if o.byNode[node] == nil {
+		o.byNode[node] = &site{node: node}
+		o.sites = append(o.sites, o.byNode[node])
 	}
-	o.sites = append(o.sites, &site{node: node})
-	return o.sites[len(o.sites)-1]
+	return o.byNode[node]
 }
 
 func (c *Controller) observe(name volumes.Name, memory map[string]remembered) observed {
-	o := observed{name: name, attachable: c.attachable(name)}
+	o := observed{name: name, attachable: c.attachable(name), byNode: map[string]*site{}}
+	listing, attachments := c.nodesByVolume.Under(string(name)), c.attachmentsOf(name)
+	if !o.attachable && len(listing)+len(attachments)+len(memory) == 0 {
+		return o // a shared file system may have thousands of pods, none of which matters
+	}
 	for _, pod := range c.usage.Pods(name) {
 		if uses, doubted := c.needs(pod, name); len(uses) > 0 || doubted {
 			s := o.at(pod.NodeName)
 			s.uses, s.doubted = append(s.uses, uses...), s.doubted || doubted
 		}
 	}
-	for _, node := range c.nodesByVolume.Under(string(name)) {
+	for _, node := range listing {
 		o.at(node.Name)
 	}
 	for node := range memory {
 		o.at(node)
 	}
 	if o.isCSI() {
-		c.observeAttachments(&o)
+		c.observeAttachments(&o, attachments)
 	}
 
-	o.unindexed = len(c.usage.Volumes(name)) == 0
+	// Without a PersistentVolume, no index leads to the pods that may have it.
+	unindexed := len(c.usage.Volumes(name)) == 0
 	for _, s := range o.sites {
 		s.nodeState, s.unwantedSince = stateOfGone(memory[s.node], name), memory[s.node].unwantedSince
 		if s.object = c.cachedNode(s.node); s.object != nil {
 			s.nodeState = stateOf(s.object, name)
 		}
 		s.orphaned = s.orphaned && !memory[s.node].adopted
-		if o.unindexed && len(s.uses) == 0 {
+		if unindexed && len(s.uses) == 0 {
 			s.doubted = c.anyNeeds(c.podsByNode.Under(s.node), name)
 		}
 	}
@@ -93,11 +97,15 @@ func (c *Controller) attachable(name volumes.Name) bool {
 	return attaches(driver)
 }
 
-func (c *Controller) observeAttachments(o *observed) {
-	attachments := c.attachmentsBySource.Under(string(o.name))
-	for _, volume := range c.usage.Volumes(o.name) {
+func (c *Controller) attachmentsOf(name volumes.Name) []*storagev1.VolumeAttachment {
+	attachments := c.attachmentsBySource.Under(string(name))
+	for _, volume := range c.usage.Volumes(name) {
 		attachments = append(attachments, c.attachmentsBySource.Under(volume.Name)...)
 	}
+	return attachments
+}
+
+func (c *Controller) observeAttachments(o *observed, attachments []*storagev1.VolumeAttachment) {
 	for _, attachment := range attachments {
 		if s := o.at(attachment.Spec.NodeName); attachment.Name != o.name.AttachmentName(s.node) {
 			s.foreign = append(s.foreign, attachment)

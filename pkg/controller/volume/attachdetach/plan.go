@@ -117,10 +117,13 @@ func (p *planner) grant(s *site) {
 	if p.isCSI() && s.attachment == nil {
 		next.action = attach
 	}
-	var blockers []*site
-	for _, other := range p.sites {
+	var rivals, blockers []*site
+	if slices.ContainsFunc(s.uses, exclusive) {
+		rivals = p.sites
+	}
+	for _, other := range rivals {
 		switch {
-		case other == s || !slices.ContainsFunc(s.uses, exclusive):
+		case other == s:
 		case other.listed || other == p.granted || !p.isCSI() && other.gone && len(other.uses) > 0:
 			blockers = append(blockers, other)
 		case s.attachment != nil || !other.occupied():

@@ -169,9 +169,9 @@ func (c *Controller) listUsers(ctx context.Context, namespace string) (map[strin
 func (c *Controller) apply(ctx context.Context, claim *corev1.PersistentVolumeClaim, next step) (err error) {
 	switch next {
 	case protect:
-		err = c.client.SetFinalizer(ctx, claim, finalizer, true)
+		err = c.client.SetFinalizer(ctx, claim, Finalizer, true)
 	case release:
-		if err = c.client.SetFinalizer(ctx, claim, finalizer, false); err == nil {
+		if err = c.client.SetFinalizer(ctx, claim, Finalizer, false); err == nil {
 			klog.FromContext(ctx).V(2).Info("Released a claim that no pod has", "claim", klog.KObj(claim))
 		}
 	case markUsed, markUnused:

@@ -12,7 +12,8 @@ import (
 	"github.com/reeve-k8s/reeve/staging/podcache"
 )
 
-const finalizer = "kubernetes.io/pvc-protection"
+// Finalizer is put on each claim by the API server's admission.
+const Finalizer = "kubernetes.io/pvc-protection"
 
 type step string
 
@@ -30,9 +31,9 @@ func (s step) needsProof() bool { return s == markUnused || s == release }
 // plan takes the pods that name the claim. tracksUse is whether claims have the condition Unused.
 func plan(claim *corev1.PersistentVolumeClaim, pods []*podcache.Pod, tracksUse bool) step {
 	switch {
-	case update.Unprotected(claim, finalizer):
+	case update.Unprotected(claim, Finalizer):
 		return protect
-	case update.HeldBy(claim, finalizer):
+	case update.HeldBy(claim, Finalizer):
 		if slices.ContainsFunc(pods, func(pod *podcache.Pod) bool { return holds(pod, claim) }) {
 			return nothing
 		}
