@@ -18,7 +18,7 @@ readonly defences=(
   "live-pods|$volume/attachdetach/apply.go|confirmUnwanted|return nil|races/pods|invariant 6:"
   "live-users|$volume/pvcprotection/controller.go|listUsers|return nil, nil|races/pods|invariant 7:"
   "live-class|$volume/vacprotection/controller.go|confirmUnused|return nil|races/persistentvolumeclaims|invariant 7:"
-  "live-consumer|$device/resourceclaim/pod.go|livePod|return nil, nil|races/pods|invariant 8:"
+  "live-consumer|$device/resourceclaim/claim.go|finished|if _, found := index.Get(c.config.Pods, key); !found { return true, false, nil }|races/pods|invariant 8:"
   "made-claim|$device/resourceclaim/plan.go|madeFor|return nil|races/pods|invariant 8:"
   "inherited-events|pkg/internal/notice/reminders.go|Enqueue|replayed = false|takeover|Invariant 9:"
 )

@@ -79,6 +79,9 @@ func passOn(event *clientv3.Event, judge func(Change) error) error {
 	if runtime.IsNotRegisteredError(err) {
 		obj, err = runtime.Decode(unstructured.UnstructuredJSONScheme, value)
 	}
+	if err == nil {
+		obj, err = asServed(obj)
+	}
 	if err != nil {
 		return err
 	}
