@@ -49,7 +49,7 @@ func TestBadConfigurationExitsWithOneLine(t *testing.T) {
 		{[]string{good, "--shadow="}, "--shadow turns no controller on"},
 		{[]string{good, "--shadow-for=1m"}, "--shadow-for is for a process that only shadows"},
 		{[]string{good, "--shadow=*", "--shadow-for=5s"}, "must be longer than --shadow-settle"},
-		{[]string{good, "--controllers=attachdetach"}, `unknown controller "attachdetach"; --help lists`},
+		{[]string{good, "--controllers=service-lb-controller"}, `unknown controller "service-lb-controller"; --help lists`},
 		{[]string{good, "--no-such-flag"}, "unknown flag: --no-such-flag\n"},
 		{[]string{good, "--stock-controller=*"}, "the nearest flag is --stock-controllers"},
 		{[]string{good, "--stock-controllers="}, "--stock-controllers turns no controller on"},

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -43,7 +44,8 @@ func TestEveryFlagOfStocksThatReeveHasIsCarriedOver(t *testing.T) {
 	}
 	var given []string
 	for flag := range shared {
-		given = append(given, "--"+flag+"=1")
+		// A default is not carried over.
+		given = append(given, "--"+flag+"="+cmp.Or(map[string]string{"enable-dynamic-provisioning": "0"}[flag], "1"))
 	}
 	setStock(t, "cp-1", given...)
 	printed := decode[corev1.Pod](t, reeve(t, "manifests --controllers=builtin --from-stock --static-pod -o json").want(t, fine))
