@@ -90,7 +90,7 @@ linters:
       - {path: '/endpoints[/_]|/intern/', linters: [staticcheck], text: 'SA1019: .*Endpoint'}
       # Lines are held to 120 columns in these folders. Add a folder when you rework it.
       - linters: [golines]
-        path-except: '^(staging|cmd/reeve-controller-manager|hack/generator|pkg/controller/(cronjob|daemonset|deployment|disruption|garbagecollector|job|pod(autoscaler|groupprotection)|replicaset|statefulset|ttl\w*)|pkg/internal/(backends|cronslot|owned|podcontrol|podtemplate|revisions))/'
+        path-except: '^(staging|cmd/reeve-controller-manager|hack/generator|pkg/controller/(cronjob|daemonset|deployment|disruption|garbagecollector|job|pod(autoscaler|groupprotection)|replicaset|statefulset|ttl\w*)|pkg/controller/(device|volume)|pkg/internal/(devices|gauges|update|volumes)|pkg/internal/(backends|cronslot|owned|podcontrol|podtemplate|revisions))/'
       - {path: '_test\.go$', linters: [golines]}
 formatters:
   enable: [gci, gofmt, golines]

@@ -38,13 +38,16 @@ var sections = []section{
 			"cronjob_controller_", "horizontal_pod_autoscaler_controller_", "job_controller_",
 			"statefulset_controller_", "ttl_after_finished_controller_",
 		}},
-	{"Volumes and devices", "The names and labels are those of kube-controller-manager 1.37. Only the leader has the gauges.",
+	{
+		"Volumes and devices",
+		"The names and labels are those of kube-controller-manager 1.37. Only the leader has the gauges.",
 		[]string{
 			"attach_detach_controller_", "attachdetach_controller_", "device_taint_eviction_controller_",
 			"dynamic_resource_allocation_", "ephemeral_volume_controller_", "pv_collector_",
 			"resourcepoolstatusrequest_controller_", "retroactive_storageclass_", "selinux_warning_controller_",
 			"storage_", "volume_operation_",
-		}},
+		},
+	},
 	{
 		"MidoNet",
 		"The names and labels are those of midonet-kube-controllers. `resource` is the media type, and is empty for a DELETE or a login.",

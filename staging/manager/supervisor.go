@@ -170,7 +170,8 @@ func (s *supervisor) outdated(inst *instance) bool {
 
 // serves reports whether the API server has what a gated controller needs.
 func (m *manager) serves(row Descriptor) bool {
-	return !row.Gated() || m.catalog.NewView().Require(row.OnlyIfServed) == nil && row.InRelease(m.catalog.NewView().Release())
+	return !row.Gated() ||
+		m.catalog.NewView().Require(row.OnlyIfServed) == nil && row.InRelease(m.catalog.NewView().Release())
 }
 
 // disableIfUnserved turns a gated controller off for as long as it has no job, and reports whether it has.

@@ -90,7 +90,11 @@ func (o *binderOptions) validate() (err error) {
 	return nil
 }
 
-func startBinderController(_ context.Context, cc manager.ControllerContext, o binderOptions) (manager.Controller, error) {
+func startBinderController(
+	_ context.Context,
+	cc manager.ControllerContext,
+	o binderOptions,
+) (manager.Controller, error) {
 	informers := cc.InformerFactory
 	return binder.New(binder.Config{
 		Client:      cc.ClientBuilder.Client(),

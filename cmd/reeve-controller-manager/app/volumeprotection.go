@@ -97,7 +97,10 @@ func attributesClassProtectionRow() manager.Descriptor {
 	}
 }
 
-func startAttributesClassProtectionController(_ context.Context, cc manager.ControllerContext) (manager.Controller, error) {
+func startAttributesClassProtectionController(
+	_ context.Context,
+	cc manager.ControllerContext,
+) (manager.Controller, error) {
 	informers := cc.InformerFactory
 	return vacprotection.New(vacprotection.Config{
 		Client:      cc.ClientBuilder.Client(),

@@ -180,7 +180,7 @@ func loseClaim(w world) {
 	// Once the controller has attached a later volume, it has seen the claim go.
 	w.addPair("later", csi("later"))
 	w.runPod("later", "b", "later")
-	w.want("Node/$NS-a", listed, csiName("data"))
+	w.want("Node/$NS-a", listed, dataDisk)
 	w.forceOut("app")
 	w.await(w.attachment("data", "a"), "", harness.Absent)
 }
@@ -212,7 +212,7 @@ func refuseFlex(w world) {
 	w.AwaitEvent("Pod/flex", warning, failedAttach, "does not run Flex drivers")
 	w.addPair("data", csi("data"))
 	w.addPod("app", "a", "data")
-	w.await("Node/$NS-a", listed+" {.status.volumesAttached[0].devicePath}", "example.com/disk/old "+csiName("data")+" /dev/x")
+	w.await("Node/$NS-a", listed+" {.status.volumesAttached[0].devicePath}", "example.com/disk/old "+dataDisk+" /dev/x")
 	// Stock would spend its time looking for the driver.
 	w.forceOut("flex")
 	w.patch("Node/$NS-a", "[{op: remove, path: /status/volumesAttached/0}, {op: remove, path: /status/volumesInUse}]", "status")

@@ -120,7 +120,11 @@ func (r *rig) newWorld(t *testing.T, nodes ...string) world {
 	return w
 }
 
-func (w world) in(t *testing.T) world { w.T = t; return w }
+func (w world) in(t *testing.T) world {
+	t.Helper()
+	w.T = t
+	return w
+}
 
 func (w world) expand(text string) string { return strings.ReplaceAll(text, "$NS", w.Name) }
 
@@ -158,12 +162,13 @@ func (w world) cause(trouble fakestorage.Trouble, node string) (mend func()) {
 	return w.Cause(trouble, w.Name+"-"+node)
 }
 
-// csi is the source of a volume of the fake driver, and csiName what a Node calls it.
+// csi is the source of a volume of the fake driver.
 func csi(disk string) string {
 	return "csi: {driver: " + fakestorage.Driver + ", volumeHandle: $NS-" + disk + "}"
 }
 
-func csiName(disk string) string { return "kubernetes.io/csi/" + fakestorage.Driver + "^$NS-" + disk }
+// dataDisk is what a Node calls csi("data").
+const dataDisk = "kubernetes.io/csi/" + fakestorage.Driver + "^$NS-data"
 
 func (w world) attachment(disk, node string) string {
 	return "VolumeAttachment/" + fakestorage.Disk{Handle: w.Name + "-" + disk}.Attachment(w.Name+"-"+node)

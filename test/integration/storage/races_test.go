@@ -136,13 +136,13 @@ var races = map[string][]race{
 			w.cause(fakestorage.FrozenKubelet, "a")
 			w.addPair("data", csi("data"))
 			w.addPod("app", "a", "data")
-			w.await("Node/$NS-a", listed, csiName("data"))
+			w.await("Node/$NS-a", listed, dataDisk)
 		},
 		change: func(w world) {
-			w.patch("Node/$NS-a", "status: {volumesInUse: ['"+csiName("data")+"']}", "status")
+			w.patch("Node/$NS-a", "status: {volumesInUse: ['"+dataDisk+"']}", "status")
 			w.forceOut("app")
 		},
-		check: func(w world) { w.want("Node/$NS-a", listed, csiName("data")) },
+		check: func(w world) { w.want("Node/$NS-a", listed, dataDisk) },
 	}},
 
 	"pods": {{
@@ -157,7 +157,7 @@ var races = map[string][]race{
 			w.addPod("new", "a", "data")
 			w.patch("Node/$NS-a", outOfService)
 		},
-		check: func(w world) { w.want("Node/$NS-a", listed, csiName("data")) },
+		check: func(w world) { w.want("Node/$NS-a", listed, dataDisk) },
 	}, {
 		name:    "a claim is deleted just after it got a pod",
 		prepare: func(w world) { w.addPair("data", objects.NFS) },
@@ -188,47 +188,56 @@ var races = map[string][]race{
 func (r *rig) testRaces(t *testing.T) {
 	d := startReeve(t, "running", noElection)
 	for resource, races := range races {
-		t.Run(resource, func(t *testing.T) {
-			worlds := make([]world, len(races))
-			for i := range races {
-				worlds[i] = r.newWorld(t, "a", "b")
-			}
-			// each has the races take one of their parts side by side.
-			each := func(part func(race) func(world)) {
-				var running sync.WaitGroup
-				for i, race := range races {
-					if part(race) != nil {
-						running.Go(func() { t.Run(race.name, func(t *testing.T) { part(race)(worlds[i].in(t)) }) })
-					}
-				}
-				running.Wait()
-			}
-			refusing := slices.ContainsFunc(races, func(race race) bool { return race.refused != "" })
-			d.Intercept(func(write *http.Request) cluster.Fate {
-				for i, race := range races {
-					if race.refused != "" && strings.Contains(write.URL.Path, worlds[i].expand(race.refused)) {
-						return cluster.Refuse
-					}
-				}
-				return cluster.Pass
-			})
-			each(func(race race) func(world) { return race.prepare })
-			r.quiet(t)
-			release := d.Hold(resource)
-			defer release()
-			each(func(race race) func(world) { return race.change })
-			if r.quiet(t); refusing {
-				d.Intercept(func(*http.Request) cluster.Fate { return cluster.Pass })
-				// Not a retry, which may be seconds away, but an event brings the keys back.
-				for _, w := range worlds {
-					w.nudge()
-				}
-				r.quiet(t)
-			}
-			release()
-			each(func(race race) func(world) { return race.check })
-		})
+		t.Run(resource, func(t *testing.T) { r.playRaces(t, d, resource, races) })
 	}
+}
+
+func (r *rig) playRaces(t *testing.T, d daemon, resource string, races []race) {
+	t.Helper()
+	var worlds []world
+	var refused []string
+	for _, race := range races {
+		w := r.newWorld(t, "a", "b")
+		if worlds = append(worlds, w); race.refused != "" {
+			refused = append(refused, w.expand(race.refused))
+		}
+	}
+	// each has the races take one of their parts side by side.
+	each := func(part func(race) func(world)) {
+		var running sync.WaitGroup
+		for i, race := range races {
+			if part(race) != nil {
+				running.Go(func() { t.Run(race.name, func(t *testing.T) { part(race)(worlds[i].in(t)) }) })
+			}
+		}
+		running.Wait()
+	}
+	d.refuse(refused...)
+	each(func(race race) func(world) { return race.prepare })
+	r.quiet(t)
+	release := d.Hold(resource)
+	defer release()
+	each(func(race race) func(world) { return race.change })
+	if r.quiet(t); len(refused) > 0 {
+		d.refuse()
+		// Not a retry, which may be seconds away, but an event brings the keys back.
+		for _, w := range worlds {
+			w.nudge()
+		}
+		r.quiet(t)
+	}
+	release()
+	each(func(race race) func(world) { return race.check })
+}
+
+// refuse fails the writes whose path holds one of some parts, and no others.
+func (d daemon) refuse(parts ...string) {
+	d.Intercept(func(write *http.Request) cluster.Fate {
+		if slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(write.URL.Path, part) }) {
+			return cluster.Refuse
+		}
+		return cluster.Pass
+	})
 }
 
 // nudge changes nothing that matters about the world's claims.

@@ -159,7 +159,7 @@ func TestWithNodeRepairFencingFreesAVolume(t *testing.T) {
 		reasons, err := w.ReadAll(ctx, "NodeRepair", "{.status.reason}")
 		return errors.Join(err, pending(strings.Join(reasons, " ") != "MachineEnding", "the repairs are at %q", reasons))
 	})
-	w.want("Node/"+dead, listed, csiName("data"))
+	w.want("Node/"+dead, listed, dataDisk)
 
 	w.Cause(fakestorage.PoweredOff, dead)
 	cloud.Finish(dead)

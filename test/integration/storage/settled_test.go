@@ -132,7 +132,7 @@ func (w world) unsettledNodes() (err error) {
 			at, listed := place{disk.Name, node}, lists(o.nodes.get("", node), disk.Name)
 			// A pod whose claim leads nowhere may keep an attachment. So may the loss of the volume, across a restart.
 			kept := doubted.Has(node) && w.isOwnerless(disk) || !listed && w.volumeOf(disk) == nil
-			err = errors.Join(err, pending(!kept && !(listed && o.isWanted(at)), "%s is on %s", disk.Name, node))
+			err = errors.Join(err, pending(!kept && (!listed || !o.isWanted(at)), "%s is on %s", disk.Name, node))
 		}
 	}
 	return err

@@ -157,5 +157,5 @@ func (e *exam) servesFor(ctx context.Context, controller string, resource schema
 	if !e.chosen.Has(controller) {
 		return false, nil
 	}
-	return e.Cluster.Serves(ctx, resource)
+	return e.Serves(ctx, resource)
 }

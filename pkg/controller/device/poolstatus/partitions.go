@@ -54,7 +54,10 @@ type partition struct {
 func (p pool) partitions(
 	fallback string, allocated sets.Set[string],
 ) (summary []resourcev1alpha3.PartitionTypeStatus, problem string) {
-	if slices.ContainsFunc(p.slices, func(s *resourcev1.ResourceSlice) bool { return s.Spec.PartitionTypeAttribute != nil }) {
+	if slices.ContainsFunc(
+		p.slices,
+		func(s *resourcev1.ResourceSlice) bool { return s.Spec.PartitionTypeAttribute != nil },
+	) {
 		fallback = ""
 	} else if fallback == "" {
 		return nil, ""

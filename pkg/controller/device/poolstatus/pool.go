@@ -74,9 +74,10 @@ func (p pool) tainted(device *resourcev1.Device) bool {
 	repels := func(taint resourcev1.DeviceTaint) bool {
 		return taint.Effect == resourcev1.DeviceTaintEffectNoSchedule || taint.Effect == resourcev1.DeviceTaintEffectNoExecute
 	}
-	return slices.ContainsFunc(device.Taints, repels) || slices.ContainsFunc(p.rules, func(rule *resourcev1.DeviceTaintRule) bool {
-		return repels(rule.Spec.Taint) && devices.Selects(rule, devices.PoolOf(p.slices[0]), device.Name)
-	})
+	return slices.ContainsFunc(device.Taints, repels) ||
+		slices.ContainsFunc(p.rules, func(rule *resourcev1.DeviceTaintRule) bool {
+			return repels(rule.Spec.Taint) && devices.Selects(rule, devices.PoolOf(p.slices[0]), device.Name)
+		})
 }
 
 type amounts[K comparable] map[K]resource.Quantity

@@ -57,7 +57,11 @@ func (c *Controller) finishedConsumers(
 
 // finished reports whether a pod is done, gone or replaced. The cache can prove only the first: a pod that it lacks
 // may be new, and its device would go to another.
-func (c *Controller) finished(ctx context.Context, key cache.ObjectName, uid types.UID) (finished, cached bool, err error) {
+func (c *Controller) finished(
+	ctx context.Context,
+	key cache.ObjectName,
+	uid types.UID,
+) (finished, cached bool, err error) {
 	pod, cached := index.Get(c.config.Pods, key)
 	if cached = cached && pod.UID == uid; !cached {
 		pod, err = c.livePod(ctx, key)

@@ -111,7 +111,10 @@ func (c *Controller) Run(ctx context.Context) error {
 	return worker.Loop{Queues: []*worker.Queue{c.podQueue, c.claimQueue}, Handlers: handlers}.Run(ctx)
 }
 
-func (c *Controller) wakeOn(informer cache.TypedSharedIndexInformer[*unstructured.Unstructured], kind string) worker.Handler {
+func (c *Controller) wakeOn(
+	informer cache.TypedSharedIndexInformer[*unstructured.Unstructured],
+	kind string,
+) worker.Handler {
 	return worker.On(informer, func(change worker.Change[*unstructured.Unstructured]) {
 		c.wakePods(kind, cache.MetaObjectToName(change.Versions()[0]))
 	})

@@ -76,9 +76,12 @@ type release struct {
 // not being deleted, since the scheduler may be half-way through allocating it.
 func planRelease(claim *resourcev1.ResourceClaim, finished []types.UID) (r release) {
 	status := claim.Status.DeepCopy()
-	status.ReservedFor = slices.DeleteFunc(status.ReservedFor, func(consumer resourcev1.ResourceClaimConsumerReference) bool {
-		return slices.Contains(finished, consumer.UID)
-	})
+	status.ReservedFor = slices.DeleteFunc(
+		status.ReservedFor,
+		func(consumer resourcev1.ResourceClaimConsumerReference) bool {
+			return slices.Contains(finished, consumer.UID)
+		},
+	)
 	shrunk := len(status.ReservedFor) < len(claim.Status.ReservedFor)
 	// The finalizer shows that the scheduler has made the allocation.
 	r.dropFinalizer = len(status.ReservedFor) == 0 && slices.Contains(claim.Finalizers, resourcev1.Finalizer) &&

@@ -62,7 +62,8 @@ func (m *memory) volumeOf(attachment *storagev1.VolumeAttachment) volumes.Name {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for name, nodes := range m.volumes {
-		if _, there := nodes[attachment.Spec.NodeName]; there && name.AttachmentName(attachment.Spec.NodeName) == attachment.Name {
+		if _, there := nodes[attachment.Spec.NodeName]; there &&
+			name.AttachmentName(attachment.Spec.NodeName) == attachment.Name {
 			return name
 		}
 	}

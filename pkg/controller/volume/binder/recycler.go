@@ -50,7 +50,10 @@ func LoadRecyclerTemplate(path string) (*corev1.Pod, error) {
 func (r Recyclers) podFor(volume *corev1.PersistentVolume) *corev1.Pod {
 	switch spec := &volume.Spec; {
 	case spec.NFS != nil:
-		return r.NFS.pod(volume, corev1.VolumeSource{NFS: &corev1.NFSVolumeSource{Server: spec.NFS.Server, Path: spec.NFS.Path}})
+		return r.NFS.pod(
+			volume,
+			corev1.VolumeSource{NFS: &corev1.NFSVolumeSource{Server: spec.NFS.Server, Path: spec.NFS.Path}},
+		)
 	case spec.HostPath != nil:
 		return r.HostPath.pod(volume, corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: spec.HostPath.Path}})
 	}

@@ -170,7 +170,12 @@ func (c *Controller) readTemplates(ctx context.Context, pod *podcache.Pod) (map[
 	return templates, nil
 }
 
-func (c *Controller) createClaim(ctx context.Context, pod *podcache.Pod, name string, template podtemplate.Template) error {
+func (c *Controller) createClaim(
+	ctx context.Context,
+	pod *podcache.Pod,
+	name string,
+	template podtemplate.Template,
+) error {
 	claim := podtemplate.Template{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
 		Name: name, Labels: template.Labels, Annotations: template.Annotations,
 		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(pod, corev1.SchemeGroupVersion.WithKind("Pod"))},

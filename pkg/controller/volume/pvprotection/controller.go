@@ -43,7 +43,12 @@ func New(config Config) *Controller {
 // Run adds and removes the finalizer until ctx ends.
 func (c *Controller) Run(ctx context.Context) error {
 	queue := worker.NewQueue("pvprotection", workers, c.sync)
-	return worker.Loop{Queues: []*worker.Queue{queue}, Handlers: []worker.Handler{worker.Enqueue(c.volumes, queue)}}.Run(ctx)
+	return worker.Loop{
+		Queues:   []*worker.Queue{queue},
+		Handlers: []worker.Handler{worker.Enqueue(c.volumes, queue)},
+	}.Run(
+		ctx,
+	)
 }
 
 // sync reads only the volume, so the write's resource version covers all that it goes by.

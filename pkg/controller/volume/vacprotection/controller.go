@@ -114,7 +114,9 @@ func refuseUsers[List, Item runtime.Object](
 	ctx context.Context, list func(context.Context, metav1.ListOptions) (List, error),
 	classesOf func(Item) []string, class string,
 ) error {
-	pages := pager.New(func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) { return list(ctx, opts) })
+	pages := pager.New(
+		func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) { return list(ctx, opts) },
+	)
 	return pages.EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
 		if slices.Contains(classesOf(item.(Item)), class) {
 			return failure.ErrStale
