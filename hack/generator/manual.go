@@ -6,6 +6,7 @@ import (
 
 	"github.com/reeve-k8s/reeve/cmd/reeve-controller-manager/app"
 	"github.com/reeve-k8s/reeve/staging/manager"
+	"github.com/reeve-k8s/reeve/staging/roster"
 )
 
 // flagReference is the daemon's own --help.
@@ -61,10 +62,14 @@ func controllerReference(rows manager.Table) string {
 		}
 		fmt.Fprintf(&all, "| [%s](%s) | %s | %s | %s | %s |\n",
 			code(row.Name), row.Page, code(row.Aliases...), code(row.GroupName()), byDefault, account)
-		if row.InStock && !row.Gated() {
+		if row.GroupName() == roster.BuiltinGroup && !row.Gated() {
 			off.WriteString(",-" + row.Name)
-		} else if row.InStock {
-			fmt.Fprintf(&gated, "| %s | %s |\n", code(row.OnlyIfServed.GroupResource().String()), code(",-"+row.Name))
+		} else if row.Gated() {
+			resource := code(row.OnlyIfServed.GroupResource().String())
+			if row.OnlyFrom != "" {
+				resource += ", from Kubernetes " + row.OnlyFrom + " on"
+			}
+			fmt.Fprintf(&gated, "| %s | %s |\n", resource, code(",-"+row.Name))
 		}
 		var names []string
 		shared, _ := stockFlags(row)

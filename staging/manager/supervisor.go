@@ -171,7 +171,11 @@ func (s *supervisor) outdated(inst *instance) bool {
 
 // serves reports whether the API server has what a gated controller needs.
 func (m *manager) serves(row Descriptor) bool {
-	return !row.Gated() || slices.ContainsFunc(row.GatedVersions(), AvailableResources{view: m.catalog.NewView()}.Has)
+	if !row.Gated() {
+		return true
+	}
+	view := m.catalog.NewView()
+	return slices.ContainsFunc(row.GatedVersions(), AvailableResources{view: view}.Has) && row.InRelease(view.Release())
 }
 
 // missingKey returns the flag without which a controller cannot sign, or "".
@@ -189,7 +193,7 @@ func (s *supervisor) disableIfUnserved() (disabled bool) {
 	case flag != "":
 		reason = "--" + flag + " is not set"
 	case !s.serves(s.row):
-		reason = "the API server does not serve " + s.row.OnlyIfServed.GroupResource().String()
+		reason = s.lack(s.row)
 	default:
 		return false
 	}
@@ -197,6 +201,14 @@ func (s *supervisor) disableIfUnserved() (disabled bool) {
 	s.ready.Store(true)
 	s.record.Enter(status.Disabled, reason)
 	return true
+}
+
+// lack says why a gated controller has no job.
+func (m *manager) lack(row Descriptor) string {
+	if !row.InRelease(m.catalog.NewView().Release()) {
+		return "the API server does not serve what it needs before Kubernetes " + row.OnlyFrom
+	}
+	return "the API server does not serve " + row.OnlyIfServed.GroupResource().String()
 }
 
 // start calls the start function, and starts its informers if it succeeds.

@@ -32,6 +32,8 @@ type Pod struct {
 	Scheduling *Scheduling
 	// Quota is nil if it would be empty.
 	Quota *QuotaUsage
+	// Storage is nil for a pod that uses neither persistent volumes nor devices.
+	Storage *Storage
 
 	Phase corev1.PodPhase
 	// IPs are the addresses in status.podIPs.
@@ -115,6 +117,7 @@ func (p *Pod) DeepCopyObject() runtime.Object {
 	if p.Scheduling != nil {
 		clone.Scheduling = new(*p.Scheduling)
 	}
+	clone.Storage = p.Storage.deepCopy()
 	if p.Outcome != nil {
 		clone.Outcome = new(*p.Outcome)
 		clone.Outcome.Exits, clone.Outcome.Conditions = slices.Clone(p.Outcome.Exits), slices.Clone(p.Outcome.Conditions)

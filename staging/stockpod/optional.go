@@ -11,9 +11,10 @@ const (
 	TokenController = "serviceaccount-token-controller"
 	// CSRSigner runs only with a key.
 	CSRSigner = "certificatesigningrequest-signing-controller"
-	// BootstrapSigner and TokenCleaner run only if they are named.
+	// BootstrapSigner, TokenCleaner and SELinuxWarning run only if they are named.
 	BootstrapSigner = "bootstrap-signer-controller"
 	TokenCleaner    = "token-cleaner-controller"
+	SELinuxWarning  = "selinux-warning-controller"
 )
 
 // ServiceAccountKeyFile is the flag that turns the token controller on.
@@ -32,7 +33,7 @@ var keyFlags = map[string][]string{
 }
 
 func outsideWildcard(controller string) bool {
-	return controller == BootstrapSigner || controller == TokenCleaner
+	return controller == BootstrapSigner || controller == TokenCleaner || controller == SELinuxWarning
 }
 
 // HasKeyFor reports whether the command line gives a controller its key, or that needs none.

@@ -58,6 +58,8 @@ func Controllers() manager.Table {
 			storageVersionMigratorRow(),
 			storageVersionGCRow(),
 		},
+		volumeRows(),
+		deviceRows(),
 	)
 }
 

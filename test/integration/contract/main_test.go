@@ -18,7 +18,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	harness.Main(m, &env, cluster.BuiltinServiceAccounts, addPodGroups, addCredentials)
+	harness.Main(m, &env, cluster.BuiltinServiceAccounts, addPodGroups, addCredentials, addDevices)
 }
 
 func TestEachBuiltinControllerHasAScenario(t *testing.T) {

@@ -260,6 +260,9 @@ func TestStockIsCaughtWriting(t *testing.T) {
 		s.Create("Service/db", "spec: {clusterIP: None}")
 		s.Create("Endpoints/db", "subsets: [{addresses: [{ip: 10.0.0.1}]}]")
 		doomed.Delete("Namespace/" + doomed.Name)
+		s.Create("PersistentVolume/disk", objects.Volume("", "1Gi", objects.NFS))
+		s.Patch("Node/new", "metadata: {annotations: {volumes.kubernetes.io/controller-managed-attach-detach: 'true'}}")
+		s.Create("Pod/disk", "spec: {nodeName: new, containers: [{name: a, image: a}], volumes: [{name: a, "+objects.ISCSI("a")+"}]}")
 		p.startStock(append([]string{noElection, "--horizontal-pod-autoscaler-sync-period=1s"}, cluster.PodRanges...)...)
 		for _, controller := range cluster.Builtin {
 			if !slices.Contains(cluster.Detectable, controller) {
