@@ -7,13 +7,15 @@ maintainer: The Reeve authors
 license: Apache-2.0
 description: |-
   Kubernetes controller manager
-  Reeve runs Kubernetes controllers in one process, beside kube-controller-manager.
+  Reeve runs Kubernetes controllers in one process, in place of kube-controller-manager or beside it.
   This package holds the daemon, its systemd unit and its kubectl plugin.
 depends: [systemd]
 umask: 0o022
 contents:
   - {src: "${PROGRAMS}/reeve-controller-manager", dst: /usr/bin/reeve-controller-manager, expand: true}
   - {src: "${PROGRAMS}/kubectl-reeve", dst: /usr/bin/kubectl-reeve, expand: true}
+  # Under this name it takes stock's place. The folder keeps it clear of stock's own package.
+  - {src: /usr/bin/reeve-controller-manager, dst: /usr/lib/reeve/kube-controller-manager, type: symlink}
   - {src: kubectl-reeve, dst: /usr/bin/kubectl_complete-reeve, type: symlink}
   - {src: build/kubeadm/reeve-credentials, dst: /usr/sbin/reeve-credentials}
   - {src: build/systemd/reeve-controller-manager.service, dst: /usr/lib/systemd/system/reeve-controller-manager.service}

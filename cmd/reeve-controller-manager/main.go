@@ -1,20 +1,27 @@
-// Command reeve-controller-manager runs Reeve's controllers.
+// Command reeve-controller-manager runs Reeve's controllers. Under the name kube-controller-manager, it takes that
+// program's place.
 package main
 
 import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"k8s.io/component-base/cli"
 
 	"github.com/reeve-k8s/reeve/cmd/reeve-controller-manager/app"
 	"github.com/reeve-k8s/reeve/staging/manager"
+	"github.com/reeve-k8s/reeve/staging/stockpod"
 )
 
 func main() {
-	err := cli.RunNoErrOutput(app.NewCommand())
+	newCommand := app.NewCommand
+	if filepath.Base(os.Args[0]) == stockpod.Program {
+		newCommand = app.NewInPlaceCommand
+	}
+	err := cli.RunNoErrOutput(newCommand())
 	if status, ok := errors.AsType[manager.ExitStatus](err); ok {
 		os.Exit(int(status))
 	} else if err != nil {

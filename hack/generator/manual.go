@@ -1,22 +1,41 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/spf13/cobra"
 
 	"github.com/reeve-k8s/reeve/cmd/reeve-controller-manager/app"
 	"github.com/reeve-k8s/reeve/staging/manager"
 	"github.com/reeve-k8s/reeve/staging/roster"
 )
 
+const flagsPage = `# Flags
+
+These are the flags of reeve-controller-manager. [In kube-controller-manager's place](swap.md#what-differs) it has other defaults, and
+takes the flags at the end of this page too.
+
+%s
+## In kube-controller-manager's place
+
+%s`
+
 // flagReference is the daemon's own --help.
 func flagReference() (string, error) {
-	var help strings.Builder
-	cmd := app.NewCommand()
-	cmd.SetOut(&help)
+	beside, besideErr := help(app.NewCommand())
+	inPlace, err := help(app.NewInPlaceCommand())
+	ignored := inPlace[strings.Index(inPlace, "Ignored flags:"):]
+	return fmt.Sprintf(flagsPage, "```text\n"+beside+"```\n", "```text\n"+ignored+"```\n"), errors.Join(besideErr, err)
+}
+
+func help(cmd *cobra.Command) (string, error) {
+	var text strings.Builder
+	cmd.SetOut(&text)
 	cmd.SetArgs([]string{"--help"})
 	err := cmd.Execute()
-	return fmt.Sprintf("# Flags\n\n```text\n%s```\n", help.String()), err
+	return text.String(), err
 }
 
 const controllersPage = `# Controllers

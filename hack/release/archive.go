@@ -13,6 +13,8 @@ type entry struct {
 	name    string
 	mode    int64
 	content []byte
+	// link, if set, makes the entry a symbolic link to that path.
+	link string
 }
 
 // writeTarGz gives the same bytes for the same entries.
@@ -21,7 +23,11 @@ func writeTarGz(w io.Writer, modified time.Time, entries ...entry) error {
 	archive := tar.NewWriter(compressed)
 	for _, e := range entries {
 		// A name that ends in a slash makes a folder.
-		if err := archive.WriteHeader(&tar.Header{Name: e.name, Mode: e.mode, Size: int64(len(e.content)), ModTime: modified}); err != nil {
+		header := &tar.Header{Name: e.name, Mode: e.mode, Size: int64(len(e.content)), ModTime: modified}
+		if e.link != "" {
+			header.Typeflag, header.Linkname = tar.TypeSymlink, e.link
+		}
+		if err := archive.WriteHeader(header); err != nil {
 			return err
 		}
 		if _, err := archive.Write(e.content); err != nil {

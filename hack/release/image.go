@@ -5,6 +5,7 @@ import (
 	"encoding/pem"
 	"io"
 	"os"
+	"path"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -15,9 +16,25 @@ import (
 	"golang.org/x/crypto/x509roots/fallback/bundle"
 )
 
+// imageKind is one of the two images, which hold the same files.
+type imageKind struct {
+	name, tag, program, user string
+}
+
+func besideStock(b build) imageKind {
+	return imageKind{name: daemon, tag: strings.ReplaceAll(b.version, "+", "_"), program: daemon, user: "65532:65532"} // a tag cannot hold "+dirty"
+}
+
+// inStocksPlace runs as root, since kubeadm's keys are root's alone and its pod names no user.
+// Its name and tag must be those of cmd/internal/release, which the plugin puts in kubeadm's patch.
+func inStocksPlace(b build) imageKind {
+	tag := "v1." + b.kubernetesMinor + ".0-reeve." + strings.ReplaceAll(b.version, "+", "-")
+	return imageKind{name: "reeve-" + stock, tag: tag, program: stock, user: "0:0"}
+}
+
 // writeImage writes an archive for ctr, docker and podman. The image has two
 // tags: its version, and "local", which the shipped manifests name.
-func writeImage(w io.Writer, b build) error {
+func writeImage(w io.Writer, b build, kind imageKind) error {
 	layer, err := imageLayer(b)
 	if err != nil {
 		return err
@@ -25,11 +42,11 @@ func writeImage(w io.Writer, b build) error {
 	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
 		OS: b.os, Architecture: b.arch, Created: v1.Time{Time: b.time}, RootFS: v1.RootFS{Type: "layers"},
 		Config: v1.Config{
-			Entrypoint: []string{daemon},
+			Entrypoint: []string{kind.program},
 			Env:        []string{"PATH=/usr/local/bin"},
-			User:       "65532:65532",
+			User:       kind.user,
 			Labels: map[string]string{
-				"org.opencontainers.image.title":    daemon,
+				"org.opencontainers.image.title":    kind.name,
 				"org.opencontainers.image.version":  b.version,
 				"org.opencontainers.image.licenses": "Apache-2.0",
 			},
@@ -42,8 +59,8 @@ func writeImage(w io.Writer, b build) error {
 		return err
 	}
 	images := map[name.Tag]v1.Image{}
-	for _, text := range []string{"local", strings.ReplaceAll(b.version, "+", "_")} { // a tag cannot hold "+dirty"
-		tag, err := name.NewTag(daemon + ":" + text)
+	for _, text := range []string{"local", kind.tag} {
+		tag, err := name.NewTag(kind.name + ":" + text)
 		if err != nil {
 			return err
 		}
@@ -57,6 +74,10 @@ func imageLayer(b build) (v1.Layer, error) {
 	if err != nil {
 		return nil, err
 	}
+	runner, err := os.ReadFile(b.program(path.Base(logRunner)))
+	if err != nil {
+		return nil, err
+	}
 	license, err := os.ReadFile("LICENSE")
 	if err != nil {
 		return nil, err
@@ -67,9 +88,11 @@ func imageLayer(b build) (v1.Layer, error) {
 	}
 	var layer bytes.Buffer
 	if err := writeTarGz(&layer, b.time, append(entries,
-		entry{"LICENSE", 0o644, license},
-		entry{"etc/ssl/certs/ca-certificates.crt", 0o644, caRoots()},
-		entry{"usr/local/bin/" + daemon, 0o755, program},
+		entry{name: "LICENSE", mode: 0o644, content: license},
+		entry{name: "etc/ssl/certs/ca-certificates.crt", mode: 0o644, content: caRoots()},
+		entry{name: "go-runner", mode: 0o755, content: runner},
+		entry{name: "usr/local/bin/" + daemon, mode: 0o755, content: program},
+		entry{name: "usr/local/bin/" + stock, mode: 0o755, link: daemon},
 	)...); err != nil {
 		return nil, err
 	}

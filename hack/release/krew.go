@@ -18,7 +18,7 @@ func writePlugin(w io.Writer, b build) error {
 	if err != nil {
 		return err
 	}
-	return writeTarGz(w, b.time, entry{"LICENSE", 0o644, license}, entry{plugin, 0o755, program})
+	return writeTarGz(w, b.time, entry{name: "LICENSE", mode: 0o644, content: license}, entry{name: plugin, mode: 0o755, content: program})
 }
 
 func writeKrewManifest(w io.Writer, builds []build, sums map[string]string, url string) error {

@@ -23,6 +23,9 @@ import (
 const (
 	daemon = "reeve-controller-manager"
 	plugin = "kubectl-reeve"
+	stock  = "kube-controller-manager"
+	// logRunner is the program that kOps starts as /go-runner.
+	logRunner = "k8s.io/component-base/logs/kube-log-runner"
 )
 
 var supported = []string{"linux/amd64", "linux/arm64", "darwin/amd64", "darwin/arm64"}
@@ -34,6 +37,8 @@ type build struct {
 	// version and time come from git, by way of the Go toolchain.
 	version string
 	time    time.Time
+	// kubernetesMinor is that of the API types, as 37.
+	kubernetesMinor string
 }
 
 func (b build) file(name, extension string) string {
@@ -104,7 +109,7 @@ func compile(ctx context.Context, platform string) (build, error) {
 	b.os, b.arch, _ = strings.Cut(platform, "/")
 	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=true", "-o", b.dir+"/", "./cmd/"+plugin) //nolint:gosec // the platform is one of ours
 	if b.os == "linux" {
-		cmd.Args = append(cmd.Args, "./cmd/"+daemon)
+		cmd.Args = append(cmd.Args, "./cmd/"+daemon, logRunner)
 	}
 	cmd.Env, cmd.Stderr = append(os.Environ(), "GOOS="+b.os, "GOARCH="+b.arch), os.Stderr
 	if err := cmd.Run(); err != nil {
@@ -115,6 +120,11 @@ func compile(ctx context.Context, platform string) (build, error) {
 		return b, err
 	}
 	b.version = info.Main.Version
+	for _, module := range info.Deps {
+		if module.Path == "k8s.io/api" {
+			b.kubernetesMinor = strings.Split(module.Version, ".")[1]
+		}
+	}
 	for _, setting := range info.Settings {
 		if setting.Key == "vcs.time" {
 			b.time, err = time.Parse(time.RFC3339, setting.Value)
@@ -131,7 +141,8 @@ func (r *release) pack(b build) error {
 	}
 	return errors.Join(
 		r.write(b.file(daemon, ""), 0o755, func(w io.Writer) error { return copyFile(w, b.program(daemon)) }),
-		r.write(b.file("reeve-image", ".tar"), 0o644, func(w io.Writer) error { return writeImage(w, b) }),
+		r.write(b.file("reeve-image", ".tar"), 0o644, func(w io.Writer) error { return writeImage(w, b, besideStock(b)) }),
+		r.write(b.file("reeve-"+stock, ".tar"), 0o644, func(w io.Writer) error { return writeImage(w, b, inStocksPlace(b)) }),
 		r.write(b.file("reeve", ".deb"), 0o644, func(w io.Writer) error { return writePackage(w, b, "deb") }),
 		r.write(b.file("reeve", ".rpm"), 0o644, func(w io.Writer) error { return writePackage(w, b, "rpm") }),
 	)

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/scale"
 	"k8s.io/utils/clock"
 
+	"github.com/reeve-k8s/reeve/staging/features"
 	"github.com/reeve-k8s/reeve/staging/internal/catalog"
 	"github.com/reeve-k8s/reeve/staging/metacache"
 	"github.com/reeve-k8s/reeve/staging/stockpod"
@@ -50,7 +51,8 @@ type RESTMapper interface {
 // manager stops the controller and calls its start function again, so that a
 // controller lives in a fixed world.
 type AvailableResources struct {
-	view *catalog.View
+	view    *catalog.View
+	options *Options
 }
 
 // Has reports whether the API server serves resource.
@@ -58,9 +60,14 @@ func (a AvailableResources) Has(resource schema.GroupVersionResource) bool {
 	return a.view.Require(resource) == nil
 }
 
-// Release returns the API server's major and minor version.
+// Release returns the release of Kubernetes to behave as: the API server's, or a lower one from --emulated-version.
 func (a AvailableResources) Release() *version.Version {
-	return a.view.Release()
+	return a.options.emulated.Limit(a.view.Release())
+}
+
+// Feature decides a feature gate, by --feature-gates and Release.
+func (a AvailableResources) Feature(gate features.Gate) features.State {
+	return a.options.gates.State(gate, a.Release())
 }
 
 // Require returns a Waiting error that names the first resource not served.

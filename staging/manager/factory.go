@@ -6,6 +6,7 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
@@ -108,9 +109,19 @@ func (f InformerFactory) PodSource() *podcache.Source {
 	return f.clients.pods
 }
 
-// LeaseSource reads Leases live, which not every controller's own role allows.
-func (f InformerFactory) LeaseSource() func(ctx context.Context, name string, opts metav1.GetOptions) (*coordinationv1.Lease, error) {
-	return f.clients.typed.CoordinationV1().Leases(f.filter.Namespace).Get
+// LeaseSource reads Leases live, which not every controller's own role allows. It lists them
+// by name, since kube-controller-manager's identity may list everything, but get few things.
+func (f InformerFactory) LeaseSource() func(context.Context, string, metav1.GetOptions) (*coordinationv1.Lease, error) {
+	leases := f.clients.typed.CoordinationV1().Leases(f.filter.Namespace)
+	return func(ctx context.Context, name string, opts metav1.GetOptions) (*coordinationv1.Lease, error) {
+		list, err := leases.List(ctx, metav1.SingleObject(metav1.ObjectMeta{Name: name, ResourceVersion: opts.ResourceVersion}))
+		if err != nil {
+			return nil, err
+		} else if len(list.Items) == 0 {
+			return nil, apierrors.NewNotFound(coordinationv1.Resource("leases"), name)
+		}
+		return &list.Items[0], nil
+	}
 }
 
 // Dynamic returns an informer for any resource. Require the resource first.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -92,6 +93,15 @@ func (m *manager) newGuard(declared stockpod.Controllers) *stock.Guard {
 	})
 }
 
+func (m *manager) newIncumbent() *stock.Incumbent {
+	lease, own := m.options.program.YieldsTo, m.options.election
+	if lease == "" || m.lineup.onlyShadows() ||
+		own.ResourceName == lease && own.ResourceNamespace == metav1.NamespaceSystem {
+		return nil
+	}
+	return stock.NewIncumbent(m.clients.typed, m.informers, m.changes, lease)
+}
+
 func (m *manager) guards(row Descriptor) bool {
 	return row.InStock && !m.options.guard.off && m.lineup.run[row.Name] != roster.Off
 }
@@ -122,10 +132,13 @@ func sameFlags(a, b []stockpod.Pod) bool {
 func (s *supervisor) guarded() bool { return s.guards(s.row) }
 
 func (s *supervisor) verdict() stock.Verdict {
-	if !s.guarded() {
-		return stock.Verdict{}
+	switch {
+	case s.guarded():
+		return s.guard.Judge(stock.Controller{Name: s.row.Name, Aliases: s.row.Aliases})
+	case s.incumbent != nil && s.pending == nil:
+		return s.incumbent.Judge(s.row.Name, s.row.InStock)
 	}
-	return s.guard.Judge(stock.Controller{Name: s.row.Name, Aliases: s.row.Aliases})
+	return stock.Verdict{}
 }
 
 // awaitGuard waits until the controller has a job, and for evidence that stock does not do it.
@@ -148,9 +161,11 @@ func (s *supervisor) awaitGuard(ctx context.Context) bool {
 		}
 		return false
 	})
+	// Not the present time: caches that others, released with us, have just started would need a catch-up.
 	if s.guarded() {
-		// Not the present time: caches that others, released with us, have just started would need a catch-up.
 		s.noteWriter(s.guard.Updated())
+	} else if s.incumbent != nil {
+		s.noteWriter(s.incumbent.Updated())
 	}
 	return released
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 	// These register stock's workqueue, client and leader-election series.
 	_ "k8s.io/component-base/metrics/prometheus/clientgo"
+	controllermetrics "k8s.io/component-base/metrics/prometheus/controllers"
 	"k8s.io/klog/v2"
 
 	"github.com/reeve-k8s/reeve/staging/internal/catalog"
@@ -47,7 +48,8 @@ type manager struct {
 	catalog    *catalog.Catalog
 	informers  *informers.Set
 	leadership leadership
-	guard      *stock.Guard // nil if it is turned off, or there is nothing to guard
+	guard      *stock.Guard     // nil if it is turned off, or there is nothing to guard
+	incumbent  *stock.Incumbent // nil unless the program yields to another daemon
 
 	settings map[string]string
 	// unattended is from the latest report.
@@ -73,8 +75,12 @@ func Run(ctx context.Context, options *Options) error {
 
 	// Nothing is logged until here, so that bad configuration costs one line.
 	klog.FromContext(ctx).Info("Starting", "version", options.program.Version, "server", m.clients.config.Host)
+	if options.program.OnStart != nil {
+		options.program.OnStart(klog.FromContext(ctx))
+	}
 	m.addControllers(ctx)
 	exported.Store(m)
+	controllermetrics.Register()
 	if len(m.supervisors) == 0 {
 		klog.FromContext(ctx).
 			Error(nil, "--controllers turns every controller off, so nothing runs while this replica leads. Is '*' missing?")
@@ -128,7 +134,7 @@ func newManager(ctx context.Context, options *Options) (*manager, error) {
 	m.catalog = catalog.New(m.clients.discovery, m.clients.metadata, m.changes)
 	m.informers = informers.NewSet(klog.FromContext(ctx),
 		informers.Server{Metadata: m.clients.metadata, Ready: m.clients.serverReady}, m.changes)
-	m.guard = m.newGuard(declared)
+	m.guard, m.incumbent = m.newGuard(declared), m.newIncumbent()
 	if m.leadership, err = m.newLeadership(); err != nil {
 		return nil, err
 	}
@@ -148,6 +154,7 @@ func (m *manager) newLeadership() (leadership, error) {
 		Client:                      m.clients.election,
 		Identity:                    host + "_" + string(uuid.NewUUID()),
 		Report:                      m.report,
+		Shared:                      m.options.program.SharesLease,
 		Informers:                   m.informers,
 		Changes:                     m.changes,
 	})
@@ -194,6 +201,9 @@ func (m *manager) run(ctx context.Context) error {
 	background.Go(func() { m.leadership.Run(backgroundCtx) })
 	if m.guard != nil {
 		background.Go(func() { m.guard.Run(backgroundCtx) })
+	}
+	if m.incumbent != nil {
+		background.Go(func() { m.incumbent.Run(backgroundCtx) })
 	}
 	// A replica that leads before it lists needs no catch-up.
 	if !m.changes.Wait(ctx, m.leadership.Decided) {

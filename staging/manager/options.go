@@ -2,6 +2,7 @@ package manager
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"net/url"
@@ -16,8 +17,10 @@ import (
 	cliflag "k8s.io/component-base/cli/flag"
 	componentconfig "k8s.io/component-base/config"
 	componentoptions "k8s.io/component-base/config/options"
+	"k8s.io/klog/v2"
 	netutils "k8s.io/utils/net"
 
+	"github.com/reeve-k8s/reeve/staging/features"
 	"github.com/reeve-k8s/reeve/staging/internal/serving"
 	"github.com/reeve-k8s/reeve/staging/stockpod"
 )
@@ -27,6 +30,17 @@ type Program struct {
 	// Name begins each user agent, and is the default name of the Lease.
 	Name    string
 	Version string
+	// UserAgentVersion, if set, stands for Version in user agents.
+	UserAgentVersion string
+	// SharesLease is set if kube-controller-manager's replicas stand for the same Lease. That makes the
+	// guard needless, and the report is taken off the Lease at a release, since stock would leave it there.
+	SharesLease bool
+	// YieldsTo, if set, names the Lease in kube-system of another daemon, which keeps the controllers that it runs.
+	YieldsTo string
+	// NoDefaultKubeconfig leaves $KUBECONFIG and ~/.kube/config unread.
+	NoDefaultKubeconfig bool
+	// ReadControllers, if set, rewrites the value of --controllers before the table reads it.
+	ReadControllers func(list []string) []string
 	// SecurePort is the default of --secure-port.
 	SecurePort  int
 	Controllers Table
@@ -35,6 +49,8 @@ type Program struct {
 	// Settings, if set, is called once flags are parsed, for values that the
 	// leader publishes. Whoever can read the Lease can read them.
 	Settings func() map[string]string
+	// OnStart, if set, is called once the command line has passed every check.
+	OnStart func(klog.Logger)
 	// AdoptStock, if set, is called before any of stock's controllers starts as a shadow, with
 	// stock's mirror pods. It gives the shadows the settings that the command line has left out.
 	AdoptStock func(pods []stockpod.Pod, shadows func(controller string) bool) error
@@ -50,6 +66,8 @@ type Options struct {
 	controllers        []string
 	election           componentconfig.LeaderElectionConfiguration
 	useServiceAccounts bool
+	gates              features.Flag
+	emulated           features.Emulated
 	guard              guardOptions
 	shadow             shadowOptions
 	serving            *serving.Options
@@ -58,8 +76,11 @@ type Options struct {
 
 // NewOptions returns the defaults for program.
 func NewOptions(program Program) *Options {
+	gates := features.Flag{}
 	return &Options{
 		program: program,
+		gates:   gates,
+		guard:   guardOptions{off: program.SharesLease},
 		// Worker counts bound the requests in flight, and the server's priority
 		// and fairness sheds load, so this limit only has to stop a runaway loop.
 		qps:         1000,
@@ -75,7 +96,7 @@ func NewOptions(program Program) *Options {
 			ResourceNamespace: metav1.NamespaceSystem,
 		},
 		shadow:   shadowOptions{settle: 10 * time.Second},
-		serving:  serving.NewOptions(program.Name, program.SecurePort),
+		serving:  serving.NewOptions(program.Name, program.SecurePort, gates),
 		sections: &cliflag.NamedFlagSets{},
 	}
 }
@@ -84,8 +105,11 @@ func NewOptions(program Program) *Options {
 func (o *Options) AddFlags(sections *cliflag.NamedFlagSets) {
 	generic := sections.FlagSet("generic")
 	generic.StringSliceVar(&o.controllers, "controllers", o.controllers, o.program.Controllers.Help())
-	generic.StringVar(&o.kubeconfig, "kubeconfig", "",
-		"Path to a kubeconfig. Without it, $KUBECONFIG, ~/.kube/config and the pod's service account are tried in turn.")
+	otherwise := "$KUBECONFIG, ~/.kube/config and the pod's service account are tried in turn."
+	if o.program.NoDefaultKubeconfig {
+		otherwise = "the pod's service account is used."
+	}
+	generic.StringVar(&o.kubeconfig, "kubeconfig", "", "Path to a kubeconfig. Without it, "+otherwise)
 	generic.StringVar(&o.master, "master", "", "The API server's address, in place of the one in the kubeconfig.")
 	generic.Float32Var(&o.qps, "kube-api-qps", o.qps,
 		"Requests a second that each controller may send. A negative value lifts the limit.")
@@ -93,7 +117,13 @@ func (o *Options) AddFlags(sections *cliflag.NamedFlagSets) {
 		"Requests that each controller may send at once, above --kube-api-qps.")
 	generic.BoolVar(&o.useServiceAccounts, "use-service-account-credentials", false,
 		"Have each controller write as its own service account in kube-system.")
-	o.guard.addFlags(generic)
+	generic.Var(o.gates, "feature-gates",
+		"Kubernetes' feature gates, as NAME=true,NAME=false. Those that are not given follow the API server.")
+	generic.Var(&o.emulated, "emulated-version",
+		"Behave as kube-controller-manager does in this release, such as 1.36, if the API server's is later.")
+	if !o.program.SharesLease {
+		o.guard.addFlags(generic)
+	}
 	componentoptions.BindLeaderElectionFlags(&o.election, generic)
 	o.shadow.addFlags(sections.FlagSet("shadow"))
 	o.serving.AddFlags(sections)
@@ -104,6 +134,9 @@ func (o *Options) AddFlags(sections *cliflag.NamedFlagSets) {
 	}
 	o.sections = sections
 }
+
+// FeatureGates returns the value of --feature-gates.
+func (o *Options) FeatureGates() features.Flag { return o.gates }
 
 // given reports whether a flag is on the command line.
 func (o *Options) given(flag string) bool {
@@ -157,6 +190,9 @@ func (o *Options) validate() error {
 // restConfig loads the daemon's own credentials.
 func (o *Options) restConfig() (*rest.Config, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	if o.program.NoDefaultKubeconfig {
+		rules = &clientcmd.ClientConfigLoadingRules{}
+	}
 	rules.ExplicitPath = o.kubeconfig
 	rules.WarnIfAllMissing = false // the error below says it
 	overrides := &clientcmd.ConfigOverrides{}
@@ -175,7 +211,7 @@ func (o *Options) restConfig() (*rest.Config, error) {
 	}
 	config.QPS, config.Burst = o.qps, o.burst
 	config.DisableCompression = true // as in stock: near its API server, the CPU of both ends is dearer than the network
-	config.UserAgent = o.program.Name + "/" + o.program.Version
+	config.UserAgent = o.program.Name + "/" + cmp.Or(o.program.UserAgentVersion, o.program.Version)
 	return config, nil
 }
 
@@ -189,6 +225,8 @@ func explainEmptyKubeconfig(loader clientcmd.ClientConfig, rules *clientcmd.Clie
 	files := strings.Join(rules.GetLoadingPrecedence(), ", ")
 	raw, err := loader.RawConfig()
 	switch current := raw.Contexts[raw.CurrentContext]; {
+	case files == "":
+		return errors.New("--kubeconfig is needed outside a pod")
 	case err != nil || len(raw.Clusters) == 0:
 		return fmt.Errorf("no kubeconfig names a cluster (tried %s): set --kubeconfig to one that does", files)
 	case current == nil:

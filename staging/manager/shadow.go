@@ -71,6 +71,9 @@ func (o *Options) lineup() (lineup, error) {
 	if asked && !o.given("controllers") {
 		controllers = nil
 	}
+	if read := o.program.ReadControllers; read != nil && controllers != nil {
+		controllers = read(controllers)
+	}
 	var l lineup
 	var runErr, shadowErr error
 	l.run, runErr = table.Choose("controllers", controllers)

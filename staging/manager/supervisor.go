@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	controllermetrics "k8s.io/component-base/metrics/prometheus/controllers"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 
@@ -192,6 +193,8 @@ func (s *supervisor) disableIfUnserved() (disabled bool) {
 	switch flag := s.missingKey(s.row); {
 	case flag != "":
 		reason = "--" + flag + " is not set"
+	case s.options.gates.TurnsOff(s.row.FeatureGate):
+		reason = "--feature-gates turns " + s.row.FeatureGate + " off"
 	case !s.serves(s.row):
 		reason = s.lack(s.row)
 	default:
@@ -214,8 +217,8 @@ func (m *manager) lack(row Descriptor) string {
 // start calls the start function, and starts its informers if it succeeds.
 func (s *supervisor) start(ctx context.Context, inst *instance) error {
 	// To request a token is a write too.
-	if s.pending == nil && !s.row.AlwaysAsDaemon && (s.options.useServiceAccounts || s.row.NeverAsDaemon) {
-		inst.tokens = newTokenSource(s.clients.typed, cmp.Or(s.row.ServiceAccount, s.row.Name), s.record)
+	if s.pending == nil && s.options.usesAccount(s.row) {
+		inst.tokens = newTokenSource(s.clients.typed, s.row.Account(), s.record)
 	}
 	caches := s.informers.NewScope()
 	err := panics.Catch(s.logger, func() error {
@@ -226,7 +229,7 @@ func (s *supervisor) start(ctx context.Context, inst *instance) error {
 		inst.controller, err = s.row.Start(ctx, ControllerContext{
 			InformerFactory:    InformerFactory{scope: caches, clients: s.clients, inspected: s.inspected},
 			ClientBuilder:      clients,
-			AvailableResources: AvailableResources{view: inst.resources},
+			AvailableResources: AvailableResources{view: inst.resources, options: s.options},
 			RESTMapper:         s.catalog.Mapper(),
 			AllCaches:          func() (*metacache.Set, error) { return s.allCaches(inst.tokens) },
 			LastOutage:         caches.LastOutage,
@@ -304,6 +307,9 @@ func (s *supervisor) lead(ctx context.Context, inst *instance, term *election.Te
 		})
 		if s.pending == nil {
 			s.record.Enter(status.Running, "")
+			running := controllermetrics.NewControllerManagerMetrics(s.options.program.Name)
+			running.ControllerStarted(s.row.Name)
+			defer running.ControllerStopped(s.row.Name)
 		} else {
 			s.pending.Begin()
 			s.record.Enter(status.Shadowing, "")

@@ -44,6 +44,8 @@ type Row[Start any] struct {
 	// OnlyIfServed names a resource that is behind a feature gate. While the API server does not
 	// serve it, the controller is off however it is named, and stock may not even know its name.
 	OnlyIfServed schema.GroupVersionResource
+	// FeatureGate, if set, turns the controller off where --feature-gates turns it off.
+	FeatureGate string
 	// OlderVersions are further versions of that resource that will do, newest first.
 	OlderVersions []string
 	// MissingKey, if set, names the flag for a key that the controller lacks. Until it returns "", the controller

@@ -12,6 +12,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/utils/ptr"
 
 	"github.com/reeve-k8s/reeve/staging/stockpod"
 )
@@ -68,6 +69,8 @@ const (
 // right of its own, and is stale exactly when the Lease is released or has expired.
 type Report struct {
 	Version string `json:"version"`
+	// Holder has published it. kube-controller-manager leaves the report on a Lease that it takes.
+	Holder string `json:"holder,omitempty"`
 	// Controllers leaves out those that are disabled.
 	Controllers []Controller `json:"controllers"`
 	// Settings are the values of some flags, by name.
@@ -111,6 +114,7 @@ func (r Report) names(test func(Controller) bool) []string {
 // Publish puts r on a Lease that is about to be written.
 func (r Report) Publish(lease *coordinationv1.Lease) {
 	all := r.Controllers
+	r.Holder = ptr.Deref(lease.Spec.HolderIdentity, "")
 	r.Controllers = make([]Controller, 0, len(all))
 	for _, controller := range all {
 		if controller.State == Disabled {
@@ -126,6 +130,18 @@ func (r Report) Publish(lease *coordinationv1.Lease) {
 	utilruntime.Must(err)
 	metav1.SetMetaDataLabel(&lease.ObjectMeta, Label, "true")
 	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, annotation, string(text))
+}
+
+// Withdraw takes the report off a Lease that is about to be written.
+func Withdraw(lease *coordinationv1.Lease) {
+	delete(lease.Labels, Label)
+	delete(lease.Annotations, annotation)
+}
+
+// Superseded reports whether a program that publishes no report has taken the Lease since.
+func (r Report) Superseded(lease *coordinationv1.Lease) bool {
+	holder := ptr.Deref(lease.Spec.HolderIdentity, "")
+	return r.Holder != "" && holder != "" && holder != r.Holder
 }
 
 // FromLease returns the report of the Lease's latest holder.

@@ -1,6 +1,7 @@
 package stockpod
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -53,6 +54,18 @@ func CommandOf(pod *corev1.Pod) Command {
 	}
 	return words
 }
+
+// Arguments returns stock's own, without what a launcher or a shell has put around them.
+func (c Command) Arguments() []string {
+	isProgram := func(word string) bool { return path.Base(word) == Program && !strings.HasPrefix(word, "-") }
+	args := slices.Clone(c[slices.IndexFunc(c, isProgram)+1:])
+	if i := slices.IndexFunc(args, redirection.MatchString); i >= 0 {
+		return args[:i]
+	}
+	return args
+}
+
+var redirection = regexp.MustCompile(`^[\d&]?[>|]`)
 
 // Values returns each value that is given to a flag, named without its dashes.
 func (c Command) Values(flag string) []string {

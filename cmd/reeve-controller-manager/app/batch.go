@@ -43,8 +43,9 @@ func startJobController(_ context.Context, cc manager.ControllerContext, workers
 		Client:   cc.ClientBuilder.Client(),
 		Recorder: cc.ClientBuilder.EventRecorder("job-controller"),
 		Clock:    cc.Clock,
-		Release:  cc.AvailableResources.Release(),
 		Workers:  workers,
+
+		SuspendClearsStartTime: enabled(cc, mutableSuspendedJobs),
 
 		Jobs:      cc.InformerFactory.Jobs(),
 		Pods:      cc.InformerFactory.Pods(),

@@ -2,6 +2,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -9,8 +10,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	cliflag "k8s.io/component-base/cli/flag"
-	"k8s.io/component-base/featuregate"
 	logsapi "k8s.io/component-base/logs/api/v1"
 	// This registers --logging-format=json.
 	_ "k8s.io/component-base/logs/json/register"
@@ -24,53 +25,65 @@ import (
 
 const programName = "reeve-controller-manager"
 
-// NewCommand returns the daemon's command.
+// NewCommand returns the command of a daemon that runs beside kube-controller-manager.
 func NewCommand() *cobra.Command {
-	o := newOptions()
+	cmd := newCommand(newOptions(Controllers()))
+	cmd.Long = "Reeve runs Kubernetes controllers in one process, on one set of caches. Under this name it runs beside\n" +
+		"kube-controller-manager, and takes a controller over only once that has let it go. Under the name\n" +
+		"kube-controller-manager it takes that program's place: see '" + programName + " try --help'."
+	cmd.CompletionOptions.DisableDefaultCmd = true
+	cmd.AddCommand(newTryCommand())
+	return cmd
+}
+
+func newCommand(o *options) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: programName,
-		Long: "Reeve runs Kubernetes controllers in one process, on one set of caches. It runs beside\n" +
-			"kube-controller-manager, and takes a controller over only once that has let it go.",
+		Use: o.name,
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 {
+			// Some launchers pass empty arguments.
+			if unexpected := cmp.Or(args...); unexpected != "" {
 				return fmt.Errorf(
 					"unexpected argument %q: write a list without spaces or in quotes, and a boolean as --flag=false",
-					args[0],
+					unexpected,
 				)
 			}
 			return nil
 		},
 		SilenceUsage: true,
-		RunE:         func(cmd *cobra.Command, _ []string) error { return run(cmd, o) },
+		RunE:         func(cmd *cobra.Command, _ []string) error { return run(cmd, cmd.Flags(), o) },
 	}
-	sections := o.flags()
+	setFlags(cmd, o.sections)
+	return cmd
+}
+
+func setFlags(cmd *cobra.Command, sections cliflag.NamedFlagSets) {
 	for _, section := range sections.FlagSets {
 		cmd.Flags().AddFlagSet(section)
 	}
 	cmd.SetFlagErrorFunc(flagerror.Explain)
 	columns, _, _ := term.TerminalSize(cmd.OutOrStdout()) // 0, which means no wrapping, if it is no terminal
 	cliflag.SetUsageAndHelpFunc(cmd, sections, columns)
-	return cmd
 }
 
-func run(cmd *cobra.Command, o *options) error {
+func run(cmd *cobra.Command, flags *pflag.FlagSet, o *options) error {
 	if o.version != versionOff {
 		return printVersion(cmd.OutOrStdout(), o.version)
 	}
-	// The gates matter to logging alone, where they turn on per-controller loggers.
-	gates := featuregate.NewFeatureGate()
-	if err := logsapi.AddFeatureGates(gates); err != nil {
+	gates, err := applyGates(o.manager.FeatureGates())
+	if err != nil {
 		return err
 	}
 	limitVerbosity(o.logs)
 	if err := logsapi.ValidateAndApply(o.logs, gates); err != nil {
 		return fmt.Errorf("--logging-format, -v or --vmodule: %w", err)
 	}
-	if err := checkFiles(cmd.Flags()); err != nil {
+	ignored, err := givenIgnoredFlags(flags)
+	if err := cmp.Or(err, checkFiles(flags), publishConfig(flags)); err != nil {
 		return err
 	}
-	o.parsed, o.settings = cmd.Flags(), stockflags.Values(cmd.Flags())
-	annotationflags.Publish(cmd.Flags(), o.settings)
+	o.parsed, o.settings = flags, stockflags.Values(flags)
+	annotationflags.Publish(flags, o.settings)
+	o.ignored = ignored
 
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

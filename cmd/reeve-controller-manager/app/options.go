@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	cliflag "k8s.io/component-base/cli/flag"
 	logsapi "k8s.io/component-base/logs/api/v1"
+	"k8s.io/klog/v2"
 
 	"github.com/reeve-k8s/reeve/cmd/internal/release"
 	"github.com/reeve-k8s/reeve/cmd/internal/stockflags"
@@ -21,40 +22,49 @@ const securePort = 10262
 
 // options holds the flags that are in no controller's row.
 type options struct {
+	name     string
+	sections cliflag.NamedFlagSets
 	manager  *manager.Options
 	logs     *logsapi.LoggingConfiguration
 	version  string
 	settings map[string]string
 	// parsed is the command line, from when it has been parsed.
-	parsed *pflag.FlagSet
+	parsed  *pflag.FlagSet
+	ignored []ignoredFlag
 }
 
-func newOptions() *options {
+// newOptions has the defaults of a daemon beside stock, but for some changes.
+func newOptions(rows manager.Table, changes ...func(*manager.Program)) *options {
 	o := &options{logs: logsapi.NewLoggingConfiguration()}
-	o.manager = manager.NewOptions(manager.Program{
+	program := manager.Program{
 		Name:           programName,
 		Version:        release.Version(),
 		SecurePort:     securePort,
-		Controllers:    Controllers(),
+		Controllers:    rows,
 		PodAnnotations: append([]string{corev1.PodDeletionCost, midonetv1.MACAddressAnnotation}, job.PodAnnotations...),
 		Settings:       func() map[string]string { return o.settings },
 		AdoptStock:     o.adoptStock,
-	})
-	return o
-}
+		OnStart:        o.logIgnored,
+	}
+	for _, change := range changes {
+		change(&program)
+	}
+	o.name, o.manager = program.Name, manager.NewOptions(program)
+	o.manager.AddFlags(&o.sections)
+	logsapi.AddFlags(o.logs, o.sections.FlagSet("logs"))
 
-// flags returns the flags in the sections of --help.
-func (o *options) flags() cliflag.NamedFlagSets {
-	var sections cliflag.NamedFlagSets
-	o.manager.AddFlags(&sections)
-	logsapi.AddFlags(o.logs, sections.FlagSet("logs"))
-
-	global := sections.FlagSet("global")
+	global := o.sections.FlagSet("global")
 	global.BoolP("help", "h", false, "Print this help.")
 	global.StringVar(&o.version, "version", versionOff,
 		"Print the version and exit. --version=raw adds how the program was built.")
 	global.Lookup("version").NoOptDefVal = versionShort
-	return sections
+	return o
+}
+
+func (o *options) logIgnored(logger klog.Logger) {
+	for _, flag := range o.ignored {
+		logger.Info("Ignoring a flag", "flag", "--"+flag.name, "reason", flag.reason)
+	}
 }
 
 // adoptStock gives shadows stock's value of each flag that they were not given.

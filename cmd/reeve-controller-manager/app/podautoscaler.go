@@ -95,6 +95,7 @@ func startPodAutoscalerController(
 		return nil, err
 	}
 	o.Release = cc.AvailableResources.Release()
+	o.WritesGeneration, o.ScalesToZero = enabled(cc, hpaGeneration), enabled(cc, hpaScaleToZero)
 	informers := cc.InformerFactory
 	return podautoscaler.New(podautoscaler.Config{
 		Settings: o.Settings,

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
-	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apiserver/pkg/cel/openapi/resolver"
 
 	"github.com/reeve-k8s/reeve/pkg/controller/clusterroleaggregation"
@@ -84,8 +83,8 @@ func startResourceQuotaController(
 	}
 	if cc.AvailableResources.Has(resourcev1.SchemeGroupVersion.WithResource("resourceclaims")) {
 		config.DeviceClaims = informers.Resource().V1().ResourceClaims().TypedInformer()
-		// From this release on, the API server's admission charges devices as extended resources too.
-		if cc.AvailableResources.Release().AtLeast(version.MajorMinor(1, 36)) {
+		// With this gate, the API server's admission charges devices as extended resources too.
+		if enabled(cc, draExtendedResource) {
 			config.DeviceClasses = informers.Resource().V1().DeviceClasses().TypedInformer()
 		}
 	}

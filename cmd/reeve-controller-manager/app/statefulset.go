@@ -47,7 +47,9 @@ func startStatefulSetController(
 		Recorder: cc.ClientBuilder.EventRecorder("statefulset-controller"),
 		Clock:    cc.Clock,
 		Release:  cc.AvailableResources.Release(),
-		Workers:  workers,
+
+		MaxUnavailable: cc.AvailableResources.Feature(maxUnavailableStatefulSet),
+		Workers:        workers,
 
 		Sets:      informers.StatefulSets(),
 		Revisions: informers.ControllerRevisions(),

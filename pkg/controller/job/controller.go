@@ -8,7 +8,6 @@ import (
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
-	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/clock"
@@ -32,8 +31,8 @@ type Config struct {
 	Client   kubernetes.Interface
 	Recorder record.EventRecorder
 	Clock    clock.PassiveClock
-	// Release is the API server's.
-	Release *version.Version
+	// SuspendClearsStartTime is the feature gate MutableSchedulingDirectivesForSuspendedJobs.
+	SuspendClearsStartTime bool
 	// Workers is how many Jobs are synced at once.
 	Workers int
 

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/reeve-k8s/reeve/pkg/internal/failure"
@@ -47,7 +46,7 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 	*past = past.with(job, family.Members)
 	o := observed{
 		job: job, pods: family.Members, history: *past,
-		suspendClearsStartTime: c.config.Release.AtLeast(version.MajorMinor(1, 36)),
+		suspendClearsStartTime: c.config.SuspendClearsStartTime,
 	}
 
 	d := plan(o, now)

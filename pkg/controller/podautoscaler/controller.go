@@ -42,6 +42,9 @@ type Settings struct {
 	CPUInitializationPeriod, InitialReadinessDelay time.Duration
 	// Release is the API server's.
 	Release *version.Version
+	// WritesGeneration is the feature gate HPAGeneration. ScalesToZero is HPAScaleToZero, with which
+	// the condition ScaledToZero is written at each rescale.
+	WritesGeneration, ScalesToZero bool
 }
 
 // Config is what the controller needs.

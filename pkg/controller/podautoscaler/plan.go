@@ -22,8 +22,6 @@ const (
 var (
 	// zeroIsMarkedFrom is the first release whose own controller goes by the condition ScaledToZero.
 	zeroIsMarkedFrom = version.MajorMinor(1, 36)
-	// fullStatusFrom is the first that by default writes that condition at each rescale, and observedGeneration.
-	fullStatusFrom = version.MajorMinor(1, 37)
 
 	scaledToZero    = yes("ScaledToZero", "the autoscaler has set the size to 0, and will raise it again")
 	notScaledToZero = no("NotScaledToZero", "the autoscaler has not set the size to 0")

@@ -24,7 +24,7 @@ var (
 	now      = time.Unix(1e9, 0)
 	defaults = Settings{
 		Tolerance: 0.1, DownscaleStabilization: 5 * time.Minute, CPUInitializationPeriod: 5 * time.Minute,
-		InitialReadinessDelay: 30 * time.Second, Release: version.MajorMinor(1, 37),
+		InitialReadinessDelay: 30 * time.Second, Release: version.MajorMinor(1, 37), WritesGeneration: true,
 	}
 )
 

@@ -71,7 +71,7 @@ func statusFor(hpa *autoscaler, o *observation, d decision, settings Settings) s
 	for _, p := range d.proposals {
 		s.CurrentMetrics = append(s.CurrentMetrics, p.status)
 	}
-	if settings.Release.AtLeast(fullStatusFrom) {
+	if settings.WritesGeneration {
 		s.ObservedGeneration = new(hpa.Generation)
 	}
 	return s

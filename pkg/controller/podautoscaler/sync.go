@@ -102,7 +102,7 @@ func (c *Controller) rescale(ctx context.Context, hpa *autoscaler, o *observatio
 	}
 	h.record(attempt)
 	d.ableToScale = yes("SucceededRescale", fmt.Sprintf("the target's size was set to %d", attempt.to))
-	if attempt.to > 0 && (marksZero(hpa) || c.config.Release.AtLeast(fullStatusFrom)) {
+	if attempt.to > 0 && (marksZero(hpa) || c.config.ScalesToZero && c.config.Release.AtLeast(zeroIsMarkedFrom)) {
 		d.scaledToZero = notScaledToZero
 	}
 	c.config.Recorder.Event(about(hpa), corev1.EventTypeNormal, "SuccessfulRescale", notice.Shorten(summary))

@@ -21,6 +21,7 @@ import (
 	"github.com/reeve-k8s/reeve/pkg/internal/owned"
 	"github.com/reeve-k8s/reeve/pkg/internal/podcontrol"
 	"github.com/reeve-k8s/reeve/pkg/internal/revisions"
+	"github.com/reeve-k8s/reeve/staging/features"
 	"github.com/reeve-k8s/reeve/staging/index"
 	"github.com/reeve-k8s/reeve/staging/podcache"
 	"github.com/reeve-k8s/reeve/staging/worker"
@@ -40,6 +41,8 @@ type Config struct {
 	Clock    clock.PassiveClock
 	// Release is the API server's.
 	Release *version.Version
+	// MaxUnavailable is the feature gate MaxUnavailableStatefulSet.
+	MaxUnavailable features.State
 	// Workers is how many sets are synced at once.
 	Workers int
 

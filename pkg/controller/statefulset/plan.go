@@ -14,6 +14,7 @@ import (
 	"github.com/reeve-k8s/reeve/pkg/internal/notice"
 	"github.com/reeve-k8s/reeve/pkg/internal/podcontrol"
 	"github.com/reeve-k8s/reeve/pkg/internal/revisions"
+	"github.com/reeve-k8s/reeve/staging/features"
 	"github.com/reeve-k8s/reeve/staging/podcache"
 	"github.com/reeve-k8s/reeve/staging/workloadcache"
 )
@@ -30,6 +31,8 @@ type observed struct {
 	// sawChange is whether this leader has seen the template change to update.
 	sawChange bool
 	release   *version.Version
+
+	maxUnavailableGate features.State
 }
 
 type desired struct {

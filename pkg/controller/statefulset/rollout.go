@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/reeve-k8s/reeve/pkg/internal/revisions"
+	"github.com/reeve-k8s/reeve/staging/features"
 	"github.com/reeve-k8s/reeve/staging/podcache"
 	"github.com/reeve-k8s/reeve/staging/workloadcache"
 )
@@ -27,11 +28,11 @@ func recreates(set *workloadcache.StatefulSet) bool {
 func (o observed) maxUnavailable() (n int, honoured bool) {
 	rolling := o.set.Spec.UpdateStrategy.RollingUpdate
 	if rolling == nil {
-		return 1, o.release.AtLeast(release137)
+		return 1, o.maxUnavailableGate == features.On
 	}
 	n, _ = intstr.GetScaledValueFromIntOrPercent(rolling.MaxUnavailable, int(o.set.Spec.Replicas),
 		false) // 0 if it is not set
-	return max(n, 1), rolling.MaxUnavailable != nil
+	return max(n, 1), rolling.MaxUnavailable != nil && o.maxUnavailableGate != features.Off
 }
 
 // partition is the lowest ordinal that is updated.

@@ -68,6 +68,7 @@ func (c *Controller) observe(
 	o := observed{
 		set: set, pods: pods, claims: c.claimsOf(set, pods), history: history,
 		collisions: ptr.Deref(set.Status.CollisionCount, 0), release: c.config.Release,
+		maxUnavailableGate: c.config.MaxUnavailable,
 	}
 	err := c.findRevisions(ctx, &o)
 	return o, err

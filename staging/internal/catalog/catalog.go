@@ -125,6 +125,9 @@ func (c *Catalog) readRelease(ctx context.Context) (*version.Version, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the server's version: %w", err)
 	}
+	if info.EmulationMinor != "" {
+		return version.ParseMajorMinor(info.EmulationMajor + "." + info.EmulationMinor)
+	}
 	return version.ParseMajorMinor(info.GitVersion)
 }
 

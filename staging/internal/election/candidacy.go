@@ -43,7 +43,8 @@ func (e *Elector) compareWithHolder(
 ) *coordinationv1.Lease {
 	c, renewed := &e.candidacy, status.RenewTime(lease)
 	theirs, err := status.FromLease(lease)
-	if current := holder(lease); err != nil || current == "" || current == e.config.Identity || renewed.Equal(c.seen) {
+	if current := holder(lease); err != nil || theirs.Superseded(lease) ||
+		current == "" || current == e.config.Identity || renewed.Equal(c.seen) {
 		return lease
 	}
 	c.seen, c.yieldUntil = renewed, time.Time{}

@@ -37,6 +37,8 @@ type Config struct {
 	// Report is what the holder publishes on the Lease, with each renewal. It is
 	// given the report that is there, which may be an earlier holder's.
 	Report func(previous status.Report) status.Report
+	// Shared takes the report off the Lease at a release.
+	Shared bool
 	// Informers runs the watch on the Lease.
 	Informers *informers.Set
 	// Changes is told when Term, Decided or Err has a new answer.
@@ -195,6 +197,9 @@ func (e *Elector) release(ctx context.Context) {
 		if held {
 			if e.lastTerm != nil { // a claim whose reply was lost begins no term
 				e.lastTerm.publishHandover(lease)
+			}
+			if e.config.Shared {
+				status.Withdraw(lease)
 			}
 			lease.Spec.HolderIdentity = new("")
 			lease.Spec.LeaseDurationSeconds = new(int32(1))

@@ -19,11 +19,19 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	certutil "k8s.io/client-go/util/cert"
 	cliflag "k8s.io/component-base/cli/flag"
+	"k8s.io/component-base/metrics"
 	manageroptions "k8s.io/controller-manager/options"
+
+	"github.com/reeve-k8s/reeve/staging/features"
 )
 
 // Options are stock's flags for serving.
 type Options struct {
+	program  string
+	gates    features.Flag
+	sections *cliflag.NamedFlagSets
+
+	metrics        *metrics.Options
 	debugging      *manageroptions.DebuggingOptions
 	secure         *serveroptions.SecureServingOptions
 	authentication *serveroptions.DelegatingAuthenticationOptions
@@ -31,8 +39,11 @@ type Options struct {
 }
 
 // NewOptions returns stock's defaults, but for the port.
-func NewOptions(program string, port int) *Options {
+func NewOptions(program string, port int, gates features.Flag) *Options {
 	o := &Options{
+		program:        program,
+		gates:          gates,
+		metrics:        metrics.NewOptions(),
 		debugging:      manageroptions.RecommendedDebuggingOptions(),
 		secure:         serveroptions.NewSecureServingOptions(),
 		authentication: serveroptions.NewDelegatingAuthenticationOptions(),
@@ -52,24 +63,33 @@ func (o *Options) AddFlags(sections *cliflag.NamedFlagSets) {
 	o.secure.AddFlags(sections.FlagSet("secure serving"))
 	o.authentication.AddFlags(sections.FlagSet("authentication"))
 	o.authorization.AddFlags(sections.FlagSet("authorization"))
+	o.metrics.AddFlags(sections.FlagSet("metrics"))
+	o.sections = sections
+}
+
+// Validate checks the flags and their files.
+func (o *Options) Validate() error {
+	// The library's own message says that 0 is not allowed.
+	if port := o.secure.BindPort; port < 0 || port > math.MaxUint16 {
+		return fmt.Errorf("--secure-port must be from 1 to 65535, or 0 to turn serving off, not %d", port)
+	}
+	// The library would compare this flag with the program's version, which is not one of Kubernetes.
+	anyVersion := *o.metrics
+	anyVersion.ShowHiddenMetricsForVersion = ""
+	errs := slices.Concat(o.secure.Validate(), o.authentication.Validate(), o.authorization.Validate(), anyVersion.Validate())
+	if len(errs) > 0 || o.secure.BindPort == 0 {
+		return utilerrors.NewAggregate(errs)
+	}
+	return cmp.Or(o.checkValues(), o.checkFiles())
 }
 
 // Listen checks the options and opens the port, without asking the API server
 // anything. It returns nil if serving is turned off.
 func (o *Options) Listen() (*Server, error) {
-	// The library's own message says that 0 is not allowed.
-	if port := o.secure.BindPort; port < 0 || port > math.MaxUint16 {
-		return nil, fmt.Errorf("--secure-port must be from 1 to 65535, or 0 to turn serving off, not %d", port)
-	}
-	if errs := slices.Concat(o.secure.Validate(), o.authentication.Validate(), o.authorization.Validate()); len(errs) > 0 {
-		return nil, utilerrors.NewAggregate(errs)
-	}
-	if o.secure.BindPort == 0 {
-		return nil, nil //nolint:nilnil // no server is a valid outcome
-	}
-	if err := cmp.Or(o.checkValues(), o.checkFiles()); err != nil {
+	if err := o.Validate(); err != nil || o.secure.BindPort == 0 {
 		return nil, err
 	}
+	o.metrics.Apply()
 	// The port comes first, since making a certificate logs a line before any error.
 	var err error
 	address := net.JoinHostPort(o.secure.BindAddress.String(), strconv.Itoa(o.secure.BindPort))

@@ -2,7 +2,6 @@ package serving
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"sync/atomic"
@@ -78,15 +77,7 @@ func (s *Server) serveProtected(w http.ResponseWriter, req *http.Request) {
 
 // protect sets up authentication and authorization, for as long as that takes.
 func (s *Server) protect(ctx context.Context, daemon Daemon) {
-	routes := managerapp.NewBaseHandler(s.options.debugging.DebuggingConfiguration, http.NotFoundHandler())
-	routes.HandleFunc("/controllers", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		// An error here means that the client has gone.
-		_ = json.NewEncoder(w).Encode(struct {
-			Controllers []status.Controller `json:"controllers"`
-		}{daemon.Controllers()})
-	})
-
+	routes := s.options.pages(daemon)
 	logged := ""
 	// The only error is that ctx has ended.
 	_ = wait.PollUntilContextCancel(ctx, authRetry, true, func(ctx context.Context) (bool, error) {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coreinformers "k8s.io/client-go/informers/core/v1"
@@ -39,20 +40,22 @@ type Config struct {
 // Guard watches kube-controller-manager's mirror pods and Lease, and probes for it if it has neither.
 type Guard struct {
 	config Config
+	lease  leaseWatch
 
 	mu sync.Mutex
 	observations
 	// scope is replaced when the caches are discarded, and synced is about the present one.
 	scope  *informers.Scope
 	synced bool
-	expiry *time.Timer
 	// updated is when any of the above last changed.
 	updated time.Time
 }
 
 // New returns a guard that holds every controller until Run has seen enough.
 func New(config Config) *Guard {
-	return &Guard{config: config, observations: observations{declared: config.Declared, caught: map[string]string{}}}
+	g := &Guard{config: config, observations: observations{declared: config.Declared, caught: map[string]string{}}}
+	g.lease = leaseWatch{client: config.Client, name: stockpod.LeaseName, observer: g}
+	return g
 }
 
 // Run watches until ctx ends.
@@ -76,7 +79,7 @@ func (g *Guard) watch(ctx, scopeCtx context.Context, scope *informers.Scope) err
 			g.pods[i].vanished = true // until the new list shows it
 		}
 	})
-	registration, err := g.watchLease(ctx, scope)
+	registration, err := g.lease.start(ctx, scope)
 	registrations := []cache.ResourceEventHandlerRegistration{registration}
 	for _, selector := range stockpod.Selectors() {
 		registration, podErr := g.watchPods(scope, selector)
@@ -148,6 +151,22 @@ func (g *Guard) update(change func()) {
 	g.mu.Unlock()
 	g.config.Changes.Broadcast()
 }
+
+func (g *Guard) leaseLive(lease *coordinationv1.Lease) {
+	holder := holderOf(lease)
+	if holder != g.holder && g.holder != "" {
+		clear(g.caught) // that was another process, which may have had other flags
+	}
+	g.holder, g.expired = holder, holder == ""
+}
+
+func (g *Guard) leaseLapsed() {
+	g.holder = ""
+	clear(g.caught)
+	g.pods = slices.DeleteFunc(g.pods, func(pod mirrorPod) bool { return pod.vanished })
+}
+
+func (g *Guard) leaseAbandoned(abandoned bool) { g.expired = abandoned }
 
 func (g *Guard) watchPods(scope *informers.Scope, selector string) (cache.ResourceEventHandlerRegistration, error) {
 	key := informers.Key{

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -24,8 +23,6 @@ import (
 const (
 	// fromMirrorPods is the value of a bare --from-stock.
 	fromMirrorPods = "true"
-	// longestCommandLine is far more than any unit file holds.
-	longestCommandLine = 1 << 20
 	// installationTimeout is short, since manifests also works with no cluster.
 	installationTimeout = 10 * time.Second
 )
@@ -83,7 +80,7 @@ func leastNaming(set controllers.Set) []string {
 // readStock reads stock's flags from its mirror pods or from a file, and what Reeve has taken over from the cluster.
 func (p *plugin) readStock(ctx context.Context, stdin io.Reader, source string) (stock install.Stock, err error) {
 	if stock.Pasted = source != fromMirrorPods; stock.Pasted {
-		command, err := readCommandLine(stdin, source)
+		command, err := stockflags.ReadCommandLine(stdin, source)
 		if err != nil {
 			return stock, fmt.Errorf("--from-stock=%s: %w", source, err)
 		}
@@ -104,24 +101,6 @@ func (p *plugin) readStock(ctx context.Context, stdin io.Reader, source string) 
 		stock.Pods, err = managers.StockPods(ctx, c)
 	}
 	return stock, err
-}
-
-func readCommandLine(input io.Reader, source string) (stockpod.Command, error) {
-	if source != "-" {
-		file, err := os.Open(source) //nolint:gosec // the user names it
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		input = file
-	}
-	content, err := io.ReadAll(io.LimitReader(input, longestCommandLine+1))
-	if err != nil {
-		return nil, err
-	} else if len(content) > longestCommandLine {
-		return nil, errors.New("it is larger than 1 MiB")
-	}
-	return install.ParseCommandLine(string(content))
 }
 
 // followStockAccounts carries --use-service-account-credentials over, unless that would take a running daemon's rights.

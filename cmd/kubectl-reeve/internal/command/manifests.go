@@ -20,7 +20,7 @@ import (
 
 type manifestOptions struct {
 	install.Daemon
-	staticPod, deployment bool
+	staticPod, deployment, inPlace, kubeadmPatch bool
 	// fromStock is empty, fromMirrorPods, or a file.
 	fromStock string
 	// What is not given follows the cluster.
@@ -35,7 +35,9 @@ func (p *plugin) manifestsCommand() *cobra.Command {
 		Long: "Print the CRDs and the roles for a set of controllers, and no others. Without --controllers or\n" +
 			"--use-service-account-credentials, those follow the roles that are installed, so that an upgrade takes no right away.\n\n" +
 			"The static pod is printed alone, since it is a file for each control-plane machine and must not be applied.",
-		Example: "  kubectl reeve manifests --controllers='*,builtin' | kubectl apply --server-side -f -\n" +
+		Example: "  kubectl reeve manifests --kubeadm-patch > /etc/kubernetes/patches/kube-controller-manager.yaml\n" +
+			"  kubectl reeve manifests --in-place --controllers=plant-controller | kubectl apply --server-side -f -\n" +
+			"  kubectl reeve manifests --controllers='*,builtin' | kubectl apply --server-side -f -\n" +
 			"  kubectl reeve manifests --controllers='*,builtin' --static-pod --from-stock > reeve-controller-manager.yaml\n" +
 			"  pgrep -ax kube-controller | kubectl reeve manifests --controllers='*,builtin' --from-stock=-\n" +
 			"  kubectl reeve manifests --deployment --image=IMAGE -- -v=2 | kubectl apply --server-side -f -",
@@ -54,6 +56,9 @@ func (p *plugin) manifestsCommand() *cobra.Command {
 			if cmd.Flags().Changed("from-stock") && o.fromStock == "" {
 				return errors.New("--from-stock= names no file")
 			}
+			if o.inPlace || o.kubeadmPatch {
+				return p.inPlaceManifests(o)
+			}
 			if err := o.complete(); err != nil {
 				return err
 			}
@@ -62,6 +67,8 @@ func (p *plugin) manifestsCommand() *cobra.Command {
 	}
 	addDaemonFlags(cmd, &o.Controllers, &o.ServiceAccounts)
 	flags := cmd.Flags()
+	flags.BoolVar(&o.kubeadmPatch, "kubeadm-patch", false, "Print only the patch with which kubeadm starts Reeve in kube-controller-manager's place.")
+	flags.BoolVar(&o.inPlace, "in-place", false, "Print what the add-ons that --controllers names need in kube-controller-manager's place.")
 	flags.BoolVar(&o.staticPod, "static-pod", false, "Print only the static pod, for /etc/kubernetes/manifests.")
 	flags.BoolVar(&o.deployment, "deployment", false, "Also print a Deployment and its budget. --controllers is then '*,-builtin' by default.")
 	flags.StringVar(&o.Image, "image", "", "The daemon's image, in place of the one that make release builds.")

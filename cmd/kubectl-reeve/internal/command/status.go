@@ -10,6 +10,7 @@ import (
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/managers"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
 	"github.com/reeve-k8s/reeve/staging/status"
+	"github.com/reeve-k8s/reeve/staging/stockpod"
 )
 
 func (p *plugin) statusCommand() *cobra.Command {
@@ -28,25 +29,35 @@ func (p *plugin) statusCommand() *cobra.Command {
 				return err
 			}
 			// The right to read Leases is enough for all else.
+			var machines []managers.Machine
 			if survey, err := managers.Take(cmd.Context(), c); err == nil {
+				if namespace := *p.flags.Namespace; namespace == "" || namespace == metav1.NamespaceSystem {
+					machines = survey.Machines()
+					p.exitWith(exitTrouble, machines != nil && survey.Stock.Expired)
+				}
 				for i := range reeves {
 					if strings.HasPrefix(reeves[i].Lease, metav1.NamespaceSystem+"/") {
 						survey.AddIgnored(&reeves[i])
 					}
 				}
 			}
-			p.exitWith(exitTrouble, len(reeves) == 0)
+			p.exitWith(exitTrouble, len(reeves) == 0 && machines == nil)
 			for _, reeve := range reeves {
 				p.exitWith(exitTrouble, !reeve.Healthy(c.Clock.Now()))
 			}
 			if p.format != forPeople {
-				return p.out.data(p.format, map[string][]managers.Reeve{"managers": reeves})
+				return p.out.data(p.format, struct {
+					Managers []managers.Reeve   `json:"managers"`
+					Machines []managers.Machine `json:"machines,omitempty"`
+				}{reeves, machines})
 			}
-			if len(reeves) == 0 {
+			if machines != nil {
+				p.out.machines(machines)
+			} else if len(reeves) == 0 {
 				p.out.line(plain, "No Reeve has published its state: none has led here, or it runs with --leader-elect=false.")
 			}
 			for i, reeve := range reeves {
-				if i > 0 {
+				if i > 0 || machines != nil {
 					p.out.line(plain, "")
 				}
 				p.out.reeve(reeve, c.Clock.Now())
@@ -54,6 +65,27 @@ func (p *plugin) statusCommand() *cobra.Command {
 			}
 			return nil
 		},
+	}
+}
+
+func (p *printer) machines(machines []managers.Machine) {
+	width := len("NODE")
+	for _, m := range machines {
+		width = max(width, len(m.Node))
+	}
+	const row = "%-*s  %-23s  %-9s  %s"
+	p.line(plain, row, width, "NODE", "RUNS", "ROLE", "IMAGE")
+	for _, m := range machines {
+		shade, program, role := plain, stockpod.Program, "standby"
+		if m.Reeve {
+			program = "Reeve"
+		}
+		if m.Leads {
+			role = "leader"
+		} else if m.Down {
+			shade, role = red, "not ready"
+		}
+		p.line(shade, row, width, m.Node, program, role, m.Image)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
 	"github.com/reeve-k8s/reeve/cmd/internal/stockflags"
+	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/install"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/managers"
 )
@@ -79,6 +80,8 @@ type exam struct {
 	// chosen are to run, and named are those of them that the user asked for by name or group.
 	chosen, named   controllers.Set
 	serviceAccounts bool
+	// inPlace is set if the only Reeve is in kube-controller-manager's place.
+	inPlace bool
 	// deployments lists those of all namespaces, once.
 	deployments func() (*appsv1.DeploymentList, error)
 }
@@ -96,6 +99,7 @@ var (
 		{"the daemon's rights", (*exam).rights},
 		{"Reeve's state", (*exam).reeves},
 		{"kube-controller-manager", (*exam).stockControllers},
+		{"the control plane's machines", (*exam).machines},
 		{"the flags", (*exam).stockFlags},
 		{"the CronJobs' time zone", (*exam).cronJobZones},
 		{"the original operators", (*exam).originals},
@@ -148,7 +152,7 @@ func Run(ctx context.Context, c *kube.Cluster, o Options) (Report, error) {
 
 // notInstalled reports whether the cluster has neither a Lease of Reeve's nor its first role.
 func (e *exam) notInstalled(ctx context.Context) bool {
-	if len(e.Reeves) > 0 {
+	if len(e.Reeves) > 0 || e.Swapped() {
 		return false
 	}
 	_, err := e.RbacV1().RoleBindings(metav1.NamespaceSystem).Get(ctx, "reeve:daemon", metav1.GetOptions{})
@@ -185,23 +189,35 @@ func newExam(ctx context.Context, c *kube.Cluster, o Options) (*exam, error) {
 	if e.Survey, err = managers.Take(ctx, c); err != nil {
 		return nil, err
 	}
-	if o.Controllers == nil && len(e.Reeves) > 0 {
+	if o.Controllers == nil && (len(e.Reeves) > 0 || e.Swapped()) {
 		e.chosen = controllers.All().Where(func(row controllers.Row) bool { return len(e.reevesWith(row.Name)) > 0 })
 	}
 	e.chosen = e.chosen.Where(e.Served.Serves)
-	e.serviceAccounts = ptr.Deref(o.ServiceAccounts, slices.ContainsFunc(e.Reeves, func(r managers.Reeve) bool { return r.Settings[stockflags.ServiceAccounts] == "true" }))
+	e.inPlace = e.Swapped() && o.Controllers == nil && !slices.ContainsFunc(e.Reeves, func(r managers.Reeve) bool { return !r.InPlace() })
+	if e.inPlace && e.user == install.DaemonUser {
+		e.user = install.StockUser
+	}
+	e.serviceAccounts = ptr.Deref(o.ServiceAccounts, slices.ContainsFunc(e.Reeves, func(r managers.Reeve) bool {
+		return r.InPlace() == e.inPlace && r.Settings[stockflags.ServiceAccounts] == "true"
+	}))
 	return e, nil
 }
 
-// reevesWith returns the Leases whose replicas have a controller turned on.
+// reevesWith returns the Leases whose replicas have a controller turned on. For one of
+// stock's controllers, a Reeve in stock's place counts as stock.
 func (e *exam) reevesWith(controller string) []managers.Reeve {
-	return slices.DeleteFunc(slices.Clone(e.Reeves), func(r managers.Reeve) bool { _, on := r.State(controller); return !on })
+	return slices.DeleteFunc(slices.Clone(e.Reeves), func(r managers.Reeve) bool {
+		_, on := r.State(controller)
+		return !on || r.InPlace() && controllers.All().InStock().Has(controller)
+	})
 }
 
 // reapply is the command that installs what some controllers need.
 func (e *exam) reapply(set controllers.Set) string {
 	command := "kubectl reeve manifests --controllers=" + set.Flag()
-	if e.serviceAccounts {
+	if e.inPlace {
+		command += fmt.Sprintf(" --in-place --%s=%t", stockflags.ServiceAccounts, e.serviceAccounts)
+	} else if e.serviceAccounts {
 		command += " --" + stockflags.ServiceAccounts
 	}
 	return command + " | kubectl apply --server-side --force-conflicts -f -"

@@ -23,19 +23,23 @@ const (
 func (e *exam) reeves(context.Context) ([]Finding, error) {
 	var findings []Finding
 	for _, reeve := range e.Reeves {
+		renew, readLog := "systemctl start reeve-credentials.service", readLog
+		if reeve.InPlace() {
+			renew, readLog = "kubeadm certs renew controller-manager.conf", readStockLog
+		}
 		if expiring := reeve.Expiring(e.Clock.Now()); expiring != "" {
 			findings = append(findings, found(Warning, "credential-expiring", "%s", expiring).
-				fix("systemctl start reeve-credentials.service  # on that machine, or renew it as you made it"))
+				fix("%s  # on that machine, or renew it as you made it", renew))
 		}
 		if reeve.Stale {
 			namespace, name, _ := strings.Cut(reeve.Lease, "/")
 			findings = append(findings, found(Error, "no-leader", "no replica has held Lease %s for %s. If that Reeve is gone for good: kubectl -n %s delete lease %s",
-				reeve.Lease, text.Span(reeve.RenewedAt, e.Clock.Now()), namespace, name).fix(readLog))
+				reeve.Lease, text.Span(reeve.RenewedAt, e.Clock.Now()), namespace, name).fix("%s", readLog))
 			continue
 		}
 		for _, c := range reeve.Controllers {
 			if c.State == status.Failing {
-				findings = append(findings, found(Error, "controller-failing", "%s is failing: %s", c.Name, c.Reason).fix(readLog))
+				findings = append(findings, found(Error, "controller-failing", "%s is failing: %s", c.Name, c.Reason).fix("%s", readLog))
 			}
 		}
 		if overdue := slices.DeleteFunc(slices.Clone(reeve.Controllers), func(c status.Controller) bool { return !c.Overdue() }); len(overdue) > 0 {

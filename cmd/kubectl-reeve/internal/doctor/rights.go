@@ -36,7 +36,11 @@ type gap struct {
 
 // rights asks the authorizer about all that the shipped roles grant, so roles of the user's own making pass too.
 func (e *exam) rights(ctx context.Context) ([]Finding, error) {
-	objects, err := install.Roles(e.chosen, e.serviceAccounts)
+	roles := install.Roles
+	if e.inPlace {
+		roles = install.InPlaceRoles
+	}
+	objects, err := roles(e.chosen, e.serviceAccounts)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +98,7 @@ func (e *exam) lacks(ctx context.Context, obj *install.Object, shipped []*instal
 		return nil, err
 	}
 	user := e.user
-	if subject := binding.Subjects[0]; subject.Name != install.DaemonUser {
+	if subject := binding.Subjects[0]; subject.Name != install.DaemonUser && subject.Name != install.StockUser {
 		user = accountPrefix + subject.Namespace + ":" + subject.Name
 	}
 	refused, err := kube.Each(ctx, expand(user, binding.Namespace, rules), e.refusal)

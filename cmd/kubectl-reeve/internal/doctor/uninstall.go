@@ -37,7 +37,7 @@ func (e *exam) handBack(context.Context) ([]Finding, error) {
 		}
 	}
 	taken := controllers.All().InStock().Where(func(row controllers.Row) bool {
-		return slices.ContainsFunc(e.Reeves, func(r managers.Reeve) bool { return r.Runs(row.Name) })
+		return slices.ContainsFunc(e.Reeves, func(r managers.Reeve) bool { return r.Runs(row.Name) && !r.InPlace() })
 	}).Names()
 	if len(e.StockPods) == 0 && len(taken) > 0 {
 		findings = append(findings, found(Error, "hand-back", "Reeve runs %s, which kube-controller-manager must take back. Its flags cannot be seen, so stop Reeve's first", text.Few(taken)).

@@ -58,6 +58,8 @@ func Reeves(ctx context.Context, c *kube.Cluster, namespace string) ([]Reeve, er
 		}
 		if reeve.Report, err = status.FromLease(lease); err != nil {
 			reeve.Error = err.Error()
+		} else if reeve.Superseded(lease) {
+			continue
 		}
 		reeves = append(reeves, reeve)
 	}

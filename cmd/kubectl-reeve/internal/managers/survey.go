@@ -36,6 +36,7 @@ func Take(ctx context.Context, c *kube.Cluster) (s Survey, err error) {
 	s.Stock, err = evidenceOf(ctx, c, s.StockPods, s.Reeves)
 	if len(s.StockPods) == 0 || s.Stock.HolderHasNoPod() {
 		s.Stock.Ignored = s.ignoredWork(ctx, c)
+		maps.Copy(s.Stock.Ignored, s.turnedOffInPlace())
 	}
 	return s, err
 }

@@ -1,8 +1,10 @@
-package install
+package stockflags
 
 import (
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,8 +15,30 @@ import (
 	"github.com/reeve-k8s/reeve/staging/stockpod"
 )
 
-// ParseCommandLine reads stock's flags from its command line, its systemd unit or its static pod's manifest.
-func ParseCommandLine(text string) (stockpod.Command, error) {
+// longestCommandLine is far more than any unit file holds.
+const longestCommandLine = 1 << 20
+
+// ReadCommandLine reads stock's flags from a file, or for "-" from input, that holds its command line,
+// its systemd unit or its static pod's manifest.
+func ReadCommandLine(input io.Reader, source string) (stockpod.Command, error) {
+	if source != "-" {
+		file, err := os.Open(source) //nolint:gosec // the user names it
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		input = file
+	}
+	content, err := io.ReadAll(io.LimitReader(input, longestCommandLine+1))
+	if err != nil {
+		return nil, err
+	} else if len(content) > longestCommandLine {
+		return nil, errors.New("it is larger than 1 MiB")
+	}
+	return parseCommandLine(string(content))
+}
+
+func parseCommandLine(text string) (stockpod.Command, error) {
 	var pod corev1.Pod
 	var command stockpod.Command
 	if yaml.Unmarshal([]byte(text), &pod) == nil && len(pod.Spec.Containers) > 0 {
