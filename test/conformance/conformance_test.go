@@ -77,18 +77,19 @@ func startCluster(t *testing.T) *harness.Env {
 	return env
 }
 
+// commandLine adds to kubeadm's, which both managers get, with only the bootstrap roles.
+var commandLine = append([]string{cluster.KubeadmControllers, "--leader-elect=false"}, cluster.PodRanges...)
+
 func startStock(t *testing.T, env *harness.Env) {
 	t.Helper()
-	harness.Try(env.StartStock(slices.Concat(cluster.PodRanges, []string{"--leader-elect=false"})...)).Must(t)
+	env.StartStockManager(t, commandLine...)
 }
 
 func startReeve(t *testing.T, env *harness.Env) {
 	t.Helper()
 	env.Program = harness.Try(cluster.BuildReeve(t.Context(), env.Dir)).Must(t)
-	harness.Must(t, env.InstallRoles(t.Context(), cluster.BuiltinServiceAccounts))
-	harness.Try(env.StartStock(cluster.StockForTheRest)).Must(t)
-	daemon := env.Start(t, slices.Concat(cluster.PodRanges, []string{"--controllers=builtin", "--use-service-account-credentials"})...)
-	daemon.MayBeRefused = true // one test exceeds a quota
+	daemon := env.StartInPlace(t, commandLine...)
+	daemon.MayBeDenied = true // some tests exceed a quota, or have a webhook deny a write
 	daemon.AwaitAll(t, "running", "")
 }
 

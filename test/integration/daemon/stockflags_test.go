@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -56,20 +55,17 @@ var intendedDifferences = []struct {
 	{flags: "enable-leader-migration leader-migration-config", difference: onlyStock, reason: "Reeve takes a controller over by reading stock's flags"},
 	{flags: "controller-start-interval min-resync-period", difference: onlyStock, reason: "controllers start independently, and caches do not resync"},
 	{flags: "kube-api-content-type", difference: onlyStock, reason: "the compact caches need protobuf"},
-	{flags: "feature-gates emulated-version", difference: onlyStock, reason: "Reeve goes by what the API server serves"},
+	{flags: "feature-gates", difference: "type mapStringBool, not colonSeparatedMultimapStringString", reason: "there is one component"},
+	{flags: "emulated-version", difference: "type version, not strings", reason: "there is one component"},
 	{
 		flags: "controller-shutdown-timeout min-compatibility-version", difference: onlyStock, someReleases: true,
 		reason: "Reeve hands over within a second, and goes by what the API server serves",
-	},
-	{
-		flags:      "allow-metric-labels allow-metric-labels-manifest disabled-metrics show-hidden-metrics-for-version",
-		difference: onlyStock, reason: "Reeve cannot filter its metrics",
 	},
 }
 
 func TestFlagsAgreeWithStock(t *testing.T) {
 	help, _ := run(t, "--help")
-	stockHelp := harness.Try(exec.CommandContext(t.Context(), filepath.Join(env.Programs, "kube-controller-manager"), "--help").Output()).Must(t)
+	stockHelp := harness.Try(exec.CommandContext(t.Context(), env.Stock(), "--help").Output()).Must(t)
 	differences := compareFlags(parseHelp(help), parseHelp(string(stockHelp)))
 	for _, intended := range intendedDifferences {
 		for name := range strings.FieldsSeq(intended.flags) {
@@ -82,6 +78,46 @@ func TestFlagsAgreeWithStock(t *testing.T) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(differences)) {
 		t.Errorf("--%s: %s", name, differences[name])
+	}
+}
+
+// In stock's place, no flag may be missing, and no controller.
+func TestInPlaceHasAllThatStockHas(t *testing.T) {
+	helpOf := func(program string) string {
+		return string(harness.Try(exec.CommandContext(t.Context(), program, "--help").Output()).Must(t))
+	}
+	help, stockHelp := helpOf(harness.Try(env.InPlace(env.Program)).Must(t)), helpOf(env.Stock())
+	ours, theirs := parseHelp(help), parseHelp(stockHelp)
+	if len(theirs) < 100 {
+		t.Fatalf("Only %d of stock's flags were found", len(theirs))
+	}
+	for name, flag := range theirs {
+		if ours[name] == nil || (ours[name].valueType == "") != (flag.valueType == "") {
+			t.Errorf("--%s is %+v in stock, and %+v in Reeve", name, flag, ours[name])
+		}
+	}
+	for _, name := range []string{"secure-port", "leader-elect-resource-name"} {
+		if ours[name].defaultValue != theirs[name].defaultValue {
+			t.Errorf("--%s is %s by default, not %s", name, ours[name].defaultValue, theirs[name].defaultValue)
+		}
+	}
+
+	listed := func(help, title string) []string {
+		return regexp.MustCompile(`[a-z-]+-controller\b`).FindAllString(regexp.MustCompile(title+` controllers: .*`).FindString(help), -1)
+	}
+	all := slices.DeleteFunc(listed(stockHelp, "All"), func(name string) bool {
+		return slices.Contains([]string{"service-lb-controller", "node-route-controller", "cloud-node-lifecycle-controller"}, name)
+	})
+	if len(all) < 40 {
+		t.Fatalf("Only these of stock's controllers were found: %v", all)
+	}
+	for _, name := range all {
+		if !slices.Contains(listed(help, "All"), name) {
+			t.Errorf("Reeve lacks %s", name)
+		}
+		if off := slices.Contains(listed(stockHelp, "Disabled-by-default"), name); off != slices.Contains(listed(help, "Disabled-by-default"), name) {
+			t.Errorf("%s is off by default in only one of the two", name)
+		}
 	}
 }
 

@@ -33,6 +33,8 @@ type Request struct {
 	Code                      int
 	// TooLate marks a refusal because the namespace was terminating.
 	TooLate bool
+	// Unauthorized marks a refusal by the authorizer, as opposed to admission.
+	Unauthorized bool
 	// Open marks the record made when a watch begins. Another is made when it ends.
 	Open bool
 }
@@ -94,7 +96,7 @@ func (c *Cluster) RequestsOf(program string, mark AuditMark) ([]Request, error) 
 func newRequest(event *auditv1.Event) Request {
 	r := Request{
 		ID: string(event.AuditID), Verb: event.Verb, URI: event.RequestURI, User: event.User.Username, UserAgent: event.UserAgent,
-		Open: event.Stage == auditv1.StageResponseStarted,
+		Open: event.Stage == auditv1.StageResponseStarted, Unauthorized: event.Annotations["authorization.k8s.io/decision"] == "forbid",
 	}
 	if ref := event.ObjectRef; ref != nil {
 		r.Resource, r.Namespace, r.Name = strings.TrimSuffix(ref.Resource+"/"+ref.Subresource, "/"), ref.Namespace, ref.Name

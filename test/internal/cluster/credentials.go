@@ -11,6 +11,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"k8s.io/client-go/tools/clientcmd"
@@ -49,7 +50,7 @@ func (c *Cluster) WriteKubeconfig(server, user string, groups ...string) (string
 	if err != nil {
 		return "", err
 	}
-	file, err := os.CreateTemp(c.Dir, user+"-*.kubeconfig")
+	file, err := os.CreateTemp(c.Dir, strings.ReplaceAll(user, ":", "-")+"-*.kubeconfig")
 	if err != nil {
 		return "", err
 	}

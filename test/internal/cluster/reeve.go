@@ -25,6 +25,8 @@ type Roles string
 
 // The folders under build/manifests/rbac.
 const (
+	// NoRoles leaves the cluster with its bootstrap roles.
+	NoRoles Roles = ""
 	SingleIdentity  Roles = "single-identity"
 	ServiceAccounts Roles = "service-accounts"
 	// These two add stock's own roles for the built-in controllers, and imply the above.
@@ -51,6 +53,9 @@ func Build(ctx context.Context, dir, pkg string, buildFlags ...string) (string, 
 
 // InstallRoles applies the shipped roles as the manual says, and waits until they hold.
 func (c *Cluster) InstallRoles(ctx context.Context, roles Roles) error {
+	if roles == NoRoles {
+		return nil
+	}
 	probe := authorizationv1.ResourceAttributes{Verb: "watch", Group: "policy", Resource: "poddisruptionbudgets"}
 	if implied, builtin := strings.CutPrefix(string(roles), "builtin/"); builtin {
 		if err := c.InstallRoles(ctx, Roles(implied)); err != nil {
@@ -93,7 +98,11 @@ type Endpoint struct {
 // DaemonFlags returns the flags with which a daemon reaches server under the
 // shipped roles, and serves on loopback with a certificate of the cluster's.
 func (c *Cluster) DaemonFlags(ctx context.Context, server string) ([]string, Endpoint, error) {
-	kubeconfig, err := c.WriteKubeconfig(server, ReeveUser)
+	return c.flagsAs(ctx, server, ReeveUser)
+}
+
+func (c *Cluster) flagsAs(ctx context.Context, server, user string) ([]string, Endpoint, error) {
+	kubeconfig, err := c.WriteKubeconfig(server, user)
 	if err != nil {
 		return nil, Endpoint{}, err
 	}

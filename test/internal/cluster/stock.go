@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -28,7 +27,7 @@ func (c *Cluster) KeyFlags() []string {
 
 // StartStock starts the real kube-controller-manager, as the administrator.
 func (c *Cluster) StartStock(flags ...string) (*Process, error) {
-	return c.StartProcess(filepath.Join(c.Programs, "kube-controller-manager"), append([]string{
+	return c.StartProcess(c.Stock(), append([]string{
 		"--kubeconfig=" + c.Kubeconfig,
 		"--secure-port=0",
 		"--root-ca-file=" + c.CAFile(),

@@ -24,6 +24,8 @@ type Daemon struct {
 	// MayBeRefused lets a test take rights away. Otherwise a request that the
 	// shipped roles forbid fails the test.
 	MayBeRefused bool
+	// MayBeDenied allows only for refusals by admission.
+	MayBeDenied bool
 }
 
 // Start starts the daemon, and stops it when the test ends. It does not wait.
@@ -47,7 +49,32 @@ func (e *Env) StartWith(tb testing.TB, variables []string, flags ...string) *Dae
 func (e *Env) start(tb testing.TB, variables []string, server string, flags []string) *Daemon {
 	tb.Helper()
 	mark := e.Mark(tb)
-	d := &Daemon{Reeve: Try(e.StartReeveWith(tb.Context(), variables, e.Program, server, flags...)).Must(tb)}
+	return e.supervise(tb, Try(e.StartReeveWith(tb.Context(), variables, e.Program, server, flags...)).Must(tb), cluster.ReeveUser, mark)
+}
+
+// StartInPlace is Start in stock's place, with kubeadm's command line and more.
+func (e *Env) StartInPlace(tb testing.TB, flags ...string) *Daemon {
+	tb.Helper()
+	mark, program := e.Mark(tb), Try(e.InPlace(e.Program)).Must(tb)
+	return e.supervise(tb, Try(e.StartManager(tb.Context(), nil, program, flags...)).Must(tb), cluster.InPlaceAgent, mark)
+}
+
+// StartStockManager starts the real kube-controller-manager with that command line.
+func (e *Env) StartStockManager(tb testing.TB, flags ...string) *cluster.Reeve {
+	tb.Helper()
+	stock := Try(e.StartManager(tb.Context(), nil, e.Stock(), flags...)).Must(tb)
+	tb.Cleanup(func() {
+		if stock.Kill(); tb.Failed() {
+			tb.Logf("The end of stock's log:\n%s", stock.Tail(20))
+		}
+	})
+	return stock
+}
+
+// supervise stops a daemon when the test ends, and judges the requests that it has made with a user agent since mark.
+func (e *Env) supervise(tb testing.TB, reeve *cluster.Reeve, agent string, mark cluster.AuditMark) *Daemon {
+	tb.Helper()
+	d := &Daemon{Reeve: reeve}
 	tb.Cleanup(func() {
 		defer func() {
 			// Deferred, since a race also spoils the exit status, which ends the test.
@@ -63,8 +90,8 @@ func (e *Env) start(tb testing.TB, variables []string, server string, flags []st
 			d.Stop(tb)
 		}
 		e.forgetReleasedLease(tb)
-		for _, request := range Try(e.RequestsSince(mark)).Must(tb) {
-			if request.Code == http.StatusForbidden && !request.TooLate && !d.MayBeRefused {
+		for _, request := range Try(e.RequestsOf(agent, mark)).Must(tb) {
+			if request.Code == http.StatusForbidden && !request.TooLate && !d.MayBeRefused && (request.Unauthorized || !d.MayBeDenied) {
 				// Not Fatalf, after which a test with parallel subtests fails without being named.
 				tb.Errorf("The API server refused %s", request)
 				break
