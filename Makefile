@@ -15,7 +15,7 @@ slowest = $(if $(filter ./...,$(TESTS)),./test/integration/plugin ./test/integra
 # $(call tool,NAME) is the path of a pinned tool, which Go builds on first use.
 tool = "$$(go -C hack/tools tool -n $(1))"
 
-.PHONY: help build release demo sandbox test test-1.37 test-without-floors simulate soak test-storage test-system test-long conformance bench verify generate control-plane
+.PHONY: help build release demo sandbox test test-1.37 test-without-floors test-swap simulate soak test-storage test-system test-long conformance bench verify generate control-plane
 
 help: ## List these targets.
 	@awk -F ':.*## ' '/^[a-z0-9.-]+:.*## / { printf "  make %-20s %s\n", $$1, $$2 }' Makefile
@@ -43,6 +43,10 @@ test-1.37: ## Run the integration tests on Kubernetes 1.37.
 
 test-without-floors: control-plane ## Check that the contract suite fails if the gate ignores its floors.
 	hack/test-without-floors.sh
+
+test-swap: ## Pass the Lease between stock and Reeve twenty times, and upgrade the API server under Reeve.
+	HANDOVERS=20 $(MAKE) test TESTS=./test/integration/contract TEST_FLAGS='-run TestContract/one_Lease'
+	KUBEBUILDER_ASSETS= KUBE_VERSION=1.34 NEWER_PROGRAMS="$$(KUBEBUILDER_ASSETS= KUBE_VERSION=1.37 hack/control-plane.sh)" go test -tags system -race -count=1 ./test/upgrade
 
 # Each history has one goroutine, so the race detector would only make it five times slower.
 simulate: ## Play seeded histories of node repair on a fake clock. SEED and HISTORIES choose them.

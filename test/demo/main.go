@@ -9,10 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"syscall"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
 	"github.com/reeve-k8s/reeve/test/internal/fakeaws"
@@ -49,70 +46,43 @@ func run(sandbox bool) (err error) {
 	defer midoNet.Close()
 	cloud := fakeaws.Start()
 	defer cloud.Close()
-	reeve, err := populate(ctx, c, fakeaws.Variables(cloud.URL()), "--midonet-api-url="+midoNet.URL)
-	if err != nil {
+	if err := populate(ctx, c); err != nil {
 		return err
 	}
+	t := &tour{cluster: c, midoNet: midoNet, cloud: cloud}
 	if sandbox {
+		reeve, err := t.startWithAddOns(ctx)
+		if err != nil {
+			return err
+		}
 		return host(ctx, c, reeve)
 	}
-	if err := (&tour{cluster: c, reeve: reeve, midoNet: midoNet, cloud: cloud}).run(ctx); err != nil {
-		return fmt.Errorf("%w\n\nThe end of Reeve's log:\n%s", err, reeve.Tail(20))
+	if err = t.run(ctx); err != nil && t.reeve != nil {
+		return fmt.Errorf("%w\n\nThe end of Reeve's log:\n%s", err, t.reeve.Tail(20))
 	}
-	return nil
+	return err
 }
 
-// populate starts the stock manager, the nodes and Reeve.
-func populate(ctx context.Context, c *cluster.Cluster, variables []string, flags ...string) (*cluster.Reeve, error) {
-	version, err := c.Client.Discovery().ServerVersion()
-	if err != nil {
-		return nil, err
-	}
-	fmt.Printf("Starting %d simulated nodes, and kube-controller-manager %s for the controllers that Reeve lacks.\n", len(nodes), version)
-	if _, err := c.StartStock(cluster.StockForTheRest); err != nil {
-		return nil, err
-	}
+// populate starts the nodes, and builds Reeve.
+func populate(ctx context.Context, c *cluster.Cluster) error {
+	fmt.Printf("Starting %d simulated nodes, and building Reeve.\n", len(nodes))
 	if err := c.SimulateNodesThatPull(ctx, func(image string) bool { return image != missingImage }, nodes...); err != nil {
-		return nil, err
+		return err
 	}
 	if err := addressNodes(ctx, c); err != nil {
-		return nil, err
+		return err
 	}
-	// This is how Reeve sees, on a kubeadm cluster, what stock has let go.
-	if _, err := c.Client.CoreV1().Pods(metav1.NamespaceSystem).Create(ctx, cluster.StockMirrorPod(nodes[0], cluster.StockForTheRest), metav1.CreateOptions{}); err != nil {
-		return nil, err
-	}
-
-	fmt.Println("Building Reeve, and starting it under its shipped roles.")
-	program, err := cluster.BuildReeve(ctx, c.Dir)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := cluster.Build(ctx, c.Dir, "./cmd/kubectl-reeve"); err != nil {
-		return nil, err
-	}
-	if err := c.InstallRoles(ctx, cluster.BuiltinServiceAccounts); err != nil {
-		return nil, err
+	for _, program := range []string{"./cmd/reeve-controller-manager", "./cmd/kubectl-reeve"} {
+		if _, err := cluster.Build(ctx, c.Dir, program); err != nil {
+			return err
+		}
 	}
 	crds, err := c.ReeveCRDs()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	// All now: the API server's check of owner references can take 30 s to learn a later kind.
-	if err := c.InstallCRDs(ctx, crds+"\n---\n"+objects.GameServer.CRD()); err != nil {
-		return nil, err
-	}
-	reeve, err := c.StartReeveWith(ctx, variables, program, c.URL(), slices.Concat(flags, cluster.PodRanges, []string{"--controllers=*,builtin", "--use-service-account-credentials"})...)
-	if err != nil {
-		return nil, err
-	}
-	return reeve, reeve.Await(ctx, "Reeve leads", func(ctx context.Context) error {
-		var errs []error
-		for _, controller := range slices.Concat(cluster.AddOns, cluster.Builtin) {
-			errs = append(errs, reeve.CheckState(ctx, controller, "running", ""))
-		}
-		return errors.Join(errs...)
-	})
+	return c.InstallCRDs(ctx, crds+"\n---\n"+objects.GameServer.CRD())
 }
 
 func host(ctx context.Context, c *cluster.Cluster, reeve *cluster.Reeve) error {

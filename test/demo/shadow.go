@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"syscall"
 )
@@ -19,7 +18,7 @@ func (t *tour) shadow(ctx context.Context) {
 	const flags = "--shadow=deployment --shadow-settle=1s --shadow-for=5s"
 	t.step("reeve-controller-manager "+flags, func() (string, error) {
 		args := append(strings.Fields(flags), "--kubeconfig="+t.cluster.Kubeconfig)
-		out, err := exec.CommandContext(ctx, filepath.Join(t.cluster.Dir, "reeve-controller-manager"), args...).Output()
+		out, err := exec.CommandContext(ctx, t.daemon(), args...).Output()
 		if !strings.Contains(string(out), "spec.replicas: 3 -> 5") {
 			return string(out), errors.Join(errors.New("it should have shown the missing write"), err)
 		}

@@ -24,7 +24,7 @@ type tour struct {
 }
 
 func (t *tour) run(ctx context.Context) error {
-	for _, stop := range []func(context.Context){t.controllers, t.budgets, t.why, t.rollout, t.shadow, t.plants, t.gameServers, t.network, t.nodeRepair} {
+	for _, stop := range []func(context.Context){t.swap, t.controllers, t.budgets, t.why, t.rollout, t.shadow, t.plants, t.gameServers, t.network, t.nodeRepair} {
 		stop(ctx)
 	}
 	if t.err == nil {
@@ -39,7 +39,7 @@ func (t *tour) controllers(ctx context.Context) {
 		statuses, err := t.reeve.Controllers(ctx)
 		var lines []string
 		for _, status := range statuses {
-			lines = append(lines, fmt.Sprintf("%-40s %-8s %s", status.Name, status.State, status.Reason))
+			lines = append(lines, fmt.Sprintf("%-62s %-8s %s", status.Name, status.State, status.Reason))
 		}
 		return strings.Join(lines, "\n"), err
 	})

@@ -14,7 +14,7 @@ EOF
 cp --parents --dereference "$(ldd /bin/true | grep -o '/[^ ]*/ld-linux[^ ]*')" layer
 tar -cf layer.tar -C layer .
 cat >config.json <<EOF
-{"os": "linux", "architecture": "$(dpkg --print-architecture)", "config": {"Entrypoint": ["/pause"], "Env": ["PATH=/usr/local/bin"]},
+{"os": "linux", "architecture": "$(dpkg --print-architecture)", "config": {"Entrypoint": ["/pause"], "Env": ["PATH=/programs"]},
  "rootfs": {"type": "layers", "diff_ids": ["sha256:$(sha256sum layer.tar | cut -d ' ' -f 1)"]}}
 EOF
 version="$(kubeadm version -o short)"

@@ -11,7 +11,7 @@ encryptionAlgorithm: ECDSA-P256
 networking: {podSubnet: 10.244.0.0/16}
 etcd: {external: {endpoints: ["http://127.0.0.1:2379"]}}
 apiServer:
-  extraVolumes: &programs [{name: programs, hostPath: /usr/local/bin, mountPath: /usr/local/bin, readOnly: true}]
+  extraVolumes: &programs [{name: programs, hostPath: /usr/local/bin, mountPath: /programs, readOnly: true}]
 controllerManager: {extraVolumes: *programs}
 scheduler: {extraVolumes: *programs}
 ---
