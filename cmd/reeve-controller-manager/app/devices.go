@@ -31,6 +31,7 @@ func resourceClaimRow() manager.Descriptor {
 		Aliases:           []string{"resource-claim-controller"},
 		InStock:           true,
 		DisabledByDefault: true,
+		FeatureGate:       "DynamicResourceAllocation",
 		ServiceAccount:    "resource-claim-controller",
 		Page:              "devices.md#claims",
 		Rules: roster.Rules{Read: rules{
@@ -75,6 +76,7 @@ func deviceTaintEvictionRow() manager.Descriptor {
 		Name:              controllers.DeviceTaintEviction,
 		InStock:           true,
 		DisabledByDefault: true,
+		FeatureGate:       "DRADeviceTaints",
 		OnlyIfServed:      resourcev1.SchemeGroupVersion.WithResource("resourceslices"),
 		OnlyFrom:          "1.36",
 		Page:              "devices.md#taints",
@@ -119,6 +121,7 @@ func poolStatusRow() manager.Descriptor {
 		Name:              "resourcepoolstatusrequest-controller",
 		InStock:           true,
 		DisabledByDefault: true,
+		FeatureGate:       "DRAResourcePoolStatus",
 		OnlyIfServed:      poolstatus.Resource,
 		Page:              "devices.md#pool-status",
 		Rules: roster.Rules{Read: rules{

@@ -22,6 +22,7 @@ var (
 	mutableSuspendedJobs      = features.Gate{
 		Name: "MutableSchedulingDirectivesForSuspendedJobs", Alpha: 35, Beta: 36, Default: 36,
 	}
+	claimUnusedSince    = features.Gate{Name: "PersistentVolumeClaimUnusedSinceTime", Alpha: 36, Beta: 37, Default: 37}
 	draExtendedResource = features.Gate{Name: "DRAExtendedResource", Alpha: 34, Beta: 36, Default: 36, GA: 37}
 )
 

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/klog/v2"
 
+	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
 	"github.com/reeve-k8s/reeve/cmd/internal/stockflags"
 	"github.com/reeve-k8s/reeve/staging/manager"
 	"github.com/reeve-k8s/reeve/staging/roster"
@@ -81,7 +82,8 @@ func asStockReads(rows manager.Table, list []string) []string {
 // failingAlone has a value that one of stock's controllers refuses fail only that controller.
 // Stock may have run with it, and a control plane with one machine has no other manager.
 func failingAlone(row manager.Descriptor) manager.Descriptor {
-	if !row.InStock || row.Validate == nil {
+	// The binder refuses only work that Reeve cannot do. As leader, it would keep stock from doing that.
+	if !row.InStock || row.Validate == nil || row.Name == controllers.VolumeBinder {
 		return row
 	}
 	var invalid error

@@ -77,6 +77,7 @@ func serviceCIDRRow() manager.Descriptor {
 		Name:               "service-cidr-controller",
 		InStock:            true,
 		DisabledByDefault:  true,
+		FeatureGate:        "MultiCIDRServiceAllocator",
 		ShadowedOnlyByName: true,
 		ServiceAccount:     "service-cidrs-controller",
 		Page:               "service-addresses.md#service-ranges",

@@ -17,6 +17,7 @@ func podGroupProtectionRow() manager.Descriptor {
 		Name:              "podgroup-protection-controller",
 		InStock:           true,
 		DisabledByDefault: true,
+		FeatureGate:       "GenericWorkload",
 		OnlyIfServed:      podgroupprotection.Resource,
 		Page:              "podgroups.md",
 		Rules:             roster.Rules{Read: rules{watch(core, "pods"), watch("scheduling.k8s.io", "podgroups")}},

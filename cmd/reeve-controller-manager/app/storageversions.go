@@ -26,6 +26,7 @@ func storageVersionMigratorRow() manager.Descriptor {
 		Aliases:            []string{"svm"},
 		InStock:            true,
 		DisabledByDefault:  true,
+		FeatureGate:        "StorageVersionMigrator",
 		NeverAsDaemon:      true, // its role can list and patch everything
 		ShadowedOnlyByName: true,
 		OnlyIfServed:       migrationv1.SchemeGroupVersion.WithResource("storageversionmigrations"),
@@ -71,6 +72,7 @@ func storageVersionGCRow() manager.Descriptor {
 		Aliases:            []string{"storage-version-gc"},
 		InStock:            true,
 		DisabledByDefault:  true,
+		FeatureGate:        "StorageVersionAPI",
 		ShadowedOnlyByName: true,
 		ServiceAccount:     "storage-version-garbage-collector",
 		OnlyIfServed:       internalv1alpha1.SchemeGroupVersion.WithResource("storageversions"),

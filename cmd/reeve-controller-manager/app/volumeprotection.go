@@ -3,10 +3,6 @@ package app
 import (
 	"context"
 
-	"github.com/spf13/pflag"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	"k8s.io/apimachinery/pkg/util/version"
-
 	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
 	"github.com/reeve-k8s/reeve/pkg/controller/volume/pvcprotection"
 	"github.com/reeve-k8s/reeve/pkg/controller/volume/pvprotection"
@@ -39,7 +35,6 @@ func startVolumeProtectionController(_ context.Context, cc manager.ControllerCon
 }
 
 func claimProtectionRow() manager.Descriptor {
-	o := &claimProtectionOptions{}
 	return manager.Descriptor{
 		Name:              controllers.ClaimProtection,
 		Aliases:           []string{"pvc-protection"},
@@ -48,36 +43,16 @@ func claimProtectionRow() manager.Descriptor {
 		ServiceAccount:    "pvc-protection-controller",
 		Page:              "volumes.md#protection",
 		Rules:             roster.Rules{Read: rules{watch(core, "persistentvolumeclaims", "pods")}},
-		Flags:             o.addFlags,
-		Start:             with(o, startClaimProtectionController),
+		Start:             startClaimProtectionController,
 	}
 }
 
-type claimProtectionOptions struct {
-	trackUse bool
-	// flag tells a value that was given from the default, which depends on the server.
-	flag *pflag.Flag
-}
-
-func (o *claimProtectionOptions) addFlags(flags *pflag.FlagSet) {
-	const name = "pvc-protection-unused-condition"
-	flags.BoolVar(&o.trackUse, name, false, "Keep the condition Unused on claims. Without this flag, that is done "+
-		"from Kubernetes 1.37 on. Give it the value of stock's gate PersistentVolumeClaimUnusedSinceTime, if that is set.")
-	utilruntime.Must(flags.SetAnnotation(name, roster.NotInStock, nil))
-	o.flag = flags.Lookup(name)
-}
-
-func startClaimProtectionController(
-	_ context.Context, cc manager.ControllerContext, o claimProtectionOptions,
-) (manager.Controller, error) {
-	if !o.flag.Changed {
-		o.trackUse = cc.AvailableResources.Release().AtLeast(version.MajorMinor(1, 37))
-	}
+func startClaimProtectionController(_ context.Context, cc manager.ControllerContext) (manager.Controller, error) {
 	return pvcprotection.New(pvcprotection.Config{
 		Client:      cc.ClientBuilder.Client(),
 		Clock:       cc.Clock,
 		NewerServer: newerServer(cc),
-		TrackUse:    o.trackUse,
+		TrackUse:    enabled(cc, claimUnusedSince),
 		Claims:      cc.InformerFactory.Core().V1().PersistentVolumeClaims().TypedInformer(),
 		Pods:        cc.InformerFactory.Pods(),
 		PodSource:   cc.InformerFactory.PodSource(),
@@ -89,6 +64,7 @@ func attributesClassProtectionRow() manager.Descriptor {
 		Name:              "volumeattributesclass-protection-controller",
 		InStock:           true,
 		DisabledByDefault: true,
+		FeatureGate:       "VolumeAttributesClass",
 		Page:              "volumes.md#protection",
 		Rules: roster.Rules{Read: rules{
 			watch(core, "persistentvolumeclaims", "persistentvolumes"), watch(storageGroup, "volumeattributesclasses"),

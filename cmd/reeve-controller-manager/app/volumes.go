@@ -94,6 +94,7 @@ func seLinuxWarningRow() manager.Descriptor {
 		Name:              stockpod.SELinuxWarning,
 		InStock:           true,
 		DisabledByDefault: true,
+		FeatureGate:       "SELinuxChangePolicy",
 		OnlyByName:        true,
 		Page:              "volumes.md#selinux",
 		Rules: roster.Rules{Read: rules{

@@ -66,12 +66,12 @@ func TestTryAcceptsEachLaunchersCommandLine(t *testing.T) {
 
 func TestTryNamesWhatIsInTheWay(t *testing.T) {
 	for flag, fault := range map[string]string{
-		"--cloud-provider=aws":                                      "it must be empty or external",
-		"--cluster-cidr=10.0.0.0/33 --allocate-node-cidrs":          "would be refused: --cluster-cidr",
-		"--cluster-signing-key-file=" + env.AccountKeyFile():        "--cluster-signing-key-file: tls: private key does not match",
-		"--service-account-private-key-file=" + file(t, "half a k"): "--service-account-private-key-file",
-		"--use-service-account-credentials=false":                   "deployment-controller, as system:kube-controller-manager, may not",
-		"--controllers=*,node-repair-controller":                    "node-repair-controller, as system:serviceaccount:kube-system:node-repair-controller, may not",
+		"--cloud-provider=aws":                                                         "it must be empty or external",
+		"--cluster-cidr=10.0.0.0/33 --allocate-node-cidrs":                             "would be refused: --cluster-cidr",
+		"--cluster-signing-key-file=" + env.AccountKeyFile():                           "--cluster-signing-key-file: tls: private key does not match",
+		"--service-account-private-key-file=" + file(t, "half a k"):                    "--service-account-private-key-file",
+		"--use-service-account-credentials=false":                                      "deployment-controller, as system:kube-controller-manager, may not",
+		"--controllers=*,node-repair-controller":                                       "node-repair-controller, as system:serviceaccount:kube-system:node-repair-controller, may not",
 		"--leader-elect-resource-namespace=default --leader-elect-resource-name=other": "the daemon, as system:kube-controller-manager, may not get leases",
 	} {
 		want(t, 1, []string{env.Program, "try", "-"}, strings.Join(kubeadmFlags(t, flag), " "), fault)

@@ -26,7 +26,7 @@ type Roles string
 // The folders under build/manifests/rbac.
 const (
 	// NoRoles leaves the cluster with its bootstrap roles.
-	NoRoles Roles = ""
+	NoRoles         Roles = ""
 	SingleIdentity  Roles = "single-identity"
 	ServiceAccounts Roles = "service-accounts"
 	// These two add stock's own roles for the built-in controllers, and imply the above.

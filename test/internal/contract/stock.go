@@ -34,24 +34,35 @@ func (s *suite) takeOverAndHandBack(t *testing.T, scenarios []Scenario) {
 	s.startStock(t, scenarios)
 	third.await()
 	third.settle()
-	for _, r := range slices.Concat(first.runs, second.runs) {
-		for _, object := range s.oracle.takeChanges(r) {
-			if object != eventKind && object != r.Shared && !slices.ContainsFunc(r.StockRewrites, func(expected string) bool { return r.space.expand(expected) == object }) {
-				t.Errorf("Stock wrote %s at the hand-back of %s, in %s", object, r.Controller, r.space.Name)
-			}
-		}
-	}
+	s.wantLeftAlone(t, slices.Concat(first.runs, second.runs))
 	first.await()
 	second.await()
 }
 
-func (s *suite) startStock(t *testing.T, scenarios []Scenario) *cluster.Process {
+// wantLeftAlone fails the test if the objects of runs that were at rest have been written since.
+func (s *suite) wantLeftAlone(t *testing.T, runs []*run) {
 	t.Helper()
+	for _, r := range runs {
+		for _, object := range s.oracle.takeChanges(r) {
+			expected := func(rewritten string) bool { return r.space.expand(rewritten) == object }
+			if object != eventKind && object != r.Shared && !slices.ContainsFunc(r.StockRewrites, expected) {
+				t.Errorf("The next manager wrote %s of %s, in %s", object, r.Controller, r.space.Name)
+			}
+		}
+	}
+}
+
+func stockFlags(scenarios []Scenario) []string {
 	var needs, flags []string
 	for _, scenario := range scenarios {
 		needs, flags = append(needs, scenario.StockNeeds...), append(flags, scenario.StockFlags...)
 	}
-	flags = slices.Concat(flags, commandLine(scenarios, needs...), []string{"--leader-elect=false", "--kube-api-qps=1000", "--kube-api-burst=1000"})
+	return slices.Concat(flags, commandLine(scenarios, needs...), []string{"--kube-api-qps=1000", "--kube-api-burst=1000"})
+}
+
+func (s *suite) startStock(t *testing.T, scenarios []Scenario) *cluster.Process {
+	t.Helper()
+	flags := append(stockFlags(scenarios), "--leader-elect=false")
 	stock := harness.Try(s.env.StartStock(flags...)).Must(t)
 	t.Cleanup(func() {
 		if stock.Kill(); t.Failed() {
