@@ -38,7 +38,17 @@ func NewInPlaceCommand() *cobra.Command {
 }
 
 func newInPlaceOptions(rows manager.Table, more ...func(*manager.Program)) *options {
+	var o *options
 	for i, row := range rows {
+		if row.OnlyWith != "" {
+			// Beside stock that flag may have been forgotten. Here it is stock's own choice.
+			rows[i].MissingKey = func() string {
+				if o.lookUp(row.OnlyWith).Value.String() == "true" {
+					return ""
+				}
+				return row.OnlyWith
+			}
+		}
 		rows[i].DisabledByDefault = !row.InStock || !stockpod.Controllers{"*"}.Runs(row.Words())
 		// Without --use-service-account-credentials, stock does everything under its own identity.
 		rows[i].NeverAsDaemon = row.NeverAsDaemon && !row.InStock
@@ -49,14 +59,11 @@ func newInPlaceOptions(rows manager.Table, more ...func(*manager.Program)) *opti
 		p.ReadControllers = func(list []string) []string { return asStockReads(rows, list) }
 		p.AdoptStock = nil
 	}
-	o := newOptions(rows, slices.Insert(more, 0, inPlace)...)
+	o = newOptions(rows, slices.Insert(more, 0, inPlace)...)
 	addIgnoredFlags(o.sections.FlagSet("ignored"))
-	for _, section := range o.sections.FlagSets {
-		if zone := section.Lookup(stockflags.CronJobZone); zone != nil {
-			zone.DefValue = "Local"
-			utilruntime.Must(zone.Value.Set(zone.DefValue))
-		}
-	}
+	zone := o.lookUp(stockflags.CronJobZone)
+	zone.DefValue = "Local"
+	utilruntime.Must(zone.Value.Set(zone.DefValue))
 	return o
 }
 

@@ -11,7 +11,8 @@ import (
 func TestControllersAreChosenAsStockChooses(t *testing.T) {
 	const key = "--service-account-private-key-file=key"
 	for _, test := range []struct{ args, on, off string }{
-		{"", "deployment garbagecollector", "bootstrapsigner tokencleaner selinux-warning-controller plant-controller serviceaccount-token"},
+		{"", "deployment garbagecollector", "bootstrapsigner tokencleaner selinux-warning-controller plant-controller serviceaccount-token nodeipam"},
+		{"--allocate-node-cidrs --cluster-cidr=10.0.0.0/8", "nodeipam", ""},
 		{"--controllers=*,bootstrapsigner,tokencleaner", "deployment bootstrapsigner tokencleaner", "plant-controller"},
 		{"--controllers=-job,*,job-controller,ttl,-ttl-controller", "ttl cronjob", "job"},
 		{"--controllers=*,-service,-route,-cloud-node-lifecycle", "deployment", ""},

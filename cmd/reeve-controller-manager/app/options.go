@@ -61,6 +61,13 @@ func newOptions(rows manager.Table, changes ...func(*manager.Program)) *options 
 	return o
 }
 
+func (o *options) lookUp(name string) (flag *pflag.Flag) {
+	for _, section := range o.sections.FlagSets {
+		flag = cmp.Or(flag, section.Lookup(name))
+	}
+	return flag
+}
+
 func (o *options) logIgnored(logger klog.Logger) {
 	for _, flag := range o.ignored {
 		logger.Info("Ignoring a flag", "flag", "--"+flag.name, "reason", flag.reason)

@@ -93,7 +93,9 @@ func TestARefusalIsOneLine(t *testing.T) {
 		"--stock-controllers=*":                          "unknown flag",
 		"--kubeconfig=":                                  "--kubeconfig is needed outside a pod", // and $KUBECONFIG is set
 	} {
-		if output := want(t, 1, slices.Concat([]string{program}, kubeadmFlags(t, flag)), "", fault); strings.Count(output, "\n") != 1 {
+		output := want(t, 1, slices.Concat([]string{program}, kubeadmFlags(t, flag)), "", fault)
+		// The race detector's build announces itself.
+		if strings.Count(output, "\n")-strings.Count(output, "Data race detection") != 1 {
 			t.Errorf("%s gives more than one line:\n%s", flag, output)
 		}
 	}

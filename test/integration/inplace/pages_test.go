@@ -33,7 +33,7 @@ func configOf(t *testing.T, manager *cluster.Reeve) map[string]string {
 			values[path] = string(raw)
 		}
 		for name, field := range fields {
-			flatten(path+"/"+name, field)
+			flatten(path+"/"+strings.ToLower(name), field) // 1.34 capitalizes more names
 		}
 	}
 	flatten("", json.RawMessage(page(t, manager, "/configz")))
@@ -43,7 +43,8 @@ func configOf(t *testing.T, manager *cluster.Reeve) map[string]string {
 // wantStocksConfig compares two managers that have the same command line.
 func wantStocksConfig(t *testing.T, reeve, stock *cluster.Reeve) {
 	t.Helper()
-	differs := []string{"kubeconfig", "qps", "burst", "ConcurrentEndpointSyncs", "ConcurrentServiceEndpointSyncs"}
+	// Each has a kubeconfig of its own, stock spells the aliases of controllers out, and the other defaults differ.
+	differs := []string{"kubeconfig", "controllers", "qps", "burst", "concurrentendpointsyncs", "concurrentserviceendpointsyncs"}
 	theirs, same := configOf(t, stock), 0
 	for path, ours := range configOf(t, reeve) {
 		switch value, has := theirs[path]; {
@@ -76,8 +77,9 @@ func wantStocksPages(t *testing.T, reeve *cluster.Reeve, stocksMetrics string) {
 		leader_election_master_status`), promisedMetrics(stocksMetrics)...)
 	metrics := page(t, reeve, "/metrics")
 	for _, name := range names {
-		// Reeve has no gates of its own to report, and its version is not one of Kubernetes.
-		if name != "kubernetes_feature_enabled" && name != "version_info" && !strings.Contains(metrics, "# HELP "+name+" ") {
+		// Reeve has no gates of its own to report, and its version is not one of Kubernetes. Stock only links CEL's.
+		if name != "kubernetes_feature_enabled" && name != "version_info" && !strings.HasPrefix(name, "apiserver_cel_") &&
+			!strings.Contains(metrics, "# HELP "+name+" ") {
 			t.Errorf("/metrics lacks %s", name)
 		}
 	}
@@ -90,7 +92,7 @@ func wantStocksPages(t *testing.T, reeve *cluster.Reeve, stocksMetrics string) {
 		{"/metrics", `leader_election_master_status{name="kube-controller-manager"} 1`},
 		{"/metrics/slis", `kubernetes_healthcheck{name="ping",type="healthz"} 1`},
 		{"/flagz", "cluster-name"},
-		{"/statusz", "/metrics/slis"},
+		{"/statusz", "/configz"},
 	} {
 		if body := page(t, reeve, test[0]); !strings.Contains(body, test[1]) {
 			t.Errorf("%s lacks %q", test[0], test[1])

@@ -174,6 +174,7 @@ func TestMovingFromBesideStock(t *testing.T) {
 	}
 
 	beside.Stop(t)
+	harness.Try(env.Kubectl(t.Context(), "", "-n", "kube-system", "delete", "lease", "reeve-controller-manager")).Must(t)
 	s.Patch("Plant/shop", "spec: {replicas: 2}")
 	s.Await("PodDisruptionBudget/shop", "{.status.currentHealthy}", "2")
 	harness.Eventually(t, func(context.Context) error {

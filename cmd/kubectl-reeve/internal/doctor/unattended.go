@@ -66,6 +66,8 @@ func (e *exam) remedy(u stockpod.Unattended) string {
 		return readStockLog
 	case slices.ContainsFunc(ours, e.isOn):
 		return "kubectl reeve status  # it says what each one waits for"
+	case e.inPlace:
+		return "sudoedit /etc/kubernetes/manifests/kube-controller-manager.yaml  # on each machine, turn " + ours.Flag() + " on"
 	}
 	return fmt.Sprintf(editReeve, "add "+ours.Flag()+" to --controllers or, if nobody is meant to run that, to --unused-controllers")
 }
