@@ -42,6 +42,17 @@ var Shared = []Flag{
 	{Name: "legacy-service-account-token-clean-up-period", Controller: "legacy-serviceaccount-token-cleaner-controller", Default: "8760h0m0s"},
 	{Name: "mirroring-max-endpoints-per-subset", Controller: "endpointslice-mirroring-controller", Default: "1000"},
 	{Name: "mirroring-endpointslice-updates-batch-period", Controller: "endpointslice-mirroring-controller", Default: "0s"},
+	{Name: "enable-dynamic-provisioning", Kind: "Switch", Controller: "persistentvolume-binder-controller", Default: "true"},
+	{Name: "enable-hostpath-provisioner", Kind: "Switch", Controller: "persistentvolume-binder-controller", Default: "false"},
+	{Name: "flex-volume-plugin-dir", Controller: "persistentvolume-binder-controller", Default: "/usr/libexec/kubernetes/kubelet-plugins/volume/exec/"},
+	{Name: "pv-recycler-pod-template-filepath-nfs", Kind: "File", Controller: "persistentvolume-binder-controller"},
+	{Name: "pv-recycler-minimum-timeout-nfs", Controller: "persistentvolume-binder-controller", Default: "300"},
+	{Name: "pv-recycler-increment-timeout-nfs", Controller: "persistentvolume-binder-controller", Default: "30"},
+	{Name: "pv-recycler-pod-template-filepath-hostpath", Kind: "File", Controller: "persistentvolume-binder-controller"},
+	{Name: "pv-recycler-minimum-timeout-hostpath", Controller: "persistentvolume-binder-controller", Default: "60"},
+	{Name: "pv-recycler-timeout-increment-hostpath", Controller: "persistentvolume-binder-controller", Default: "30"},
+	{Name: "disable-force-detach-on-timeout", Kind: "Switch", Controller: "persistentvolume-attach-detach-controller", Default: "false"},
+	{Name: "disable-attach-detach-reconcile-sync", Kind: "Switch", Controller: "persistentvolume-attach-detach-controller", Default: "false"},
 }
 
 // tuning lists the controllers' other flags. The two programs' defaults may differ.
@@ -67,4 +78,9 @@ var tuning = []Flag{
 	{Name: "concurrent-validating-admission-policy-status-syncs", Controller: "validatingadmissionpolicy-status-controller"},
 	{Name: "concurrent-serviceaccount-token-syncs", Controller: "serviceaccount-token-controller"},
 	{Name: "mirroring-concurrent-service-endpoint-syncs", Controller: "endpointslice-mirroring-controller"},
+	{Name: "pvclaimbinder-sync-period", Controller: "persistentvolume-binder-controller"},
+	{Name: "attach-detach-reconcile-sync-period", Controller: "persistentvolume-attach-detach-controller"},
+	{Name: "concurrent-ephemeralvolume-syncs", Controller: "ephemeral-volume-controller"},
+	{Name: "concurrent-resourceclaim-syncs", Controller: "resourceclaim-controller"},
+	{Name: "concurrent-device-taint-eviction-syncs", Controller: "device-taint-eviction-controller"},
 }

@@ -43,7 +43,6 @@ var intendedDifferences = []struct {
 
 	{flags: "stock-controllers unused-controllers ignore-stock-manager", difference: onlyReeve, reason: "they are about running beside stock"},
 	{flags: "shadow shadow-for shadow-settle", difference: onlyReeve, reason: "stock has no shadow mode"},
-	{flags: "pvc-protection-unused-condition", difference: onlyReeve, reason: "stock has a feature gate for it"},
 	{flags: "concurrent-resourceclaim-syncs", difference: onlyReeve, reason: "stock gained it after 1.34", someReleases: true},
 	{flags: "cronjob-default-time-zone", difference: onlyReeve, reason: "stock takes the zone of its process"},
 	{flags: "concurrent-disruption-syncs tls-curve-preferences", difference: onlyReeve, reason: "stock gained them after 1.34", someReleases: true},

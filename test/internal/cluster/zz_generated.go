@@ -35,6 +35,14 @@ var Builtin = []string{
 	"token-cleaner-controller",
 	"endpointslice-mirroring-controller",
 	"service-cidr-controller",
+	"persistentvolume-binder-controller",
+	"persistentvolume-attach-detach-controller",
+	"persistentvolume-expander-controller",
+	"ephemeral-volume-controller",
+	"persistentvolume-protection-controller",
+	"persistentvolumeclaim-protection-controller",
+	"volumeattributesclass-protection-controller",
+	"resourceclaim-controller",
 }
 
 // Gated names the others of stock's that Reeve has. They are off unless a feature gate is on.
@@ -44,6 +52,8 @@ var Gated = []string{
 	"kube-apiserver-serving-clustertrustbundle-publisher-controller",
 	"storage-version-migrator-controller",
 	"storageversion-garbage-collector-controller",
+	"device-taint-eviction-controller",
+	"resourcepoolstatusrequest-controller",
 }
 
 // Keyed names those of stock's that are off unless a flag gives them a key.
@@ -73,6 +83,8 @@ var Detectable = []string{
 	"resourcequota-controller",
 	"certificatesigningrequest-signing-controller",
 	"endpointslice-mirroring-controller",
+	"persistentvolume-binder-controller",
+	"persistentvolume-attach-detach-controller",
 }
 
 // AddOns names Reeve's other controllers.

@@ -11,9 +11,11 @@ resources:
   - cronjob-controller.yaml
   - daemonset-controller.yaml
   - deployment-controller.yaml
+  - device-taint-eviction-controller.yaml
   - endpoints-controller.yaml
   - endpointslice-controller.yaml
   - endpointslice-mirroring-controller.yaml
+  - ephemeral-volume-controller.yaml
   - garbage-collector-controller.yaml
   - horizontal-pod-autoscaler-controller.yaml
   - job-controller.yaml
@@ -22,13 +24,21 @@ resources:
   - namespace-controller.yaml
   - node-ipam-controller.yaml
   - node-lifecycle-controller.yaml
+  - persistentvolume-attach-detach-controller.yaml
+  - persistentvolume-binder-controller.yaml
+  - persistentvolume-expander-controller.yaml
+  - persistentvolume-protection-controller.yaml
+  - persistentvolumeclaim-protection-controller.yaml
   - pod-garbage-collector-controller.yaml
   - podcertificaterequest-cleaner-controller.yaml
   - podgroup-protection-controller.yaml
   - replicaset-controller.yaml
   - replicationcontroller-controller.yaml
+  - resourceclaim-controller.yaml
+  - resourcepoolstatusrequest-controller.yaml
   - resourcequota-controller.yaml
   - root-ca-certificate-publisher-controller.yaml
+  - selinux-warning-controller.yaml
   - service-cidr-controller.yaml
   - serviceaccount-controller.yaml
   - serviceaccount-token-controller.yaml
@@ -40,3 +50,4 @@ resources:
   - ttl-after-finished-controller.yaml
   - ttl-controller.yaml
   - validatingadmissionpolicy-status-controller.yaml
+  - volumeattributesclass-protection-controller.yaml

@@ -872,3 +872,300 @@ roleRef: {kind: Role, name: "reeve:storage-version-garbage-collector:token", api
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
   - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: persistent-volume-binder
+  namespace: kube-system
+  labels: {controller.reeve.dev/persistentvolume-binder-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:persistent-volume-binder:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/persistentvolume-binder-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["persistent-volume-binder"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:persistent-volume-binder:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/persistentvolume-binder-controller: "true"}
+roleRef: {kind: Role, name: "reeve:persistent-volume-binder:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: attachdetach-controller
+  namespace: kube-system
+  labels: {controller.reeve.dev/persistentvolume-attach-detach-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:attachdetach-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/persistentvolume-attach-detach-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["attachdetach-controller"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:attachdetach-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/persistentvolume-attach-detach-controller: "true"}
+roleRef: {kind: Role, name: "reeve:attachdetach-controller:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: expand-controller
+  namespace: kube-system
+  labels: {controller.reeve.dev/persistentvolume-expander-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:expand-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/persistentvolume-expander-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["expand-controller"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:expand-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/persistentvolume-expander-controller: "true"}
+roleRef: {kind: Role, name: "reeve:expand-controller:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: ephemeral-volume-controller
+  namespace: kube-system
+  labels: {controller.reeve.dev/ephemeral-volume-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:ephemeral-volume-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/ephemeral-volume-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["ephemeral-volume-controller"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:ephemeral-volume-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/ephemeral-volume-controller: "true"}
+roleRef: {kind: Role, name: "reeve:ephemeral-volume-controller:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: selinux-warning-controller
+  namespace: kube-system
+  labels: {controller.reeve.dev/selinux-warning-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:selinux-warning-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/selinux-warning-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["selinux-warning-controller"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:selinux-warning-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/selinux-warning-controller: "true"}
+roleRef: {kind: Role, name: "reeve:selinux-warning-controller:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: pv-protection-controller
+  namespace: kube-system
+  labels: {controller.reeve.dev/persistentvolume-protection-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:pv-protection-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/persistentvolume-protection-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["pv-protection-controller"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:pv-protection-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/persistentvolume-protection-controller: "true"}
+roleRef: {kind: Role, name: "reeve:pv-protection-controller:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: pvc-protection-controller
+  namespace: kube-system
+  labels: {controller.reeve.dev/persistentvolumeclaim-protection-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:pvc-protection-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/persistentvolumeclaim-protection-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["pvc-protection-controller"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:pvc-protection-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/persistentvolumeclaim-protection-controller: "true"}
+roleRef: {kind: Role, name: "reeve:pvc-protection-controller:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: volumeattributesclass-protection-controller
+  namespace: kube-system
+  labels: {controller.reeve.dev/volumeattributesclass-protection-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:volumeattributesclass-protection-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/volumeattributesclass-protection-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["volumeattributesclass-protection-controller"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:volumeattributesclass-protection-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/volumeattributesclass-protection-controller: "true"}
+roleRef: {kind: Role, name: "reeve:volumeattributesclass-protection-controller:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: resource-claim-controller
+  namespace: kube-system
+  labels: {controller.reeve.dev/resourceclaim-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:resource-claim-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/resourceclaim-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["resource-claim-controller"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:resource-claim-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/resourceclaim-controller: "true"}
+roleRef: {kind: Role, name: "reeve:resource-claim-controller:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: device-taint-eviction-controller
+  namespace: kube-system
+  labels: {controller.reeve.dev/device-taint-eviction-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:device-taint-eviction-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/device-taint-eviction-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["device-taint-eviction-controller"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:device-taint-eviction-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/device-taint-eviction-controller: "true"}
+roleRef: {kind: Role, name: "reeve:device-taint-eviction-controller:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: resourcepoolstatusrequest-controller
+  namespace: kube-system
+  labels: {controller.reeve.dev/resourcepoolstatusrequest-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: reeve:resourcepoolstatusrequest-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/resourcepoolstatusrequest-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: ["serviceaccounts/token"], resourceNames: ["resourcepoolstatusrequest-controller"], verbs: ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: reeve:resourcepoolstatusrequest-controller:token
+  namespace: kube-system
+  labels: {controller.reeve.dev/resourcepoolstatusrequest-controller: "true"}
+roleRef: {kind: Role, name: "reeve:resourcepoolstatusrequest-controller:token", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}

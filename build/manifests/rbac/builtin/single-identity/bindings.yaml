@@ -464,3 +464,113 @@ roleRef: {kind: ClusterRole, name: "system:controller:storage-version-garbage-co
 subjects:
   - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
   - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:persistent-volume-binder:write
+  labels: {controller.reeve.dev/persistentvolume-binder-controller: "true"}
+roleRef: {kind: ClusterRole, name: "system:controller:persistent-volume-binder", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:attachdetach-controller:write
+  labels: {controller.reeve.dev/persistentvolume-attach-detach-controller: "true"}
+roleRef: {kind: ClusterRole, name: "system:controller:attachdetach-controller", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:expand-controller:write
+  labels: {controller.reeve.dev/persistentvolume-expander-controller: "true"}
+roleRef: {kind: ClusterRole, name: "system:controller:expand-controller", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:ephemeral-volume-controller:write
+  labels: {controller.reeve.dev/ephemeral-volume-controller: "true"}
+roleRef: {kind: ClusterRole, name: "system:controller:ephemeral-volume-controller", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:selinux-warning-controller:write
+  labels: {controller.reeve.dev/selinux-warning-controller: "true"}
+roleRef: {kind: ClusterRole, name: "system:controller:selinux-warning-controller", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:pv-protection-controller:write
+  labels: {controller.reeve.dev/persistentvolume-protection-controller: "true"}
+roleRef: {kind: ClusterRole, name: "system:controller:pv-protection-controller", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:pvc-protection-controller:write
+  labels: {controller.reeve.dev/persistentvolumeclaim-protection-controller: "true"}
+roleRef: {kind: ClusterRole, name: "system:controller:pvc-protection-controller", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:volumeattributesclass-protection-controller:write
+  labels: {controller.reeve.dev/volumeattributesclass-protection-controller: "true"}
+roleRef: {kind: ClusterRole, name: "system:controller:volumeattributesclass-protection-controller", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:resource-claim-controller:write
+  labels: {controller.reeve.dev/resourceclaim-controller: "true"}
+roleRef: {kind: ClusterRole, name: "system:controller:resource-claim-controller", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:device-taint-eviction-controller:write
+  labels: {controller.reeve.dev/device-taint-eviction-controller: "true"}
+roleRef: {kind: ClusterRole, name: "system:controller:device-taint-eviction-controller", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: reeve:resourcepoolstatusrequest-controller:write
+  labels: {controller.reeve.dev/resourcepoolstatusrequest-controller: "true"}
+roleRef: {kind: ClusterRole, name: "system:controller:resourcepoolstatusrequest-controller", apiGroup: rbac.authorization.k8s.io}
+subjects:
+  - {kind: User, name: reeve-controller-manager, apiGroup: rbac.authorization.k8s.io}
+  - {kind: ServiceAccount, name: reeve-controller-manager, namespace: kube-system}
