@@ -18,7 +18,7 @@ import (
 
 var flags = []string{
 	"--allocate-node-cidrs", "--cluster-cidr=10.128.0.0/9", "--node-cidr-mask-size=16",
-	"--controllers=*,builtin", "--use-service-account-credentials",
+	"--controllers=*,builtin,selinux-warning-controller", "--use-service-account-credentials",
 	"--leader-elect-lease-duration=6s", "--leader-elect-renew-deadline=4s", "--leader-elect-retry-period=1s",
 	"--node-monitor-period=1s", "--node-monitor-grace-period=20s", "--node-eviction-rate=1",
 	fmt.Sprint("--terminated-pod-gc-threshold=", finishedPodsKept),
