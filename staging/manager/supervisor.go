@@ -176,7 +176,8 @@ func (m *manager) serves(row Descriptor) bool {
 		return true
 	}
 	view := m.catalog.NewView()
-	return slices.ContainsFunc(row.GatedVersions(), AvailableResources{view: view}.Has) && row.InRelease(view.Release())
+	return slices.ContainsFunc(row.GatedVersions(), AvailableResources{view: view}.Has) &&
+		(row.InRelease(view.Release()) || m.options.gates[row.FeatureGate])
 }
 
 // missingKey returns the flag without which a controller cannot sign, or "".

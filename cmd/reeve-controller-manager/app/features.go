@@ -30,6 +30,7 @@ var (
 var lackedGates = []features.Gate{
 	{Name: "CoordinatedLeaderElection", Alpha: 31, Beta: 33},
 	{Name: "WorkloadWithJob", Alpha: 36},
+	{Name: "DRAWorkloadResourceClaims", Alpha: 36, Beta: 37},
 }
 
 func enabled(cc manager.ControllerContext, gate features.Gate) bool {

@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
+	storagehelpers "k8s.io/component-helpers/storage/volume"
+	"k8s.io/klog/v2"
 
 	"github.com/reeve-k8s/reeve/staging/index"
 	"github.com/reeve-k8s/reeve/staging/podcache"
@@ -27,12 +29,30 @@ type Use struct {
 	// Claim is empty for an inline volume. PersistentVolume is nil if the claim leads to none that is the pod's.
 	Claim            string
 	PersistentVolume *corev1.PersistentVolume
+	// NeverBound is set for a claim that is still waiting for its first volume.
+	NeverBound bool
 	// Migrated is what an inline volume is to its CSI driver.
 	Migrated *corev1.PersistentVolumeSpec
 }
 
 // Unresolved reports whether the caches cannot tell which volume this is.
 func (u Use) Unresolved() bool { return u.Claim != "" && u.PersistentVolume == nil }
+
+// AccessModes returns those that the attacher goes by, which a migration can narrow. Inline iSCSI and FC have none.
+func (u Use) AccessModes() []corev1.PersistentVolumeAccessMode {
+	switch volume := u.PersistentVolume; {
+	case volume != nil && translator.IsPVMigratable(volume):
+		if translated, err := translator.TranslateInTreePVToCSI(klog.Logger{}, volume); err == nil {
+			return translated.Spec.AccessModes
+		}
+		return volume.Spec.AccessModes
+	case volume != nil:
+		return volume.Spec.AccessModes
+	case u.Migrated != nil:
+		return u.Migrated.AccessModes
+	}
+	return nil
+}
 
 // Usage answers from the caches which volumes a pod uses, and which pods use a volume.
 type Usage struct {
@@ -91,6 +111,9 @@ func (u *Usage) Of(pod *podcache.Pod) []Use {
 			if flex := use.PersistentVolume.Spec.FlexVolume; flex != nil {
 				use.FlexDriver = flex.Driver
 			}
+		} else if claim, found := index.Get(u.claims, cache.NewObjectName(pod.Namespace, volume.Claim)); found {
+			use.NeverBound = !metav1.HasAnnotation(claim.ObjectMeta, storagehelpers.AnnBindCompleted) &&
+				claim.Status.Phase == corev1.ClaimPending
 		}
 		uses = append(uses, use)
 	}

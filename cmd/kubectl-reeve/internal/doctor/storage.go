@@ -28,8 +28,10 @@ func refusal(code, controller, format string, args ...any) Finding {
 		fix(editReeve, "leave the controller to kube-controller-manager, with -"+controller+" in --controllers")
 }
 
+func (e *exam) fallsToReeve(controller string) bool { return e.chosen.Has(controller) || e.Swapped() }
+
 func (e *exam) hostPaths(ctx context.Context) (findings []Finding, _ error) {
-	if !e.chosen.Has(controllers.VolumeBinder) {
+	if !e.fallsToReeve(controllers.VolumeBinder) {
 		return nil, nil
 	}
 	refuse := func(format string, args ...any) {
@@ -65,7 +67,7 @@ func (e *exam) hostPaths(ctx context.Context) (findings []Finding, _ error) {
 }
 
 func (e *exam) flexVolumes(ctx context.Context) ([]Finding, error) {
-	if !e.chosen.Has(controllers.AttachDetach) {
+	if !e.fallsToReeve(controllers.AttachDetach) {
 		return nil, nil
 	}
 	nodes, err := e.CoreV1().Nodes().List(ctx, kube.Cached(metav1.ListOptions{}))
@@ -86,7 +88,7 @@ func (e *exam) flexVolumes(ctx context.Context) ([]Finding, error) {
 }
 
 func (e *exam) orphanedAttachments(ctx context.Context) ([]Finding, error) {
-	if !e.chosen.Has(controllers.AttachDetach) {
+	if !e.fallsToReeve(controllers.AttachDetach) {
 		return nil, nil
 	}
 	// Attachments first, so that none is newer than the list of volumes.
@@ -154,7 +156,7 @@ func (e *exam) olderTaintRules(ctx context.Context) ([]Finding, error) {
 
 // servesFor reports whether a controller is to run, on a server that has a resource.
 func (e *exam) servesFor(ctx context.Context, controller string, resource schema.GroupVersionResource) (bool, error) {
-	if !e.chosen.Has(controller) {
+	if !e.fallsToReeve(controller) {
 		return false, nil
 	}
 	return e.Serves(ctx, resource)

@@ -72,6 +72,8 @@ func (c *Controller) ensureClaim(ctx context.Context, pod *podcache.Pod, entry p
 	recorded := cache.NewObjectName(pod.Namespace, entry.Claim)
 	if claim, found := index.Get(c.config.Claims, recorded); found && metav1.IsControlledBy(claim, pod) {
 		return entry.Claim, nil
+	} else if found && ownedByGroup(claim) {
+		return "", blocked("the claim belongs to a PodGroup, and Reeve keeps no claims for PodGroups")
 	}
 	if err := c.checkGroup(pod, entry); err != nil {
 		return "", err
@@ -90,6 +92,11 @@ func (c *Controller) ensureClaim(ctx context.Context, pod *podcache.Pod, entry p
 		return claim.Name, nil
 	}
 	return c.createClaim(ctx, pod, entry)
+}
+
+func ownedByGroup(claim *resourcev1.ResourceClaim) bool {
+	controller := metav1.GetControllerOfNoCopy(claim)
+	return controller != nil && controller.Kind == "PodGroup"
 }
 
 // checkGroup keeps a pod from getting a claim of its own in place of its group's.

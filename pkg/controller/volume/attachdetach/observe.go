@@ -35,6 +35,9 @@ type site struct {
 	// doubted is set if a pod here has a claim that leads nowhere, and may stand for this volume.
 	doubted       bool
 	unwantedSince time.Time
+	// held is set if a pod here may have an iSCSI or FC volume mounted, although the Node has lost its entry,
+	// as it does when it registers again. There is no attachment to show that.
+	held bool
 
 	// attachment has the name that stock and the kubelet compute. It is orphaned if its PersistentVolume was
 	// gone before this process saw it.
@@ -84,7 +87,9 @@ func (c *Controller) observe(name volumes.Name, memory map[string]remembered) ob
 			s.nodeState = stateOf(s.object, name)
 		}
 		s.orphaned = s.orphaned && !memory[s.node].adopted
-		if unindexed && len(s.uses) == 0 {
+		s.held = !o.isCSI() && !s.listed && memory[s.node].listed && len(s.uses) > 0
+		inline := s.attachment != nil && s.attachment.Spec.Source.InlineVolumeSpec != nil
+		if unindexed && len(s.uses) == 0 && !inline {
 			s.doubted = c.anyNeeds(c.podsByNode.Under(s.node), name)
 		}
 	}
@@ -128,7 +133,7 @@ func (c *Controller) needs(pod *podcache.Pod, name volumes.Name) (uses []volumes
 	for _, use := range c.usage.Of(pod) {
 		if use.Name == name {
 			uses = append(uses, use)
-		} else if use.Unresolved() {
+		} else if use.Unresolved() && !use.NeverBound {
 			doubted = doubted || len(c.usage.Volumes(name)) == 0 ||
 				slices.Contains(c.usage.Claims(name), cache.NewObjectName(pod.Namespace, use.Claim))
 		}

@@ -124,6 +124,8 @@ func (p *planner) grant(s *site) {
 	for _, other := range rivals {
 		switch {
 		case other == s:
+		case other.held && !s.held:
+			blockers = append(blockers, other)
 		case other.listed || other == p.granted || !p.isCSI() && other.gone && len(other.uses) > 0:
 			blockers = append(blockers, other)
 		case s.attachment != nil || !other.occupied():
@@ -147,12 +149,7 @@ func (p *planner) grant(s *site) {
 
 // exclusive reports whether a use needs the volume to be on no other Node. Inline iSCSI and FC never do.
 func exclusive(use volumes.Use) bool {
-	var modes []corev1.PersistentVolumeAccessMode
-	if use.PersistentVolume != nil {
-		modes = use.PersistentVolume.Spec.AccessModes
-	} else if use.Migrated != nil {
-		modes = use.Migrated.AccessModes
-	}
+	modes := use.AccessModes()
 	return len(modes) > 0 && !slices.Contains(modes, corev1.ReadWriteMany) && !slices.Contains(modes, corev1.ReadOnlyMany)
 }
 

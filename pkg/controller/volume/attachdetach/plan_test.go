@@ -25,8 +25,12 @@ func useIn(namespace, pod string, modes ...corev1.PersistentVolumeAccessMode) vo
 
 // words describe a site, which begins as a ready Node that has nothing of the volume.
 var words = map[string]func(*site){
-	"wanted":   func(s *site) { s.uses = []volumes.Use{useIn("ns", "pod", corev1.ReadWriteOnce)} },
-	"shared":   func(s *site) { s.uses = []volumes.Use{useIn("ns", "pod", corev1.ReadWriteOnce, corev1.ReadOnlyMany)} },
+	"wanted": func(s *site) { s.uses = []volumes.Use{useIn("ns", "pod", corev1.ReadWriteOnce)} },
+	"shared": func(s *site) { s.uses = []volumes.Use{useIn("ns", "pod", corev1.ReadWriteOnce, corev1.ReadOnlyMany)} },
+	"migrated": func(s *site) {
+		s.uses[0].PersistentVolume.Spec.GCEPersistentDisk = &corev1.GCEPersistentDiskVolumeSource{PDName: "disk"}
+	},
+	"held":     func(s *site) { s.held = true },
 	"doubted":  func(s *site) { s.doubted = true },
 	"listed":   func(s *site) { s.listed = true },
 	"inUse":    func(s *site) { s.inUse = true },
@@ -95,6 +99,7 @@ func TestPlan(t *testing.T) {
 	}}, {"an exclusive volume", csi, defaults, map[string]string{
 		"wanted / wanted":                          "attach a, warn",
 		"shared / shared":                          "attach a, attach b",
+		"shared migrated / attached listed inUse":  "warn",
 		"shared / attached listed inUse":           "attach a",
 		"wanted / attached listed inUse":           "warn",
 		"wanted / attached listed":                 "detach b, warn",
@@ -137,6 +142,7 @@ func TestPlan(t *testing.T) {
 		"wanted":                     "list a",
 		"wanted listed":              "",
 		"wanted / wanted":            "list a, warn",
+		"wanted / wanted held":       "list b, warn",
 		"wanted / wanted gone inUse": "warn",
 		"wanted / listed inUse gone": "warn, 6m0s",
 		"listed inUse":               "",

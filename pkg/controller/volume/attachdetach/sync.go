@@ -47,7 +47,7 @@ func (c *Controller) remember(o observed, memory map[string]remembered, now time
 		if s.attachment == nil && !last.detachBegan.IsZero() {
 			c.observeOperation(o.name, "volume_detach", now.Sub(last.detachBegan))
 		}
-		if !s.occupied() {
+		if !s.occupied() && !s.held {
 			if known {
 				c.memory.forget(o.name, s.node)
 			}
@@ -60,7 +60,7 @@ func (c *Controller) remember(o observed, memory map[string]remembered, now time
 			r.adopted = s.attachment != nil && (!s.orphaned || s.listed)
 			// If the handler has seen this very Node's deletion since, what it has noted is newer.
 			if s.object != nil && (r.deleted == nil || r.deleted.UID != s.object.UID) {
-				r.deleted, r.listed = nil, s.listed
+				r.deleted, r.listed = nil, s.listed || s.held
 			}
 		})
 	}

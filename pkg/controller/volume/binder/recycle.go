@@ -143,20 +143,27 @@ func usersOf(claim cache.ObjectName, pods []*podcache.Pod) (names []string) {
 	return names
 }
 
-// stopScrub ends the attempt on a volume that is no longer to be recycled.
-func (c *Controller) stopScrub(ctx context.Context, key cache.ObjectName) error {
-	stored, found := c.scrubs.Load(key)
-	if !found {
-		return nil
+// stopScrub ends the attempt on a volume that is no longer to be recycled, or is nil. It reports whether the
+// recycler may still run. An earlier leader's is found by its name.
+func (c *Controller) stopScrub(
+	ctx context.Context, key cache.ObjectName, volume *corev1.PersistentVolume,
+) (running bool, _ error) {
+	var recycler cache.ObjectName
+	if stored, found := c.scrubs.Load(key); found {
+		recycler = stored.(*scrub).pod
+	} else if volume == nil || !released(volume) {
+		return false, nil
+	} else if pod := c.config.Recyclers.podFor(volume); pod != nil {
+		recycler = cache.MetaObjectToName(pod)
 	}
-	attempt := stored.(*scrub)
-	if pod, exists := index.Get(c.config.Pods, attempt.pod); exists && pod.DeletionTimestamp == nil {
-		if err := c.deletePod(ctx, attempt.pod, pod.UID); err != nil {
-			return err
+	pod, exists := index.Get(c.config.Pods, recycler)
+	if exists && pod.DeletionTimestamp == nil {
+		if err := c.deletePod(ctx, recycler, pod.UID); err != nil {
+			return true, err
 		}
 	}
 	c.scrubs.Delete(key)
-	return nil
+	return exists && !pod.Terminal(), nil
 }
 
 func (c *Controller) deletePod(ctx context.Context, key cache.ObjectName, uid types.UID) error {

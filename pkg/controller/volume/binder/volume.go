@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/cache"
@@ -21,7 +22,8 @@ func (c *Controller) syncVolume(ctx context.Context, key cache.ObjectName) error
 	if volume == nil {
 		c.volumeNotices.Show(key, false)
 		c.operations.end(key, c.config.Clock.Now())
-		return c.stopScrub(ctx, key)
+		_, err := c.stopScrub(ctx, key, nil)
+		return err
 	}
 	volume, err := c.tidyMetadata(ctx, volume)
 	if err != nil {
@@ -30,7 +32,8 @@ func (c *Controller) syncVolume(ctx context.Context, key cache.ObjectName) error
 	claim, _ := index.Get(c.config.Claims, volumes.ClaimKey(volume))
 	step := planVolume(volume, claim)
 	if step != release || reclaimPolicy(volume) != corev1.PersistentVolumeReclaimRecycle {
-		if err := c.stopScrub(ctx, key); err != nil {
+		if running, err := c.stopScrub(ctx, key, volume); running {
+			c.volumeQueue.AddAfter(key, time.Second) // it must not be given to a claim meanwhile
 			return err
 		}
 		c.volumeNotices.Show(key, false, mismatchNotices(volume, claim)...)
