@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
+	apiresource "k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	quota "k8s.io/apiserver/pkg/quota/v1"
 	"k8s.io/client-go/tools/cache"
@@ -111,10 +112,25 @@ func (c *Controller) podChanged(change worker.Change[*podcache.Pod]) {
 	old, current, latest := chargesOf(change, func(pod *podcache.Pod) Charge {
 		return PodCharge(pod, pod == change.Old && wasEnded || pod == change.New && isEnded)
 	})
-	c.replace(key.Namespace, old, current, latest.ResourceVersion)
-	if c.extended != nil && len(c.extended.claimsOf(latest)) > 0 {
-		c.enqueueNamespace(key.Namespace)
+	c.replacePod(latest, old, current, latest.ResourceVersion)
+}
+
+// replacePod is replace for a pod. One that has a claim of its own leaves its extended resources to that claim. To
+// release them would cancel the charge of another pod that is on its way.
+func (c *Controller) replacePod(pod *podcache.Pod, old, current Charge, version string) {
+	namespace := pod.Namespace
+	if c.extended == nil || len(c.extended.claimsOf(pod)) == 0 {
+		c.replace(namespace, old, current, version)
+		return
 	}
+	c.usageIn(namespace).replace(old, current)
+	for _, charge := range []*Charge{&old, &current} {
+		charge.Amounts = maps.Clone(charge.Amounts)
+		maps.DeleteFunc(charge.Amounts,
+			func(key corev1.ResourceName, _ apiresource.Quantity) bool { return isExtended(key) })
+	}
+	c.notify(namespace, old, current, version)
+	c.enqueueNamespace(namespace)
 }
 
 // endCharge is the sync of stuckPods.
@@ -130,7 +146,7 @@ func (c *Controller) endCharge(_ context.Context, key cache.ObjectName) error {
 		return nil
 	}
 	c.terminating[key] = terminatingPod{Pod: pod.Pod, ended: true}
-	c.replace(key.Namespace, PodCharge(pod.Pod, false), PodCharge(pod.Pod, true), "")
+	c.replacePod(pod.Pod, PodCharge(pod.Pod, false), PodCharge(pod.Pod, true), "")
 	return nil
 }
 

@@ -30,6 +30,8 @@ const (
 	name = "validatingadmissionpolicy-status"
 	// schemaLife lets the policies of one chart share a download, which is of a whole group's schemas.
 	schemaLife = 5 * time.Second
+	// discoveryLag is how long a policy waits for a resource that is not known yet. Its CRD may have come with it.
+	discoveryLag = 2 * time.Second
 )
 
 // Config is what the controller needs.
@@ -46,11 +48,13 @@ type Controller struct {
 	config  Config
 	queue   *worker.Queue
 	schemas *utilcache.Expiring
+	// missedSince has the time at which a version of a policy first named such a resource.
+	missedSince *utilcache.Expiring
 }
 
 // New returns a controller that has started nothing and written nothing.
 func New(config Config) *Controller {
-	c := &Controller{config: config, schemas: utilcache.NewExpiring()}
+	c := &Controller{config: config, schemas: utilcache.NewExpiring(), missedSince: utilcache.NewExpiring()}
 	c.queue = worker.NewQueue(name, config.Workers, c.sync)
 	return c
 }
@@ -68,9 +72,13 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 	if !found || policy.Generation <= policy.Status.ObservedGeneration {
 		return nil
 	}
-	warnings, err := c.check(policy)
+	mapper := &notingMapper{RESTMapper: c.config.Mapper}
+	warnings, err := c.check(policy, mapper)
 	if err != nil {
 		return err
+	} else if mapper.missed && c.waitsForDiscovery(policy) {
+		c.queue.AddAfter(key, discoveryLag)
+		return nil
 	}
 	checking := admissionapply.TypeChecking()
 	for _, warning := range warnings {
@@ -88,12 +96,32 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 	return nil
 }
 
+func (c *Controller) waitsForDiscovery(policy *admissionregistrationv1.ValidatingAdmissionPolicy) bool {
+	since, known := c.missedSince.Get(policy.ResourceVersion)
+	if !known {
+		c.missedSince.Set(policy.ResourceVersion, time.Now(), time.Minute)
+	}
+	return !known || time.Since(since.(time.Time)) < discoveryLag
+}
+
+// notingMapper is for one check. The checker skips a resource that is not known.
+type notingMapper struct {
+	meta.RESTMapper
+	missed bool
+}
+
+func (m *notingMapper) KindsFor(resource schema.GroupVersionResource) ([]schema.GroupVersionKind, error) {
+	kinds, err := m.RESTMapper.KindsFor(resource)
+	m.missed = m.missed || err != nil
+	return kinds, err
+}
+
 // check fails if a schema could not be fetched. The checker would skip that kind, and the policy would pass as clean.
 func (c *Controller) check(
-	policy *admissionregistrationv1.ValidatingAdmissionPolicy,
+	policy *admissionregistrationv1.ValidatingAdmissionPolicy, mapper meta.RESTMapper,
 ) ([]admissionregistrationv1.ExpressionWarning, error) {
 	schemas := &notingResolver{source: c.config.Schemas, recent: c.schemas}
-	checker := validating.TypeChecker{SchemaResolver: schemas, RestMapper: c.config.Mapper}
+	checker := validating.TypeChecker{SchemaResolver: schemas, RestMapper: mapper}
 	warnings := checker.Check(policy)
 	return warnings, schemas.err
 }

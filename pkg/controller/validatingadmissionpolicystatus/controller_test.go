@@ -37,7 +37,7 @@ func TestCheck(t *testing.T) {
 		policy.Spec.Validations = []admissionregistrationv1.Validation{{Expression: test.expression}}
 		policy.Spec.MatchConstraints = &admissionregistrationv1.MatchResources{ResourceRules: make([]admissionregistrationv1.NamedRuleWithOperations, 1)}
 		policy.Spec.MatchConstraints.ResourceRules[0].Rule = admissionregistrationv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"configmaps"}}
-		warnings, err := New(Config{Schemas: schemas{test.err}, Mapper: mapper}).check(policy)
+		warnings, err := New(Config{Schemas: schemas{test.err}, Mapper: mapper}).check(policy, mapper)
 		if len(warnings) != test.warnings || (err != nil) != test.retried {
 			t.Errorf("%s: the warnings are %v (%v)", name, warnings, err)
 		}

@@ -89,7 +89,12 @@ func (o *Options) Listen() (*Server, error) {
 	if err := o.Validate(); err != nil || o.secure.BindPort == 0 {
 		return nil, err
 	}
-	o.metrics.Apply()
+	// Without a list of labels, the library would log that its file is empty.
+	if len(o.metrics.AllowListMapping) > 0 || o.metrics.AllowListMappingManifest != "" {
+		o.metrics.Apply()
+	} else if o.metrics.ShowHiddenMetricsForVersion != "" {
+		metrics.SetShowHidden()
+	}
 	// The port comes first, since making a certificate logs a line before any error.
 	var err error
 	address := net.JoinHostPort(o.secure.BindAddress.String(), strconv.Itoa(o.secure.BindPort))

@@ -119,15 +119,10 @@ func (w *world) awaitWork() {
 
 func (w *world) wantEveryControllerBusy() {
 	requests := harness.Try(w.RequestsSince(0)).Must(w.T)
-<<<<<<< HEAD
-	for _, controller := range harness.Try(w.leader().Controllers(w.T.Context())).Must(w.T) {
-		if !slices.Contains(slices.Concat(cluster.Gated, cluster.Keyed, idle), controller.Name) && !slices.ContainsFunc(requests, func(r cluster.Request) bool {
-=======
 	controllers := harness.Try(w.leader().Controllers(w.T.Context())).Must(w.T)
 	writesOnlyEvents := func(c cluster.ControllerStatus) bool { return c.Name == "selinux-warning-controller" }
 	for _, controller := range slices.DeleteFunc(controllers, writesOnlyEvents) {
-		if !slices.Contains(cluster.Gated, controller.Name) && !slices.ContainsFunc(requests, func(r cluster.Request) bool {
->>>>>>> storage
+		if !slices.Contains(slices.Concat(cluster.Gated, cluster.Keyed, idle), controller.Name) && !slices.ContainsFunc(requests, func(r cluster.Request) bool {
 			return strings.HasSuffix(r.UserAgent, " "+controller.Name) && r.IsWrite() && r.Resource != "events" && r.Code < 300
 		}) {
 			w.T.Errorf("%s has had nothing to write", controller.Name)

@@ -5,6 +5,8 @@ package approver
 import (
 	"context"
 	"fmt"
+	"sync"
+	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
@@ -22,6 +24,9 @@ import (
 
 const workers = 5
 
+// A request that was refused is reviewed again after a part of its age, between these limits.
+const shortestWait, longestWait = 200 * time.Millisecond, 15 * time.Minute
+
 // Config is what the controller needs.
 type Config struct {
 	Client   kubernetes.Interface
@@ -32,12 +37,17 @@ type Config struct {
 type Controller struct {
 	config Config
 	queue  *worker.Queue
+	// refused has the keys that were reviewed in vain. All others go first.
+	refused sync.Map
 }
 
 // New returns a controller that has started nothing and written nothing.
 func New(config Config) *Controller {
 	c := &Controller{config: config}
-	c.queue = worker.NewQueue(certificates.QueueName, workers, c.sync)
+	c.queue = worker.NewQueue(certificates.QueueName, workers, c.sync).Prefer(func(key cache.ObjectName) bool {
+		_, refused := c.refused.Load(key)
+		return !refused
+	})
 	return c
 }
 
@@ -81,6 +91,7 @@ func review(csr *certificates.CSR, subresource string) authorizationv1.SubjectAc
 }
 
 func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
+	c.refused.Delete(key)
 	csr, found := index.Get(c.config.Requests, key)
 	if !found {
 		return nil
@@ -98,9 +109,11 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 			return c.approve(ctx, csr, question.ResourceAttributes.Subresource)
 		}
 	}
-	// It is retried, since a binding that comes later causes no event here.
-	return worker.Reported(fmt.Errorf("%q may not create certificatesigningrequests/%s",
-		csr.Spec.Username, questions[0].ResourceAttributes.Subresource))
+	// A binding that comes later causes no event here.
+	klog.FromContext(ctx).V(2).Info("RBAC allows the requester no certificate", "requester", csr.Spec.Username)
+	c.refused.Store(key, nil)
+	c.queue.AddAfter(key, min(max(time.Since(csr.CreationTimestamp.Time)/4, shortestWait), longestWait))
+	return nil
 }
 
 func (c *Controller) approve(ctx context.Context, csr *certificates.CSR, subresource string) error {

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
@@ -36,6 +37,12 @@ func (c *Controller) syncSecret(ctx context.Context, key cache.ObjectName) error
 	}
 	cached, _ := index.Get(c.config.Accounts, accountOf(secret))
 	if secret.BelongsTo(cached) && Complete(secret, c.bundleDigest) {
+		return nil
+	}
+	if name := accountOf(secret).Name; len(rest.IsValidPathSegmentName(name)) > 0 {
+		// No request can show that there is no such account, so the Secret stays, as with stock.
+		c.config.Recorder.Eventf(notice.About(corev1.SchemeGroupVersion.WithKind("Secret"), secret),
+			corev1.EventTypeWarning, "ServiceAccountNotFound", "%q is not the name of a ServiceAccount", notice.Shorten(name))
 		return nil
 	}
 	// Neither a token nor a deletion can be taken back, so the account is read live.
