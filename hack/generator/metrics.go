@@ -30,7 +30,7 @@ var sections = []section{
 	{"The daemon", "", []string{"reeve_"}},
 	{"Built-in controllers", "The names and labels are kube-controller-manager's.",
 		[]string{
-			"clustertrustbundle_publisher_", "endpoint_slice_mirroring_controller_", "garbagecollector_controller_",
+			"clustertrustbundle_publisher_", "endpoint_slice_", "garbagecollector_controller_",
 			"node_collector_", "node_ipam_controller_", "pod_gc_collector_", "taint_eviction_controller_",
 		}},
 	{"Workloads", "The names and labels are kube-controller-manager's.",

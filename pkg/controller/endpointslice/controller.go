@@ -89,6 +89,7 @@ func New(config Config) (*Controller, error) {
 
 // Run keeps EndpointSlices until ctx ends.
 func (c *Controller) Run(ctx context.Context) error {
+	defer gauges.Reset()
 	return c.publisher.Run(ctx, worker.On[*corev1.Node](c.config.Nodes, c.nodeChanged))
 }
 

@@ -31,6 +31,7 @@ func (c *Controller) sync(ctx context.Context, v *view) error {
 	if v.Service == nil {
 		c.notices.Forget(v.Key)
 		c.sharing.Delete(v.Key)
+		gauges.Set(v.Key, backends.SliceCounts{})
 		return nil
 	}
 	d := plan(observed{service: v.Service, pods: v.Pods, slices: v.Published, nodes: c.nodes, withdrawn: v.Withdrawn, limit: c.config.MaxEndpointsPerSlice})
@@ -42,6 +43,10 @@ func (c *Controller) sync(ctx context.Context, v *view) error {
 		}
 		return err
 	}
+	done := outcomeOf(v.Published, d.changes, c.config.MaxEndpointsPerSlice)
+	gauges.Set(v.Key, done.SliceCounts)
+	endpointsAdded.Observe(float64(done.added))
+	endpointsRemoved.Observe(float64(done.removed))
 	c.notices.Show(about, d.writes(), c.noticesFor(v, d)...)
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/record"
 
+	"github.com/reeve-k8s/reeve/pkg/internal/backends"
 	"github.com/reeve-k8s/reeve/pkg/internal/failure"
 	"github.com/reeve-k8s/reeve/pkg/internal/notice"
 	"github.com/reeve-k8s/reeve/staging/index"
@@ -42,7 +43,6 @@ type Controller struct {
 	queue   *worker.Queue
 	mirrors *index.ByKeys[*discoveryv1.EndpointSlice]
 	notices *notice.Board
-	gauges  gauges
 }
 
 // New returns a controller that has started nothing and written nothing.
@@ -57,7 +57,6 @@ func New(config Config) (*Controller, error) {
 		return nil, err
 	}
 	c := &Controller{config: config, mirrors: mirrors, notices: notice.NewBoard(config.Recorder)}
-	c.gauges.sizes = map[cache.ObjectName]size{}
 	c.queue = worker.NewQueue("endpoint_slice_mirroring", config.Workers, c.sync)
 	return c, nil
 }
@@ -69,7 +68,7 @@ func sourceOf(slice *discoveryv1.EndpointSlice) (source cache.ObjectName, isMirr
 
 // Run mirrors until ctx ends.
 func (c *Controller) Run(ctx context.Context) error {
-	defer c.gauges.reset()
+	defer gauges.Reset()
 	return worker.Loop{
 		Queues: []*worker.Queue{c.queue},
 		Handlers: []worker.Handler{
@@ -111,17 +110,19 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 	existing := c.mirrors.Under(key.String())
 	if WhyNotMirrored(service, endpoints) != "" {
 		c.notices.Forget(key)
-		c.gauges.set(key, size{})
+		gauges.Set(key, backends.SliceCounts{})
 		return c.deleteAll(ctx, key, existing)
 	}
 
 	mirror := NewMirror(endpoints.Subsets, c.config.MaxEndpointsPerSubset)
 	w := plan(endpoints, mirror, existing)
-	current := size{actualSlices: len(existing) + len(w.create) - len(w.delete), desiredSlices: len(mirror.slices)}
-	for _, slice := range mirror.slices {
-		current.endpoints += len(slice.endpoints)
+	current := backends.SliceCounts{
+		Slices: len(existing) + len(w.create) - len(w.delete), DesiredSlices: len(mirror.slices),
 	}
-	c.gauges.set(key, current)
+	for _, slice := range mirror.slices {
+		current.Endpoints += len(slice.endpoints)
+	}
+	gauges.Set(key, current)
 	addressesSkipped.Observe(float64(mirror.Invalid + mirror.Dropped))
 	endpointsAdded.Observe(float64(w.added))
 	endpointsUpdated.Observe(float64(w.updated))

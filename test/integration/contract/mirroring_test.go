@@ -14,6 +14,8 @@ func init() {
 	scenarios = append(scenarios, contract.Scenario{
 		Controller: "endpointslice-mirroring-controller",
 		Kinds:      []string{"Service", "Endpoints", "EndpointSlice"},
+		// Where the API server leaves them, stock's endpoints controller deletes a person's Endpoints that have no Service.
+		StockRewrites: []string{"Endpoints/db"},
 		Steps: []contract.Step{{
 			Do: func(s contract.Space) {
 				s.Create("Service/db", "spec: {clusterIP: None}")

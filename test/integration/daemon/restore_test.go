@@ -49,7 +49,8 @@ func TestRestoringEtcd(t *testing.T) {
 	var lists []cluster.Request
 	for _, request := range harness.Try(r.RequestsSince(mark)).Must(t) {
 		ofCache := request.Namespace == "" && slices.Contains(cached, request.Resource)
-		if ofCache && (request.Verb == "list" && !strings.HasSuffix(request.URI, "limit=1") || strings.Contains(request.URI, "sendInitialEvents")) {
+		if ofCache && (request.Verb == "list" && !strings.HasSuffix(request.URI, "limit=1") ||
+			request.Open && strings.Contains(request.URI, "sendInitialEvents")) { // the ends of the first streams are recorded too
 			lists = append(lists, request)
 		}
 	}

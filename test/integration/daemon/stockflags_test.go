@@ -41,6 +41,8 @@ var intendedDifferences = []struct {
 		reason: "stock's type prints the version of Kubernetes. The values false, true and raw mean the same",
 	},
 
+	{flags: "concurrent-disruption-syncs", difference: "default 5, not 1", reason: "one slow budget should delay no other", someReleases: true},
+
 	{flags: "stock-controllers unused-controllers ignore-stock-manager", difference: onlyReeve, reason: "they are about running beside stock"},
 	{flags: "shadow shadow-for shadow-settle", difference: onlyReeve, reason: "stock has no shadow mode"},
 	{flags: "concurrent-resourceclaim-syncs", difference: onlyReeve, reason: "stock gained it after 1.34", someReleases: true},

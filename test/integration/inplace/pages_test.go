@@ -44,7 +44,7 @@ func configOf(t *testing.T, manager *cluster.Reeve) map[string]string {
 func wantStocksConfig(t *testing.T, reeve, stock *cluster.Reeve) {
 	t.Helper()
 	// Each has a kubeconfig of its own, stock spells the aliases of controllers out, and the other defaults differ.
-	differs := []string{"kubeconfig", "controllers", "qps", "burst", "concurrentendpointsyncs", "concurrentserviceendpointsyncs"}
+	differs := []string{"kubeconfig", "controllers", "qps", "burst", "concurrentendpointsyncs", "concurrentserviceendpointsyncs", "concurrentdisruptionsyncs"}
 	theirs, same := configOf(t, stock), 0
 	for path, ours := range configOf(t, reeve) {
 		switch value, has := theirs[path]; {
@@ -78,7 +78,7 @@ func wantStocksPages(t *testing.T, reeve *cluster.Reeve, stocksMetrics string) {
 	metrics := page(t, reeve, "/metrics")
 	for _, name := range names {
 		// Reeve has no gates of its own to report, and its version is not one of Kubernetes. Stock only links CEL's.
-		if name != "kubernetes_feature_enabled" && name != "version_info" && !strings.HasPrefix(name, "apiserver_cel_") &&
+		if !slices.Contains([]string{"kubernetes_feature_enabled", "kubernetes_build_info", "version_info", disabledMetric}, name) && !strings.HasPrefix(name, "apiserver_cel_") &&
 			!strings.Contains(metrics, "# HELP "+name+" ") {
 			t.Errorf("/metrics lacks %s", name)
 		}
