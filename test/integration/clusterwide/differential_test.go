@@ -56,7 +56,7 @@ func TestBesideStock(t *testing.T) {
 			"quota":        {History: newQuotaHistory, Nudge: nudgeQuotas, Observe: observeQuotas},
 			"aggregation":  {History: newRoleHistory, Observe: observeRoles},
 			"policies":     {History: newPolicyHistory, Observe: observePolicies},
-			"mirroring":    {History: newEndpointsHistory, Nudge: nudgeEndpoints, Observe: observeMirrors},
+			"mirroring":    {History: newEndpointsHistory, Observe: observeMirrors},
 			"tokens":       {History: newTokenHistory, Observe: observeTokens},
 			"bootstrap":    {History: newBootstrapHistory, Nudge: nudgeClusterInfo, Observe: observeBootstrap, Alone: true},
 		} {
@@ -107,9 +107,13 @@ func showWork(s harness.Space) {
 
 func versions(t *testing.T, e *harness.Env) []string {
 	t.Helper()
-	return strings.Fields(harness.Try(e.Kubectl(t.Context(), "", "get", "--all-namespaces",
+	all := strings.Fields(harness.Try(e.Kubectl(t.Context(), "", "get", "--all-namespaces",
 		"resourcequotas,clusterroles,validatingadmissionpolicies,csr,secrets,serviceaccounts,configmaps,endpointslices",
-		"-o", "jsonpath={range .items[*]}{.kind}/{.metadata.namespace}/{.metadata.name}@{.metadata.resourceVersion} {end}")).Must(t))
+		"-o", "jsonpath={range .items[*]}{.kind}/{.metadata.namespace}/{.metadata.name}@{.metadata.resourceVersion}:{.ports[0].port} {end}")).Must(t))
+	// Stock 1.34 takes nil ports to differ from none, and so rewrites such a slice whoever has made it.
+	return slices.DeleteFunc(all, func(object string) bool {
+		return !newerRelease && strings.HasPrefix(object, "EndpointSlice/") && strings.HasSuffix(object, ":")
+	})
 }
 
 // locate takes "Kind/name" or "Kind/namespace/name", in which "$NS" stands for the side's namespace.

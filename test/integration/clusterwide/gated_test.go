@@ -71,6 +71,11 @@ func TestControllersOfNewerReleases(t *testing.T) {
 			s.Run(strings.Replace(s.Run("", "get", "clustertrustbundle", stocks, "-o", "yaml"), stocks, stocks+"-stray", 1), "create", "-f", "-")
 			awaitOutput(s, names, stocks)
 		},
+		"Secrets are migrated": func(s harness.Space) {
+			s.Create("Secret/a", "{}")
+			s.Run("apiVersion: storagemigration.k8s.io/v1\nkind: StorageVersionMigration\nmetadata: {name: secrets}\nspec: {resource: {group: '', resource: secrets}}", "create", "-f", "-")
+			s.Run("", "wait", "--for=condition=Succeeded", "--timeout=1m", "storageversionmigration/secrets")
+		},
 		"a migration succeeds":            func(s harness.Space) { migrate(s, "", "Succeeded", `["v2"]`) },
 		"a migration fails":               func(s harness.Space) { migrate(s, "it is frozen", "Failed", `["v1","v2"]`) },
 		"old pod certificate requests go": deletesOldPodRequests,

@@ -8,18 +8,17 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/reeve-k8s/reeve/test/internal/harness"
 )
 
-const mirrorLimit, services = "--mirroring-max-endpoints-per-subset=4", 6
+const mirrorLimit = "--mirroring-max-endpoints-per-subset=4"
 
-func randomEndpoints(random *rand.Rand) string {
+// randomEndpoints has a subset for each list of ports.
+func randomEndpoints(random *rand.Rand, ports ...string) string {
 	addresses := func(most int) string {
 		var list []string
 		for range random.IntN(most) {
@@ -29,9 +28,8 @@ func randomEndpoints(random *rand.Rand) string {
 		return strings.Join(list, ",")
 	}
 	var subsets []string
-	for i := range random.IntN(4) {
-		subsets = append(subsets, fmt.Sprintf("{addresses: [{ip: 10.0.0.%d}, %s], notReadyAddresses: [%s], ports: [%s]}", 1+random.IntN(4), addresses(4), addresses(3),
-			harness.Pick(random, "", "{name: a, port: 1}", "{name: a, port: 1}, {name: b, port: 2, protocol: UDP}", fmt.Sprintf("{name: c, port: %d, appProtocol: http}", 3+i))))
+	for _, list := range ports {
+		subsets = append(subsets, fmt.Sprintf("{addresses: [{ip: 10.0.0.%d}, %s], notReadyAddresses: [%s], ports: [%s]}", 1+random.IntN(4), addresses(4), addresses(3), list))
 	}
 	return fmt.Sprintf("{metadata: {labels: %s, annotations: %s}, subsets: [%s]}",
 		harness.Pick(random, "null", "null", "null", "{a: b}", "{a: c}", "{endpointslice.kubernetes.io/skip-mirror: 'true'}"),
@@ -39,34 +37,36 @@ func randomEndpoints(random *rand.Rand) string {
 		strings.Join(subsets, ","))
 }
 
-func newEndpointsHistory(random *rand.Rand) (rounds [][]step) {
-	const witness = "subsets: [{addresses: [{ip: 10.0.0.1}], ports: [{port: %d}]}]"
-	first := []step{create("Service/witness", "spec: {clusterIP: None}")}
-	for i := range services {
-		first = append(first, create(fmt.Sprint("Service/s", i), "{metadata: {labels: {own: a}}, spec: {clusterIP: None}}"), create(fmt.Sprint("Endpoints/s", i), randomEndpoints(random)))
+func randomPorts(random *rand.Rand) (lists []string) {
+	for i := range 1 + random.IntN(3) {
+		lists = append(lists, harness.Pick(random, "", "{name: a, port: 1}", "{name: a, port: 1}, {name: b, port: 2, protocol: UDP}", fmt.Sprintf("{name: c, port: %d, appProtocol: http}", 3+i)))
 	}
-	rounds = append(rounds, append(first, create("Endpoints/witness", fmt.Sprintf(witness, 1))))
-	for round := range 3 {
-		var steps []step
-		for i := range services {
-			service, endpoints := fmt.Sprint("Service/s", i), fmt.Sprint("Endpoints/s", i)
-			steps = append(steps, harness.Pick(random,
-				[]step{patch(endpoints, randomEndpoints(random))}, []step{patch(endpoints, randomEndpoints(random))},
-				[]step{remove(endpoints), create(endpoints, randomEndpoints(random))},
-				[]step{patch(service, "spec: {selector: "+harness.Pick(random, "null", "{a: b}")+"}")})...)
-		}
-		rounds = append(rounds, append(steps, patch("Endpoints/witness", fmt.Sprintf(witness, 2+round))))
-	}
-	return rounds
+	return lists
 }
 
-// nudgeEndpoints has stock sync again. It can leave a change of several slices unanswered for over a minute.
-func nudgeEndpoints(ctx context.Context, stock side) (err error) {
+// newEndpointsHistory empties Endpoints before it gives them other ports. When stock
+// needs several new slices and reuses an old one, it can fail on that one's name for good.
+func newEndpointsHistory(random *rand.Rand) (rounds [][]step) {
+	const services, witness, onePort = 6, "subsets: [{addresses: [{ip: 10.0.0.1}], ports: [{port: %d}]}]", "{port: 80}"
+	steps := []step{create("Endpoints/witness", "{}"), create("Endpoints/edited", "{}")}
 	for i := range services {
-		trigger := fmt.Sprintf("metadata: {annotations: {%s: '%d'}}", corev1.EndpointsLastChangeTriggerTime, time.Now().UnixMilli())
-		err = errors.Join(err, patch(fmt.Sprint("Endpoints/s", i), trigger).Apply(ctx, stock))
+		steps = append(steps, create(fmt.Sprint("Endpoints/s", i), "{}"), create(fmt.Sprint("Service/s", i), "{metadata: {labels: {own: a}}, spec: {clusterIP: None}}"))
 	}
-	return err
+	steps = append(steps, create("Service/witness", "spec: {clusterIP: None}"), create("Service/edited", "spec: {clusterIP: None}"))
+	for round := range 5 {
+		for i := range services {
+			service, endpoints := fmt.Sprint("Service/s", i), fmt.Sprint("Endpoints/s", i)
+			if round%2 == 0 {
+				steps = append(steps, patch(endpoints, randomEndpoints(random, randomPorts(random)...)))
+			} else {
+				steps = append(steps, harness.Pick(random, []step{patch(endpoints, "subsets: null")}, []step{remove(endpoints), create(endpoints, "{}")})...)
+				steps = append(steps, patch(service, "spec: {selector: "+harness.Pick(random, "null", "null", "null", "{a: b}")+"}"))
+			}
+		}
+		rounds = append(rounds, append(steps, patch("Endpoints/edited", randomEndpoints(random, onePort)), patch("Endpoints/witness", fmt.Sprintf(witness, 1+round))))
+		steps = nil
+	}
+	return rounds
 }
 
 func observeMirrors(ctx context.Context, on side) (facts, error) {
