@@ -25,6 +25,8 @@ const (
 	heapLimit = 35 << 20
 	// podBudget is each pod's share of that, with its tenth of a Deployment, a ReplicaSet and a Service.
 	podBudget = 2600
+	// internedFor is how many seconds the tables through which strings are shared take to empty.
+	internedFor = 12
 )
 
 // liveHeap returns the bytes that a daemon holds.
@@ -58,14 +60,14 @@ func TestBytesForEachPod(t *testing.T) {
 	heapWith := func(from, to int) float64 {
 		inParallel(t, to-from, func(ctx context.Context, i int) error { return shopApp(from+i).create(ctx, server.Put) })
 		var heap float64
-		for range 2 { // the first daemon writes the statuses and slices
+		for _, idle := range []int{1, internedFor} { // the first daemon writes the statuses and slices
 			daemon := r.start(t, reeve, append(nodeFlags, sharedControllers, "--leader-elect=false", "--kubeconfig="+kubeconfig)...)
 			awaitAllRunning(t, daemon)
 			harness.Eventually(t, func(ctx context.Context) error {
 				_, err := endpoints.Get(ctx, appName(to-1), metav1.GetOptions{})
 				return err
 			})
-			awaitIdle(t, daemon.Process)
+			awaitIdleFor(t, idle, daemon.Process)
 			heap = liveHeap(t, daemon)
 			daemon.Kill()
 		}
@@ -83,7 +85,7 @@ func (r rig) benchmarkTakeover(b *testing.B) {
 	defer r.dropLeases(b)
 	leader := r.start(b, reeve, append(nodeFlags, sharedControllers)...)
 	awaitAllRunning(b, leader)
-	awaitIdleFor(b, 12, leader.Process) // until the tables through which strings are shared have emptied
+	awaitIdleFor(b, internedFor, leader.Process)
 	heap := liveHeap(b, leader)
 	if fmt.Printf("The live heap is %.1f MiB\n", heap/(1<<20)); heap > heapLimit {
 		b.Errorf("That is more than %d MiB", heapLimit>>20)

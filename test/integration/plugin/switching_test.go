@@ -333,12 +333,18 @@ func TestNeverNone(t *testing.T) {
 	p.await("status", trouble, "has another --terminated-pod-gc-threshold")
 	odd.Stop(t)
 
-	t.Log("Stock dies.")
+	t.Log("Stock takes one controller back, and dies.")
+	for _, node := range []string{host, "cp-2", "cp-3"} {
+		p.SetMirrorPod(t, node, strings.Replace(letGo, ",-ttl-controller", "", 1))
+	}
+	full.Stop(t)
+	full = p.startReeve("--controllers=*,builtin,-ttl")
+	p.await("status", fine)
 	stock.Kill()
-	const dead = "runs ephemeral-volume-controller, persistentvolume-attach-detach-controller"
+	const dead = "runs ttl-controller"
 	p.await("status", trouble, "Nobody "+dead, "Lease has expired")
 	p.await("doctor", trouble, "nobody "+dead, "Lease has expired")
-	p.awaitSeries(full, `reeve_controller_unattended{controller="ephemeral-volume-controller"} 1`)
+	p.awaitSeries(full, `reeve_controller_unattended{controller="ttl-controller"} 1`)
 }
 
 func TestAStockThatShowsNothingIsMissedByItsWork(t *testing.T) {
