@@ -12,10 +12,16 @@ as_released = CGO_ENABLED=0 GOFLAGS="$$RELEASE_GOFLAGS"
 # These start first, or the run would end with one of them alone.
 slowest = $(if $(filter ./...,$(TESTS)),./test/integration/plugin ./test/integration/contract)
 
+# make test leaves these to make test-slow, so that .ci/run stays short. Naming TESTS runs them too.
+slow := ^TestChaos$$|^TestContract$$/^(one_Lease|delayed_watches|a_change_of_leader)
+slow := $(slow)|^Test(Autoscalers|Budgets|Replication|Workloads)AgreeWithStock$$|^TestGarbageCollectionAgreesWithStock$$
+slow := $(slow)|^Test(EachControllerNeedsOnlyItsOwnRoles|NeverTwoWriters|TakingOverTheControllersThatNeedAKey|RestoringEtcd)$$
+skipped = ^TestSimulated$(if $(filter ./...,$(TESTS)),|$(slow))
+
 # $(call tool,NAME) is the path of a pinned tool, which Go builds on first use.
 tool = "$$(go -C hack/tools tool -n $(1))"
 
-.PHONY: help build release demo sandbox test test-1.37 test-without-floors test-swap simulate soak test-storage test-system test-long conformance bench verify generate control-plane
+.PHONY: help build release demo sandbox test test-slow test-1.37 test-without-floors test-swap simulate soak test-storage test-system test-long conformance bench verify generate control-plane
 
 help: ## List these targets.
 	@awk -F ':.*## ' '/^[a-z0-9.-]+:.*## / { printf "  make %-20s %s\n", $$1, $$2 }' Makefile
@@ -36,7 +42,10 @@ sandbox: control-plane ## Start that cluster, and leave it up until Ctrl-C.
 
 test: control-plane $(if $(filter ./...,$(TESTS)),simulate) ## Run the simulation, and the unit and integration tests with the race detector.
 	go build -race -o bin/race/ ./cmd/reeve-controller-manager
-	REEVE_DAEMON="$(CURDIR)/bin/race/reeve-controller-manager" $(call tool,gotestsum) --format testname -- -race -count=1 -p 3 -parallel 8 -timeout 20m -skip '^TestSimulated' $(slowest) $(TESTS) $(TEST_FLAGS)
+	REEVE_DAEMON="$(CURDIR)/bin/race/reeve-controller-manager" $(call tool,gotestsum) --format testname -- -race -count=1 -p 3 -parallel 8 -timeout 30m -skip '$(skipped)' $(slowest) $(TESTS) $(TEST_FLAGS)
+
+test-slow: ## Run the integration tests that make test leaves out for their length.
+	$(MAKE) test TESTS=./test/integration/... TEST_FLAGS="-run '$(subst $$,\$$\$$,$(slow))'"
 
 test-1.37: ## Run the integration tests on Kubernetes 1.37.
 	KUBEBUILDER_ASSETS= $(MAKE) test KUBE_VERSION=1.37 TESTS=$(if $(filter ./...,$(TESTS)),./test/integration/...,'$(TESTS)')
@@ -62,7 +71,8 @@ test-storage: control-plane ## Test volumes with the real scheduler, provisioner
 test-system: control-plane ## Run the tests that need Linux namespaces and more programs.
 	hack/test-system.sh $(TEST_FLAGS)
 
-test-long: ## Run what .ci/run leaves out for its length: the system tests, the demo and test-without-floors.
+test-long: ## Run what .ci/run leaves out for its length: the slow and the system tests, the demo and test-without-floors.
+	$(MAKE) test-slow
 	$(MAKE) test-system
 	$(MAKE) demo
 	$(MAKE) test-without-floors

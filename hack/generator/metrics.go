@@ -88,7 +88,8 @@ func (m metric) kind() string {
 	switch {
 	case strings.HasSuffix(m.name, "_total"), strings.HasSuffix(m.name, "_forced_detaches"):
 		return "counter"
-	case strings.HasSuffix(m.name, "_duration_seconds"), strings.HasSuffix(m.name, "_total_seconds"):
+	case strings.HasSuffix(m.name, "_duration_seconds"), strings.HasSuffix(m.name, "_total_seconds"),
+		strings.HasSuffix(m.name, "_per_sync"), strings.HasSuffix(m.name, "_sync_duration"):
 		return "histogram"
 	}
 	return "gauge"

@@ -13,9 +13,12 @@ const (
 	HostPathProvisioner = "enable-hostpath-provisioner"
 )
 
-// general lists the flags of the whole daemon that are carried over: pace, hardening and logs. The
-// two programs' defaults may differ, so any value that stock is given counts.
+// general lists the flags of the whole daemon that are carried over: gates, pace, hardening, metrics and logs.
+// The two programs' defaults may differ, so any value that stock is given counts.
 var general = []Flag{
+	{Name: "feature-gates", Kind: List},
+	{Name: "emulated-version", Kind: List},
+
 	{Name: "kube-api-qps"},
 	{Name: "kube-api-burst"},
 	{Name: "leader-elect-lease-duration"},
@@ -49,6 +52,11 @@ var general = []Flag{
 	{Name: "authorization-always-allow-paths", Kind: List},
 	{Name: "authorization-webhook-cache-authorized-ttl"},
 	{Name: "authorization-webhook-cache-unauthorized-ttl"},
+
+	{Name: "allow-metric-labels", Kind: List},
+	{Name: "allow-metric-labels-manifest", Kind: File},
+	{Name: "disabled-metrics", Kind: List},
+	{Name: "show-hidden-metrics-for-version"},
 
 	{Name: "v"},
 	{Name: "vmodule", Kind: List},

@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/reeve-k8s/reeve/staging/index"
@@ -57,7 +56,7 @@ func awaitCount(t *testing.T, what string, want int, count func() int) {
 func TestANewLeaderCatchesUpOnceForAllKeys(t *testing.T) {
 	grant(t, "", "configmaps", "list, watch")
 	// The 1.34 control plane has an etcd that cannot tell the API server how far a quiet resource has come.
-	hasBookmarks := version.MustParse(harness.Try(env.Client.Discovery().ServerVersion()).Must(t).GitVersion).AtLeast(version.MajorMinor(1, 37))
+	hasBookmarks := harness.Try(env.AtLeast(37)).Must(t)
 	few, many := env.NewSpace(t), env.NewSpace(t)
 	var creations errgroup.Group
 	creations.SetLimit(8)

@@ -57,6 +57,9 @@ func TestEachControllerNeedsOnlyItsOwnRoles(t *testing.T) {
 			flags := slices.Concat([]string{"--controllers=" + controller, "--midonet-api-url=" + midoNet.URL}, cluster.PodRanges, env.KeyFlags())
 			start(t, nil, flags...).AwaitState(t, controller, "running", "")
 			for right, owners := range exclusive {
+				if right.Resource == "leases" && harness.Try(env.AtLeast(37)).Must(t) {
+					owners += " taint-eviction-controller node-ipam-controller" // the role of their common account has it
+				}
 				if allowed := harness.Try(env.Allowed(t.Context(), cluster.ReeveUser, right)).Must(t); allowed != slices.Contains(strings.Fields(owners), controller) {
 					t.Errorf("%s %s/%s is allowed: %t", right.Verb, right.Resource, right.Subresource, allowed)
 				}

@@ -120,7 +120,7 @@ func TestTheReadmesCommands(t *testing.T) {
 	t.Parallel()
 	readme := string(harness.Try(os.ReadFile("../../../README.md")).Must(t))
 	role := regexp.MustCompile(`\(((?:\w+/)+reader\.yaml)\)`).FindStringSubmatch(readme)[1]
-	commands := regexp.MustCompile("(?s)go install [^\n]*\n(.*?)```").FindStringSubmatch(readme)[1]
+	commands := regexp.MustCompile("(?s)```sh\n(reeve-controller-manager --shadow.*?)```").FindStringSubmatch(readme)[1]
 
 	p := newPlane(t)
 	kubeadm := []string{"--controllers=*,bootstrapsigner,tokencleaner", "--allocate-node-cidrs=true", "--cluster-cidr=10.244.0.0/16", "--node-cidr-mask-size=26"}

@@ -193,8 +193,7 @@ const PodGroupGate = "--feature-gates=GenericWorkload=true"
 
 // ServePodGroups restarts the API server with them turned on, and reports whether its release has them.
 func (c *Cluster) ServePodGroups(ctx context.Context) (bool, error) {
-	info, err := c.Client.Discovery().ServerVersion()
-	if err != nil || version.MustParse(info.GitVersion).LessThan(version.MajorMinor(1, 37)) {
+	if newest, err := c.AtLeast(37); !newest {
 		return false, err
 	}
 	c.KillAPIServer()
@@ -290,4 +289,10 @@ func output(cmd *exec.Cmd) (string, error) {
 		return "", fmt.Errorf("%s: %w\n%s", cmd, err, stderr.String())
 	}
 	return strings.TrimSpace(string(out)), nil
+}
+
+// AtLeast reports whether the API server is of a minor release of Kubernetes, or of a later one.
+func (c *Cluster) AtLeast(minor uint) (bool, error) {
+	info, err := c.Client.Discovery().ServerVersion()
+	return err == nil && version.MustParse(info.GitVersion).AtLeast(version.MajorMinor(1, minor)), err
 }

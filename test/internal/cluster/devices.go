@@ -3,8 +3,6 @@ package cluster
 import (
 	"context"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/util/version"
 )
 
 // PoolStatusGate is the flag with which stock answers ResourcePoolStatusRequests.
@@ -13,8 +11,7 @@ const PoolStatusGate = "--feature-gates=DRAResourcePoolStatus=true"
 // ServePoolStatus restarts the API server with those requests turned on too, and reports whether its release has them as
 // our types do.
 func (c *Cluster) ServePoolStatus(ctx context.Context) (bool, error) {
-	info, err := c.Client.Discovery().ServerVersion()
-	if err != nil || version.MustParse(info.GitVersion).LessThan(version.MajorMinor(1, 37)) {
+	if newest, err := c.AtLeast(37); !newest {
 		return false, err
 	}
 	c.KillAPIServer()
