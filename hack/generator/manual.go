@@ -26,8 +26,9 @@ takes the flags at the end of this page too.
 func flagReference() (string, error) {
 	beside, besideErr := help(app.NewCommand())
 	inPlace, err := help(app.NewInPlaceCommand())
-	ignored := inPlace[strings.Index(inPlace, "Ignored flags:"):]
-	return fmt.Sprintf(flagsPage, "```text\n"+beside+"```\n", "```text\n"+ignored+"```\n"), errors.Join(besideErr, err)
+	const title = "Ignored flags:"
+	_, ignored, _ := strings.Cut(inPlace, title)
+	return fmt.Sprintf(flagsPage, "```text\n"+beside+"```\n", "```text\n"+title+ignored+"```\n"), errors.Join(besideErr, err)
 }
 
 func help(cmd *cobra.Command) (string, error) {

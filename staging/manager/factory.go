@@ -114,7 +114,10 @@ func (f InformerFactory) PodSource() *podcache.Source {
 func (f InformerFactory) LeaseSource() func(context.Context, string, metav1.GetOptions) (*coordinationv1.Lease, error) {
 	leases := f.clients.typed.CoordinationV1().Leases(f.filter.Namespace)
 	return func(ctx context.Context, name string, opts metav1.GetOptions) (*coordinationv1.Lease, error) {
-		list, err := leases.List(ctx, metav1.SingleObject(metav1.ObjectMeta{Name: name, ResourceVersion: opts.ResourceVersion}))
+		list, err := leases.List(
+			ctx,
+			metav1.SingleObject(metav1.ObjectMeta{Name: name, ResourceVersion: opts.ResourceVersion}),
+		)
 		if err != nil {
 			return nil, err
 		} else if len(list.Items) == 0 {

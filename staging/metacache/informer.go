@@ -43,7 +43,11 @@ func NewClient(config *rest.Config) (Client, error) {
 }
 
 // decoded has the annotations, since one of them ends a streamed list.
-var decoded = prune.Without(reflect.TypeFor[metav1.PartialObjectMetadata](), "metadata.labels", "metadata.managedFields")
+var decoded = prune.Without(
+	reflect.TypeFor[metav1.PartialObjectMetadata](),
+	"metadata.labels",
+	"metadata.managedFields",
+)
 
 func newInformer(client Client, resource schema.GroupVersionResource) cache.SharedIndexInformer {
 	return cache.NewSharedIndexInformer(cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{

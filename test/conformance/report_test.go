@@ -89,18 +89,19 @@ func printTable(tests []string, runs []run) {
 		name := area.FindString(test)
 		byArea[name] = append(byArea[name], test)
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	defer table.Flush()
-	fmt.Fprint(table, "\nAREA\tTESTS")
+	var rows strings.Builder
+	rows.WriteString("\nAREA\tTESTS")
 	for _, r := range runs {
-		fmt.Fprint(table, "\t", strings.ToUpper(r.name))
+		fmt.Fprint(&rows, "\t", strings.ToUpper(r.name))
 	}
 	for _, name := range slices.Sorted(maps.Keys(byArea)) {
-		fmt.Fprint(table, "\n", name, "\t", len(byArea[name]))
+		fmt.Fprint(&rows, "\n", name, "\t", len(byArea[name]))
 		for _, r := range runs {
 			passed := slices.DeleteFunc(slices.Clone(byArea[name]), func(test string) bool { return !r.passed[test] })
-			fmt.Fprint(table, "\t", len(passed))
+			fmt.Fprint(&rows, "\t", len(passed))
 		}
 	}
-	fmt.Fprintln(table)
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, rows.String())
+	_ = table.Flush()
 }

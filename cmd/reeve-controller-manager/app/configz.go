@@ -24,7 +24,7 @@ var configFields = map[string]map[string]string{
 		"resourceNamespace": "leader-elect-resource-namespace",
 	},
 	"Generic.Debugging": {"enableProfiling": "profiling", "enableContentionProfiling": "contention-profiling"},
-	"KubeCloudShared": {
+	"KubeCloudShared": { //nolint:gosec // these are names of flags
 		"UseServiceAccountCredentials": "use-service-account-credentials", "ClusterCIDR": "cluster-cidr",
 		"AllocateNodeCIDRs": "allocate-node-cidrs", "CIDRAllocatorType": "cidr-allocator-type",
 	},

@@ -54,7 +54,10 @@ func addIgnoredFlags(flags *pflag.FlagSet) {
 
 // givenIgnoredFlags returns those that are on the command line.
 func givenIgnoredFlags(flags *pflag.FlagSet) ([]ignoredFlag, error) {
-	given := slices.DeleteFunc(slices.Clone(ignoredFlags), func(flag ignoredFlag) bool { return !flags.Changed(flag.name) })
+	given := slices.DeleteFunc(
+		slices.Clone(ignoredFlags),
+		func(flag ignoredFlag) bool { return !flags.Changed(flag.name) },
+	)
 	for _, flag := range given {
 		if value := strings.TrimSpace(flags.Lookup(flag.name).Value.String()); flag.check != nil && value != "" {
 			if err := flag.check(value); err != nil {

@@ -84,7 +84,10 @@ func missingRights(ctx context.Context, plan manager.Plan) ([]string, error) {
 	reviews, ctx := errgroup.WithContext(ctx)
 	reviews.SetLimit(reviewsAtOnce)
 	for _, n := range needs {
-		who := authorizationv1.SubjectAccessReviewSpec{User: self.Status.UserInfo.Username, Groups: self.Status.UserInfo.Groups}
+		who := authorizationv1.SubjectAccessReviewSpec{
+			User:   self.Status.UserInfo.Username,
+			Groups: self.Status.UserInfo.Groups,
+		}
 		if n.account != "" {
 			who.User = serviceaccount.MakeUsername(metav1.NamespaceSystem, n.account)
 			who.Groups = append(serviceaccount.MakeGroupNames(metav1.NamespaceSystem), user.AllAuthenticated)

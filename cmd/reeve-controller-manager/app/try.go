@@ -2,11 +2,9 @@ package app
 
 import (
 	"cmp"
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -62,18 +60,22 @@ func (o tryOptions) run(cmd *cobra.Command, source string) error {
 		return fmt.Errorf("%s: %w", source, err)
 	}
 	args := command.Arguments()
-	plan, err := checkInPlace(cmd.Context(), cmd.OutOrStdout(), args)
+	cmd.SetOut(cmd.OutOrStdout()) // or cobra prints to stderr
+	plan, err := checkInPlace(cmd, args)
 	if err != nil || o.duration == 0 {
 		return err
 	}
 
 	// Stock's identity may list everything but get little, and a shadow requests no token. So the shadows have their own.
-	fmt.Fprintf(cmd.OutOrStdout(), "Shadowing for %s.\n", o.duration)
+	cmd.Printf("Shadowing for %s.\n", o.duration)
 	shadows := newInPlaceOptions(Controllers(), func(p *manager.Program) {
 		p.NoDefaultKubeconfig = false
 		p.ReadControllers = func([]string) []string { return nil } // none runs, whatever stock's list says
 		for i, row := range p.Controllers {
-			planned := slices.ContainsFunc(plan.Controllers, func(other manager.Descriptor) bool { return other.Name == row.Name })
+			planned := slices.ContainsFunc(
+				plan.Controllers,
+				func(other manager.Descriptor) bool { return other.Name == row.Name },
+			)
 			p.Controllers[i].DisabledByDefault = !planned
 		}
 	})
@@ -96,7 +98,7 @@ func parse(o *options, args []string) (*pflag.FlagSet, error) {
 }
 
 // checkInPlace prints what it finds, up to the first fault.
-func checkInPlace(ctx context.Context, out io.Writer, args []string) (plan manager.Plan, _ error) {
+func checkInPlace(cmd *cobra.Command, args []string) (plan manager.Plan, _ error) {
 	o := newInPlaceOptions(Controllers())
 	flags, err := parse(o, args)
 	if err != nil {
@@ -109,25 +111,25 @@ func checkInPlace(ctx context.Context, out io.Writer, args []string) (plan manag
 	if err := cmp.Or(ignoredErr, gatesErr, filesErr, err); err != nil {
 		return plan, fmt.Errorf("the command line would be refused: %w", err)
 	}
-	fmt.Fprintln(out, "Reeve accepts the command line.")
+	cmd.Println("Reeve accepts the command line.")
 	for _, flag := range ignored {
-		fmt.Fprintf(out, "  --%s is ignored: %s.\n", flag.name, flag.reason)
+		cmd.Printf("  --%s is ignored: %s.\n", flag.name, flag.reason)
 	}
 	if err := checkKeys(flags); err != nil {
 		return plan, err
 	}
-	fmt.Fprintln(out, "Its keys and certificates can be read.")
-	missing, err := missingRights(ctx, plan)
+	cmd.Println("Its keys and certificates can be read.")
+	missing, err := missingRights(cmd.Context(), plan)
 	if err != nil {
 		return plan, fmt.Errorf("cannot check the rights: %w", err)
 	}
 	for _, line := range missing {
-		fmt.Fprintln(out, " ", line)
+		cmd.Println(" ", line)
 	}
 	if len(missing) > 0 {
 		return plan, errors.New("rights are missing. For add-ons, apply what kubectl reeve manifests --in-place prints")
 	}
-	fmt.Fprintln(out, "It has the rights that it needs.")
+	cmd.Println("It has the rights that it needs.")
 	return plan, nil
 }
 

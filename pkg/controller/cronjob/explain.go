@@ -11,7 +11,8 @@ import (
 // An edit of the schedule since then has the same effect.
 func RanInAnotherZone(cronJob *workloadcache.CronJob, defaultZone string) bool {
 	last, spec := cronJob.Status.LastScheduleTime, cronJob.Spec
-	if last == nil || spec.TimeZone != "" || strings.Contains(spec.Schedule, "TZ") || strings.HasPrefix(spec.Schedule, "@every") {
+	if last == nil || spec.TimeZone != "" || strings.Contains(spec.Schedule, "TZ") ||
+		strings.HasPrefix(spec.Schedule, "@every") {
 		return false
 	}
 	schedule, _ := parseSchedule(spec, defaultZone)

@@ -57,11 +57,11 @@ func outcomeOf(published []*discoveryv1.EndpointSlice, done changes, limit int) 
 	// Endpoints can share a slice if they have the same address type and ports.
 	groups := map[string]int{}
 	for _, slice := range current {
-		key := string(slice.AddressType)
-		for _, port := range slice.Ports {
-			key += fmt.Sprint(" ", ptr.Deref(port.Port, 0))
+		ports := make([]int32, len(slice.Ports))
+		for i, port := range slice.Ports {
+			ports[i] = ptr.Deref(port.Port, 0)
 		}
-		groups[key] += len(slice.Endpoints)
+		groups[fmt.Sprint(slice.AddressType, ports)] += len(slice.Endpoints)
 	}
 	for _, endpoints := range groups {
 		o.Endpoints += endpoints

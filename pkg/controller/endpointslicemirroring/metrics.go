@@ -24,7 +24,14 @@ var (
 )
 
 func init() {
-	legacyregistry.MustRegister(endpointsAdded, endpointsUpdated, endpointsRemoved, addressesSkipped, syncDuration, changes)
+	legacyregistry.MustRegister(
+		endpointsAdded,
+		endpointsUpdated,
+		endpointsRemoved,
+		addressesSkipped,
+		syncDuration,
+		changes,
+	)
 }
 
 func newHistogram(name, help string, firstBucket float64) *metrics.Histogram {

@@ -76,7 +76,11 @@ func (c *Controller) apply(ctx context.Context, o observed, d desired) error {
 	} else if err != nil {
 		return fmt.Errorf("updating the status: %w", err)
 	}
-	released, releaseErr := c.releaseEach(o.job, d.released, func(pod *podcache.Pod) error { return c.release(ctx, pod, "") })
+	released, releaseErr := c.releaseEach(
+		o.job,
+		d.released,
+		func(pod *podcache.Pod) error { return c.release(ctx, pod, "") },
+	)
 	countFailurePolicy(o.job, released)
 	// The stored status lists these pods, so one that keeps its finalizer is still counted once.
 	_, err := c.control.Delete(ctx, o.job, d.stopped)

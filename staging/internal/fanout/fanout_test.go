@@ -95,7 +95,7 @@ func TestEventsThatAllHaveHeardAreFreed(t *testing.T) {
 		informer.mu.Lock()
 		replayed := weak.Make(informer.head.next)
 		informer.mu.Unlock()
-		time.Sleep(joinPeriod)
+		time.Sleep(joinPeriod) //nolint:forbidigo // the clock is fake
 		synctest.Wait()
 		if runtime.GC(); replayed.Value() != nil {
 			t.Error("The replay is still in memory")

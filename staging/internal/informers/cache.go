@@ -55,7 +55,12 @@ type Inspector func(metav1.Object)
 
 func (s *Set) newCache(key Key, build Build) *Cache {
 	informer, transform := build()
-	result := &Cache{SharedIndexInformer: &fanout.Informer{SharedIndexInformer: informer}, set: s, key: key, server: s.server}
+	result := &Cache{
+		SharedIndexInformer: &fanout.Informer{SharedIndexInformer: informer},
+		set:                 s,
+		key:                 key,
+		server:              s.server,
+	}
 	result.inspectors.Store(new([]*Inspector))
 	// A handler is called after the store has changed. The only error is that the informer has stopped, which it has not.
 	advanced := func(any) { result.progress.changed.Broadcast() }

@@ -25,12 +25,12 @@ func TestATableKeepsWhatIsAskedForAndIsEmptyAtRest(t *testing.T) {
 		ask := func() *int { return table.share("key", func() *int { return new(1) }) }
 		first := ask()
 		for range 4 {
-			time.Sleep(generation - time.Millisecond)
+			time.Sleep(generation - time.Millisecond) //nolint:forbidigo // the clock is fake
 			if ask() != first {
 				t.Fatal("A value in use was forgotten")
 			}
 		}
-		time.Sleep(2 * generation)
+		time.Sleep(2 * generation) //nolint:forbidigo // the clock is fake
 		synctest.Wait()
 		if table.young != nil || table.old != nil {
 			t.Errorf("It still holds %v and %v", table.young, table.old)

@@ -29,7 +29,7 @@ func Object(obj metav1.Object) {
 		obj.Spec.Selector = Map(obj.Spec.Selector)
 	case *discoveryv1.EndpointSlice:
 		obj.Endpoints = endpoints(obj.Endpoints)
-	case *corev1.Endpoints: //nolint:staticcheck // the endpoints controller still keeps them
+	case *corev1.Endpoints:
 		for i := range obj.Subsets {
 			s := &obj.Subsets[i]
 			s.Addresses, s.NotReadyAddresses = addresses(s.Addresses), addresses(s.NotReadyAddresses)

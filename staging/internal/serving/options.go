@@ -76,7 +76,12 @@ func (o *Options) Validate() error {
 	// The library would compare this flag with the program's version, which is not one of Kubernetes.
 	anyVersion := *o.metrics
 	anyVersion.ShowHiddenMetricsForVersion = ""
-	errs := slices.Concat(o.secure.Validate(), o.authentication.Validate(), o.authorization.Validate(), anyVersion.Validate())
+	errs := slices.Concat(
+		o.secure.Validate(),
+		o.authentication.Validate(),
+		o.authorization.Validate(),
+		anyVersion.Validate(),
+	)
 	if len(errs) > 0 || o.secure.BindPort == 0 {
 		return utilerrors.NewAggregate(errs)
 	}

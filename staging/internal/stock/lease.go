@@ -44,7 +44,10 @@ type leaseWatch struct {
 	held   bool
 }
 
-func (w *leaseWatch) start(ctx context.Context, scope *informers.Scope) (cache.ResourceEventHandlerRegistration, error) {
+func (w *leaseWatch) start(
+	ctx context.Context,
+	scope *informers.Scope,
+) (cache.ResourceEventHandlerRegistration, error) {
 	selector := "metadata.name=" + w.name
 	key := informers.Key{
 		Resource: coordinationv1.SchemeGroupVersion.WithResource("leases"),

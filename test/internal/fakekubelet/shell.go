@@ -59,7 +59,7 @@ func (sh *shell) run(ctx context.Context, command []string, s streams) int {
 	case "touch", "cat", "mv", "rm":
 		return sh.runOnFiles(program, slices.DeleteFunc(slices.Clone(args), isFlag), s)
 	}
-	fmt.Fprintln(s.err, command[0]+": not found")
+	_, _ = fmt.Fprintln(s.err, command[0]+": not found")
 	return exitNotFound
 }
 
@@ -88,7 +88,7 @@ func (sh *shell) runOnFiles(program string, names []string, s streams) int {
 		case program == "touch":
 			sh.files.append(name, nil)
 		case !exists:
-			fmt.Fprintf(s.err, "%s: %s: No such file or directory\n", program, name)
+			_, _ = fmt.Fprintf(s.err, "%s: %s: No such file or directory\n", program, name)
 			return 1
 		case program == "cat":
 			_, _ = s.out.Write(content) // a reader that has gone changes nothing here

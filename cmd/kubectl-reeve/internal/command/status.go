@@ -51,20 +51,24 @@ func (p *plugin) statusCommand() *cobra.Command {
 					Machines []managers.Machine `json:"machines,omitempty"`
 				}{reeves, machines})
 			}
-			if machines != nil {
-				p.out.machines(machines)
-			} else if len(reeves) == 0 {
-				p.out.line(plain, "No Reeve has published its state: none has led here, or it runs with --leader-elect=false.")
-			}
-			for i, reeve := range reeves {
-				if i > 0 || machines != nil {
-					p.out.line(plain, "")
-				}
-				p.out.reeve(reeve, c.Clock.Now())
-				p.out.faults(reeve, c.Clock.Now())
-			}
+			p.out.status(machines, reeves, c.Clock.Now())
 			return nil
 		},
+	}
+}
+
+func (p *printer) status(machines []managers.Machine, reeves []managers.Reeve, now time.Time) {
+	if machines != nil {
+		p.machines(machines)
+	} else if len(reeves) == 0 {
+		p.line(plain, "No Reeve has published its state: none has led here, or it runs with --leader-elect=false.")
+	}
+	for i, reeve := range reeves {
+		if i > 0 || machines != nil {
+			p.line(plain, "")
+		}
+		p.reeve(reeve, now)
+		p.faults(reeve, now)
 	}
 }
 
