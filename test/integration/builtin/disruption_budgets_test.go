@@ -280,9 +280,7 @@ func TestBudgetsAreWrittenAsTheirOwnAccount(t *testing.T) {
 	}
 	for _, action := range []authorizationv1.ResourceAttributes{
 		{Verb: "update", Group: "policy", Resource: "poddisruptionbudgets", Subresource: "status"},
-		{Verb: "get", Resource: "secrets", Namespace: metav1.NamespaceSystem},
-		{Verb: "list", Resource: "secrets", Namespace: metav1.NamespaceSystem},
-		{Verb: "create", Resource: "serviceaccounts", Subresource: "token", Namespace: metav1.NamespaceSystem, Name: "attachdetach-controller"},
+		{Verb: "create", Resource: "serviceaccounts", Subresource: "token", Namespace: metav1.NamespaceSystem, Name: "route-controller"},
 	} {
 		if harness.Try(env.Allowed(t.Context(), "reeve-controller-manager", action)).Must(t) {
 			t.Errorf("The daemon may %+v", action)

@@ -19,6 +19,8 @@ import (
 	"github.com/reeve-k8s/reeve/test/internal/harness"
 )
 
+const tokenControllers = "serviceaccount-token-controller legacy-serviceaccount-token-cleaner-controller bootstrap-signer-controller token-cleaner-controller"
+
 // exclusive are rights, each with the only controllers that may have it. It owes nothing to the manifests' labels.
 var exclusive = map[authorizationv1.ResourceAttributes]string{
 	{Verb: "update", Group: "policy", Resource: "poddisruptionbudgets", Subresource: "status"}:                                  "disruption-controller",
@@ -38,6 +40,8 @@ var exclusive = map[authorizationv1.ResourceAttributes]string{
 	{Verb: "create", Resource: "serviceaccounts", Subresource: "token", Namespace: "kube-system", Name: "namespace-controller"}: "namespace-controller",
 	{Verb: "update", Group: "apps", Resource: "deployments", Subresource: "scale"}:                                              "horizontal-pod-autoscaler-controller",
 	{Verb: "list", Resource: "secrets"}:                                                                                         "serviceaccount-token-controller legacy-serviceaccount-token-cleaner-controller",
+	{Verb: "get", Resource: "secrets", Namespace: "kube-system"}:                                                                tokenControllers,
+	{Verb: "list", Resource: "secrets", Namespace: "kube-system"}:                                                               tokenControllers,
 	{Verb: "update", Resource: "secrets"}:                                                                                       "serviceaccount-token-controller",
 	{Verb: "escalate", Group: "rbac.authorization.k8s.io", Resource: "clusterroles"}:                                            "",
 }
