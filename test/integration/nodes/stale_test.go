@@ -39,7 +39,9 @@ func testStaleCaches(t *testing.T) {
 	s.do(t, addPod("ready", "dead"), setReady("ready"), addNode("dead", "b", corev1.ConditionFalse))
 	s.await(t, "Node/dead", "Ready=Unknown", "unreachable:NoExecute")
 	s.await(t, "Pod/ready", "Ready=False") // stock misses this on a Node that was not ready before
-	harness.Eventually(t, func(context.Context) error { return atLeast(1, requested(t, mark, "list", "leases", s.node("healthy"))) })
+	harness.Eventually(t, func(context.Context) error {
+		return atLeast(1, requested(t, mark, "list", "leases", s.node("healthy")))
+	})
 	wantNeverMarked()
 
 	t.Log("The pods of a Node that is back are left alone, though the caches show it as dead")
