@@ -28,7 +28,8 @@ func flagReference() (string, error) {
 	inPlace, err := help(app.NewInPlaceCommand())
 	const title = "Ignored flags:"
 	_, ignored, _ := strings.Cut(inPlace, title)
-	return fmt.Sprintf(flagsPage, "```text\n"+beside+"```\n", "```text\n"+title+ignored+"```\n"), errors.Join(besideErr, err)
+	page := fmt.Sprintf(flagsPage, "```text\n"+beside+"```\n", "```text\n"+title+ignored+"```\n")
+	return page, errors.Join(besideErr, err)
 }
 
 func help(cmd *cobra.Command) (string, error) {

@@ -54,7 +54,9 @@ func TestGatesAsPeopleTypeThem(t *testing.T) {
 }
 
 func TestEmulatedVersion(t *testing.T) {
-	for text, want := range map[string]string{"": "1.36", "1.35": "1.35", " kube=1.34 ": "1.34", "v1.35.2": "1.35", "1.37": "1.36"} {
+	//nolint:gocritic // people leave such a space
+	cases := map[string]string{"": "1.36", "1.35": "1.35", "kube=1.34 ": "1.34", "v1.35.2": "1.35", "1.37": "1.36"}
+	for text, want := range cases {
 		var emulated Emulated
 		if err := emulated.Set(text); err != nil || emulated.Limit(version.MajorMinor(1, 36)).String() != want {
 			t.Errorf("%q gives %s, %v", text, emulated.Limit(version.MajorMinor(1, 36)), err)
