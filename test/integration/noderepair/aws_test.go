@@ -81,9 +81,9 @@ func TestAWSPages(t *testing.T) {
 		cloud.AddGroup(fakeaws.Group{Name: "other-" + names[i]})
 	}
 	for _, scope := range []v1alpha1.AWSProvider{{Groups: names}, {GroupTags: map[string]string{"repair": "yes"}}} {
-		before := cloud.Requests()["DescribeAutoScalingGroups"]
+		before := cloud.Calls("DescribeAutoScalingGroups")
 		survey := harness.Try(conformance.ConnectAWS(t, cloud.URL(), &conformance.Gate{}, scope).Survey(t.Context())).Must(t)
-		if requests := cloud.Requests()["DescribeAutoScalingGroups"] - before; len(survey.Groups) != len(names) || requests != 2 {
+		if requests := cloud.Calls("DescribeAutoScalingGroups") - before; len(survey.Groups) != len(names) || requests != 2 {
 			t.Errorf("%d requests found %d groups", requests, len(survey.Groups))
 		}
 	}

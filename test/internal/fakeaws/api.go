@@ -49,6 +49,9 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var code refusal
 	c.change(func() {
 		c.requests[name]++
+		if strings.Contains(r.Header.Get("Amz-Sdk-Request"), "attempt=1;") {
+			c.calls[name]++
+		}
 		w.Header().Set("X-Amzn-Requestid", fmt.Sprint(name, "-", c.requests[name]))
 		if code = refusal(c.failures[name]); do == nil {
 			code = "InvalidAction"

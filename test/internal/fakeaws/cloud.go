@@ -55,13 +55,14 @@ type Cloud struct {
 	booting   []func()
 	failures  map[string]string
 	requests  map[string]int
+	calls     map[string]int
 	// tokens are those that LaunchInstances has seen.
 	tokens map[string]bool
 }
 
 // Start returns an empty cloud. The caller must Close it.
 func Start() *Cloud {
-	c := &Cloud{account: "111111111111", failures: map[string]string{}, requests: map[string]int{}, tokens: map[string]bool{}}
+	c := &Cloud{account: "111111111111", failures: map[string]string{}, requests: map[string]int{}, calls: map[string]int{}, tokens: map[string]bool{}}
 	c.server = httptest.NewServer(c)
 	return c
 }
@@ -187,6 +188,12 @@ func (c *Cloud) SwitchAccount() {
 
 // Fail answers an action with an error code from now on, or with "" no longer.
 func (c *Cloud) Fail(action, code string) { c.change(func() { c.failures[action] = code }) }
+
+// Calls is Requests for one action, without the SDK's retries.
+func (c *Cloud) Calls(action string) (count int) {
+	c.change(func() { count = c.calls[action] })
+	return count
+}
 
 // Requests counts the requests so far, by action.
 func (c *Cloud) Requests() (counts map[string]int) {
