@@ -13,13 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic/dynamicinformer"
-	"k8s.io/client-go/informers/apps"
-	"k8s.io/client-go/informers/autoscaling"
-	"k8s.io/client-go/informers/coordination"
-	"k8s.io/client-go/informers/core"
-	"k8s.io/client-go/informers/discovery"
-	"k8s.io/client-go/informers/networking"
-	"k8s.io/client-go/informers/policy"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/reeve-k8s/reeve/staging/internal/informers"
@@ -54,43 +47,6 @@ func (f InformerFactory) WithName(name string) InformerFactory {
 func (f InformerFactory) InNamespace(namespace string) InformerFactory {
 	f.filter.Namespace = namespace
 	return f
-}
-
-// Apps returns the informers of the apps group. For a kind that has a pod template use the
-// factory's own method: asking here would open a second cache, of whole objects.
-func (f InformerFactory) Apps() apps.Interface {
-	return apps.New(generated{factory: f}, f.filter.Namespace, f.tweak)
-}
-
-// Autoscaling returns the informers of the autoscaling group.
-func (f InformerFactory) Autoscaling() autoscaling.Interface {
-	return autoscaling.New(generated{factory: f}, f.filter.Namespace, f.tweak)
-}
-
-// Coordination returns the informers of the coordination group.
-func (f InformerFactory) Coordination() coordination.Interface {
-	return coordination.New(generated{factory: f}, f.filter.Namespace, f.tweak)
-}
-
-// Discovery returns the informers of the discovery group.
-func (f InformerFactory) Discovery() discovery.Interface {
-	return discovery.New(generated{factory: f}, f.filter.Namespace, f.tweak)
-}
-
-// Networking returns the informers of the networking group.
-func (f InformerFactory) Networking() networking.Interface {
-	return networking.New(generated{factory: f}, f.filter.Namespace, f.tweak)
-}
-
-// Core returns the informers of the core group. Nodes lack their list of images. For pods and
-// ReplicationControllers use the factory's own methods: asking here would open a second cache.
-func (f InformerFactory) Core() core.Interface {
-	return core.New(generated{factory: f}, f.filter.Namespace, f.tweak)
-}
-
-// Policy returns the informers of the policy group.
-func (f InformerFactory) Policy() policy.Interface {
-	return policy.New(generated{factory: f}, f.filter.Namespace, f.tweak)
 }
 
 // Pods returns the cache of compact pods.

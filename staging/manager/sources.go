@@ -8,35 +8,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/informers/admissionregistration"
-	"k8s.io/client-go/informers/apiserverinternal"
-	"k8s.io/client-go/informers/certificates"
-	"k8s.io/client-go/informers/rbac"
 	"k8s.io/client-go/metadata/metadatainformer"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/reeve-k8s/reeve/staging/secretcache"
 )
-
-// AdmissionRegistration returns the informers of the admissionregistration group.
-func (f InformerFactory) AdmissionRegistration() admissionregistration.Interface {
-	return admissionregistration.New(generated{factory: f}, f.filter.Namespace, f.tweak)
-}
-
-// APIServerInternal returns the informers of the group internal.apiserver.k8s.io.
-func (f InformerFactory) APIServerInternal() apiserverinternal.Interface {
-	return apiserverinternal.New(generated{factory: f}, f.filter.Namespace, f.tweak)
-}
-
-// Certificates returns the informers of the certificates group.
-func (f InformerFactory) Certificates() certificates.Interface {
-	return certificates.New(generated{factory: f}, f.filter.Namespace, f.tweak)
-}
-
-// RBAC returns the informers of the rbac group.
-func (f InformerFactory) RBAC() rbac.Interface {
-	return rbac.New(generated{factory: f}, f.filter.Namespace, f.tweak)
-}
 
 // Metadata returns a cache of a resource's metadata, without annotations.
 func (f InformerFactory) Metadata(

@@ -30,12 +30,10 @@ func init() {
 			},
 			Want: contract.Want{sets: "one=2", status: "2/2 NewReplicaSetAvailable"},
 		}, {
-			// This rollout stalls, with its surge used up. Stock plays it too, and the reason that it leaves depends on timing.
-			Do: rollOut(contract.BrokenImage),
-			Want: contract.Want{
-				sets: "broken=1 one=2",
-				`Deployment/web {.status.updatedReplicas}/{.status.replicas} {.status.conditions[?(@.type=="Progressing")].status}`: "1/3 True",
-			},
+			// This rollout stalls, with its surge used up.
+			Do:          rollOut(contract.BrokenImage),
+			Want:        contract.Want{sets: "broken=1 one=2", status: "1/3 (ReplicaSetUpdated|NewReplicaSetCreated|FoundNewReplicaSet)"},
+			WantOfReeve: contract.Want{status: "1/3 ReplicaSetUpdated"},
 		}, {
 			Do: rollOut("two"),
 			Want: contract.Want{

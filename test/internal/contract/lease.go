@@ -21,6 +21,7 @@ import (
 // and only the bootstrap roles. Each leader ends in the middle of a step, by SIGTERM and by SIGKILL in turn.
 func (s *suite) shareLease(t *testing.T, scenarios []Scenario) {
 	t.Helper()
+	s.oracle.admitStock(t)
 	handovers := harness.Try(strconv.Atoi(cmp.Or(os.Getenv("HANDOVERS"), "2"))).Must(t)
 	flags := slices.Concat(stockFlags(scenarios), cluster.ShortLease)
 	start := func(turn int) *cluster.Reeve {

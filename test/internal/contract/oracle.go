@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -23,6 +24,20 @@ const eventKind = "Event"
 type oracle struct {
 	mu   sync.Mutex
 	runs map[string]*run
+	// withStock is set while stock takes part.
+	withStock bool
+}
+
+// admitStock lets stock take part until the test ends.
+func (o *oracle) admitStock(t *testing.T) {
+	t.Helper()
+	set := func(withStock bool) {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.withStock = withStock
+	}
+	set(true)
+	t.Cleanup(func() { set(false) })
 }
 
 func (o *oracle) add(r *run) {
@@ -89,7 +104,12 @@ func (o *oracle) check(r *run) error {
 	if r.begun == 0 {
 		return nil
 	}
-	if err := r.state.check(r.Steps[r.begun-1].Want); err != nil {
+	step := r.Steps[r.begun-1]
+	err := r.state.check(step.Want)
+	if err == nil && !o.withStock {
+		err = r.state.check(step.WantOfReeve)
+	}
+	if err != nil {
 		return fmt.Errorf("%s in %s, after step %d: %w", r.Controller, r.space.Name, r.begun, err)
 	}
 	return nil

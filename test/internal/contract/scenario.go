@@ -51,6 +51,8 @@ type Step struct {
 	// Do must not wait for a controller, whose watch may be held back.
 	Do   func(Space)
 	Want Want
+	// WantOfReeve is wanted too, but not where stock takes part, whose outcome depends on its timing.
+	WantOfReeve Want
 }
 
 // Want maps "Kind/name JSONPath" to a regular expression for the whole value, which is

@@ -11,6 +11,7 @@ import (
 // takeOverAndHandBack gives each manager the other's unfinished plays. Stock's writes are held to the invariants too.
 func (s *suite) takeOverAndHandBack(t *testing.T, scenarios []Scenario) {
 	t.Helper()
+	s.oracle.admitStock(t)
 	// Stock's pod collector looks at its start and then every 20 seconds, so the first steps come before that start.
 	first := s.newPlay(t, scenarios)
 	first.begin(0)
