@@ -39,6 +39,7 @@ func BenchmarkGarbageCollector(b *testing.B) {
 		r.awaitGarbageCollector(b)
 		awaitIdle(b, manager.Process)
 
+		defer profile(b, who, manager)()
 		mark, before, began := r.Mark(b), cpuTime(b, manager.Process), time.Now()
 		harness.Must(b, owners.Delete(b.Context(), owner.Name, metav1.DeleteOptions{}))
 		harness.Must(b, cluster.Await(b.Context(), 20*time.Minute, func(ctx context.Context) error {

@@ -34,6 +34,7 @@ func (r rig) compareWork(b *testing.B, controller, what string, prepare func(), 
 		defer manager.Kill()
 		prepare()
 		awaitIdle(b, manager.Process)
+		defer profile(b, who, manager)()
 		mark, before, began := r.Mark(b), cpuTime(b, manager.Process), time.Now()
 		work(who)
 		result := run{wall: time.Since(began).Seconds()}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -78,7 +79,7 @@ func startCluster(t *testing.T) *harness.Env {
 }
 
 // commandLine adds to kubeadm's, which both managers get, with only the bootstrap roles.
-var commandLine = append([]string{cluster.KubeadmControllers, "--leader-elect=false"}, cluster.PodRanges...)
+var commandLine = append([]string{cluster.KubeadmControllers}, cluster.PodRanges...)
 
 func startStock(t *testing.T, env *harness.Env) {
 	t.Helper()
@@ -89,7 +90,8 @@ func startReeve(t *testing.T, env *harness.Env) {
 	t.Helper()
 	env.Program = harness.Try(cluster.BuildReeve(t.Context(), env.Dir)).Must(t)
 	daemon := env.StartInPlace(t, commandLine...)
-	daemon.MayBeDenied = true // some tests exceed a quota, or have a webhook deny a write
+	// Some tests exceed a quota, or have a webhook or a policy deny a write.
+	daemon.MayBeDenied = regexp.MustCompile(`exceeded quota|admission webhook .* denied|ValidatingAdmissionPolicy .* denied`)
 	daemon.AwaitAll(t, "running", "")
 }
 

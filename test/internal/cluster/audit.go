@@ -33,8 +33,8 @@ type Request struct {
 	Code                      int
 	// TooLate marks a refusal because the namespace was terminating.
 	TooLate bool
-	// Unauthorized marks a refusal by the authorizer, as opposed to admission.
-	Unauthorized bool
+	// Message is the server's reason for a failure.
+	Message string
 	// Open marks the record made when a watch begins. Another is made when it ends.
 	Open bool
 }
@@ -96,13 +96,13 @@ func (c *Cluster) RequestsOf(program string, mark AuditMark) ([]Request, error) 
 func newRequest(event *auditv1.Event) Request {
 	r := Request{
 		ID: string(event.AuditID), Verb: event.Verb, URI: event.RequestURI, User: event.User.Username, UserAgent: event.UserAgent,
-		Open: event.Stage == auditv1.StageResponseStarted, Unauthorized: event.Annotations["authorization.k8s.io/decision"] == "forbid",
+		Open: event.Stage == auditv1.StageResponseStarted,
 	}
 	if ref := event.ObjectRef; ref != nil {
 		r.Resource, r.Namespace, r.Name = strings.TrimSuffix(ref.Resource+"/"+ref.Subresource, "/"), ref.Namespace, ref.Name
 	}
 	if event.ResponseStatus != nil {
-		r.Code = int(event.ResponseStatus.Code)
+		r.Code, r.Message = int(event.ResponseStatus.Code), event.ResponseStatus.Message
 		r.TooLate = apierrors.HasStatusCause(&apierrors.StatusError{ErrStatus: *event.ResponseStatus}, corev1.NamespaceTerminatingCause)
 	}
 	return r

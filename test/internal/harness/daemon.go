@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -24,8 +25,8 @@ type Daemon struct {
 	// MayBeRefused lets a test take rights away. Otherwise a request that the
 	// shipped roles forbid fails the test.
 	MayBeRefused bool
-	// MayBeDenied allows only for refusals by admission.
-	MayBeDenied bool
+	// MayBeDenied allows only for the refusals whose message matches.
+	MayBeDenied *regexp.Regexp
 }
 
 // Start starts the daemon, and stops it when the test ends. It does not wait.
@@ -91,9 +92,10 @@ func (e *Env) supervise(tb testing.TB, reeve *cluster.Reeve, agent string, mark 
 		}
 		e.forgetReleasedLease(tb)
 		for _, request := range Try(e.RequestsOf(agent, mark)).Must(tb) {
-			if request.Code == http.StatusForbidden && !request.TooLate && !d.MayBeRefused && (request.Unauthorized || !d.MayBeDenied) {
+			excused := request.TooLate || d.MayBeRefused || d.MayBeDenied != nil && d.MayBeDenied.MatchString(request.Message)
+			if request.Code == http.StatusForbidden && !excused {
 				// Not Fatalf, after which a test with parallel subtests fails without being named.
-				tb.Errorf("The API server refused %s", request)
+				tb.Errorf("The API server refused %s: %s", request, request.Message)
 				break
 			}
 		}
