@@ -20,6 +20,7 @@ import (
 	"github.com/reeve-k8s/reeve/staging/internal/catalog"
 	"github.com/reeve-k8s/reeve/staging/internal/election"
 	"github.com/reeve-k8s/reeve/staging/internal/informers"
+	"github.com/reeve-k8s/reeve/staging/internal/memory"
 	"github.com/reeve-k8s/reeve/staging/internal/notify"
 	"github.com/reeve-k8s/reeve/staging/internal/serving"
 	"github.com/reeve-k8s/reeve/staging/internal/state"
@@ -185,6 +186,7 @@ func (m *manager) run(ctx context.Context) error {
 	backgroundCtx, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopBackground()
 
+	background.Go(func() { memory.Manage(backgroundCtx) })
 	background.Go(func() { m.informers.Run(backgroundCtx) })
 	background.Go(
 		func() { m.catalog.Run(backgroundCtx, m.informers, !m.lineup.onlyShadows()) },

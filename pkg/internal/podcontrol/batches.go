@@ -11,7 +11,7 @@ import (
 )
 
 // maxBatch is few enough requests to finish in the moment that a leader has for handing over.
-const maxBatch = 16
+const maxBatch = 64
 
 // inBatches makes n writes in batches that double from the first size. It stops after
 // a batch with an error, unless that is isolated: no reason to think that the others will fail.

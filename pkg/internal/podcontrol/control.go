@@ -52,7 +52,7 @@ func (c *Control) Create(
 		pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, c.Kind)}
 		return c.create(ctx, owner.GetNamespace(), pod)
 	})
-	c.announce(owner, "SuccessfulCreate", "Created", created)
+	c.announce(ctx, owner, "SuccessfulCreate", "Created", created)
 	if err == nil || failure.NamespaceClosed(err) {
 		return created, nil
 	}
@@ -60,13 +60,19 @@ func (c *Control) Create(
 	return created, err
 }
 
+// create returns a pod with its metadata and its phase. No owner needs more of one that it has just made.
 func (c *Control) create(ctx context.Context, namespace string, pod podtemplate.Template) (*podcache.Pod, error) {
-	created := &corev1.Pod{}
-	if err := pod.Post(ctx, c.Client.RESTClient(), namespace, "pods", created); err != nil {
+	request := c.Client.RESTClient().Post().SetHeader("Accept", onlyMetadata).Namespace(namespace).Resource("pods")
+	request, err := podtemplate.WithJSON(request, pod)
+	if err != nil {
 		return nil, err
 	}
-	klog.FromContext(ctx).Info("Created a pod", "pod", created.Name)
-	return c.Source.Compact(created), nil
+	var answer metav1.PartialObjectMetadata
+	if err := request.Do(ctx).Into(&answer); err != nil {
+		return nil, err
+	}
+	answer.ManagedFields = nil
+	return &podcache.Pod{ObjectMeta: answer.ObjectMeta, Phase: corev1.PodPending}, nil
 }
 
 // Delete deletes pods by UID, and returns them as they count from now on. One that was gone already comes back as terminal.
@@ -74,7 +80,7 @@ func (c *Control) Delete(ctx context.Context, owner metav1.Object, pods []*podca
 	deleted, err := inBatches(c.Stopping, len(pods), maxBatch, failure.Refused,
 		func(i int) (*podcache.Pod, error) { return c.delete(ctx, pods[i]) })
 	wasGone := func(pod *podcache.Pod) bool { return pod.DeletionTimestamp == nil }
-	c.announce(owner, "SuccessfulDelete", "Deleted", slices.DeleteFunc(slices.Clone(deleted), wasGone))
+	c.announce(ctx, owner, "SuccessfulDelete", "Deleted", slices.DeleteFunc(slices.Clone(deleted), wasGone))
 	if err != nil {
 		c.warn(owner, "FailedDelete", "Error deleting: "+err.Error())
 	}
@@ -93,7 +99,6 @@ func (c *Control) delete(ctx context.Context, pod *podcache.Pod) (*podcache.Pod,
 	} else if err != nil {
 		return nil, err
 	}
-	klog.FromContext(ctx).Info("Deleted a pod", "pod", pod.Name)
 	return c.Source.Compact(answer), nil
 }
 
@@ -117,8 +122,8 @@ func SameHealth(a, b *podcache.Pod) bool {
 		a.Ready == b.Ready && (!a.Ready || a.ReadyChanged.Equal(&b.ReadyChanged)) && owned.SameClaim(a, b)
 }
 
-// announce emits one event for all the pods, since one for each would double a rollout's writes.
-func (c *Control) announce(owner metav1.Object, reason, verb string, pods []*podcache.Pod) {
+// announce logs one line and emits one event for all the pods, since one for each would double a rollout's writes.
+func (c *Control) announce(ctx context.Context, owner metav1.Object, reason, verb string, pods []*podcache.Pod) {
 	if len(pods) == 0 {
 		return
 	}
@@ -126,6 +131,7 @@ func (c *Control) announce(owner metav1.Object, reason, verb string, pods []*pod
 	for i, pod := range pods {
 		names[i] = pod.Name
 	}
+	klog.FromContext(ctx).Info(verb+" pods", "pods", names)
 	what := "pod"
 	if len(pods) > 1 {
 		what = fmt.Sprint(len(pods), " pods")

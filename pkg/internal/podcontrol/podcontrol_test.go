@@ -70,7 +70,7 @@ func TestBatchesDoubleUntilAnError(t *testing.T) {
 	}{
 		"no room":           {quota: 0, tries: 1},
 		"room for 4":        {quota: 4, tries: 1 + 2 + 4, written: 4},
-		"room for 50":       {quota: 50, tries: 1 + 2 + 4 + 8 + 16 + 16 + 16, written: 50},
+		"room for 50":       {quota: 50, tries: 1 + 2 + 4 + 8 + 16 + 32, written: 50},
 		"room for all":      {quota: 100, tries: 100, written: 100},
 		"the leader leaves": {quota: 100, stopping: stopped},
 	} {

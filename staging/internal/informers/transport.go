@@ -90,10 +90,11 @@ func (c *Cache) send(req *http.Request, next http.RoundTripper) (*http.Response,
 		c.report(nil)
 		seconds, _ := strconv.Atoi(query.Get("timeoutSeconds")) // without a timeout, any end is a break
 		resp.Body = &stream{
-			ReadCloser: resp.Body,
-			ctx:        ctx,
-			informer:   c,
-			timeout:    time.Now().Add(time.Duration(seconds) * time.Second),
+			body:     resp.Body,
+			events:   batchingReader{Reader: resp.Body},
+			ctx:      ctx,
+			informer: c,
+			timeout:  time.Now().Add(time.Duration(seconds) * time.Second),
 		}
 	}
 	return resp, err
@@ -122,7 +123,8 @@ func expired(req *http.Request) *http.Response {
 
 // stream is the body of a watch. Any end but the one at its timeout is a break.
 type stream struct {
-	io.ReadCloser
+	body     io.Closer
+	events   batchingReader
 	ctx      context.Context
 	informer *Cache
 	timeout  time.Time
@@ -130,7 +132,7 @@ type stream struct {
 }
 
 func (s *stream) Read(p []byte) (int, error) {
-	n, err := s.ReadCloser.Read(p)
+	n, err := s.events.Read(p)
 	if err != nil {
 		s.end(errors.Is(err, io.EOF) && time.Since(s.timeout).Abs() < punctuality)
 	}
@@ -139,7 +141,7 @@ func (s *stream) Read(p []byte) (int, error) {
 
 func (s *stream) Close() error {
 	s.end(false)
-	return s.ReadCloser.Close()
+	return s.body.Close()
 }
 
 func (s *stream) end(timedOut bool) {

@@ -1,0 +1,68 @@
+// Package memory sets the pace of Go's garbage collector, so that nobody has to tune it by hand.
+package memory
+
+import (
+	"context"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"k8s.io/klog/v2"
+)
+
+// limitRatio leaves a fifth of the cgroup's limit to the program's code, which Go's own limit does not count.
+const limitRatio = 0.8
+
+// Manage runs until ctx ends. The variables GOMEMLIMIT and GOGC each overrule their half of it.
+func Manage(ctx context.Context) {
+	_, err := memlimit.Set(memlimit.WithRatio(limitRatio), memlimit.WithRefreshInterval(ctx, time.Minute))
+	if err != nil {
+		klog.FromContext(ctx).V(2).Info("Running with no memory limit", "err", err)
+	}
+	if os.Getenv("GOGC") == "" {
+		pace(ctx)
+	}
+}
+
+func pace(ctx context.Context) {
+	percent := defaultPercent
+	defer debug.SetGCPercent(defaultPercent)
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+
+	var recent activity
+	for collected := nextCollection(); ; {
+		var burstEnded bool
+		select {
+		case <-ctx.Done():
+			return
+		case <-collected: // the live heap has a new size, of which the old percentage could be far too much
+			collected = nextCollection()
+		case <-ticker.C:
+			recent, burstEnded = recent.after(readHeap())
+		}
+		if wanted := recent.percent(readHeap()); wanted != percent {
+			percent = wanted
+			debug.SetGCPercent(percent)
+		}
+		if burstEnded {
+			debug.FreeOSMemory()
+		}
+	}
+}
+
+// nextCollection returns a channel that is closed after the collector's next cycle.
+func nextCollection() <-chan struct{} {
+	done := make(chan struct{})
+	runtime.AddCleanup(new(*byte), func(done chan struct{}) { close(done) }, done)
+	return done
+}
+
+func readHeap() heap {
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(samples)
+	return heap{live: samples[0].Value.Uint64(), allocated: samples[1].Value.Uint64()}
+}

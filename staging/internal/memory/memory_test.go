@@ -1,0 +1,73 @@
+package memory
+
+import (
+	"context"
+	"runtime"
+	"runtime/metrics"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+const mebibyte = 1 << 20
+
+func TestActivity(t *testing.T) {
+	quiet := func(seconds int) []uint64 { return make([]uint64, seconds) }
+	for name, test := range map[string]struct {
+		// live and each second's allocation are in MiB.
+		live              uint64
+		seconds           []uint64
+		percent, releases int
+	}{
+		"at rest":                    {live: 8, seconds: []uint64{1, 1, 1}, percent: 50},
+		"a burst on a small heap":    {live: 8, seconds: []uint64{0, 2}, percent: 300},
+		"a burst on a tiny heap":     {live: 1, seconds: []uint64{2}, percent: 600},
+		"a burst on a large heap":    {live: 160, seconds: []uint64{10}, percent: 100},
+		"a large cluster's trickle":  {live: 160, seconds: []uint64{9, 9}, percent: 50},
+		"a lull in a burst":          {live: 8, seconds: slices.Concat([]uint64{5}, quiet(9), []uint64{5}), percent: 300},
+		"memory is given back, once": {live: 8, seconds: append([]uint64{5}, quiet(30)...), percent: 50, releases: 1},
+	} {
+		var recent activity
+		now, releases := heap{live: test.live * mebibyte}, 0
+		for _, allocated := range test.seconds {
+			now.allocated += allocated * mebibyte
+			var ended bool
+			if recent, ended = recent.after(now); ended {
+				releases++
+			}
+		}
+		if percent := recent.percent(now); percent != test.percent || releases != test.releases {
+			t.Errorf("%s: GOGC is %d after %d releases, not %d after %d", name, percent, releases, test.percent, test.releases)
+		}
+	}
+}
+
+var garbage []byte
+
+func TestThePercentageFollowsTheLiveHeap(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	var pacer sync.WaitGroup
+	defer pacer.Wait()
+	defer stop()
+	pacer.Go(func() { pace(ctx) })
+
+	awaitPercent := func(wanted func(uint64) bool) {
+		t.Helper()
+		sample := []metrics.Sample{{Name: "/gc/gogc:percent"}}
+		err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
+			garbage = make([]byte, 4*mebibyte)
+			metrics.Read(sample)
+			return wanted(sample[0].Value.Uint64()), nil
+		})
+		if err != nil {
+			t.Fatalf("GOGC stays at %d", sample[0].Value.Uint64())
+		}
+	}
+	awaitPercent(func(percent uint64) bool { return percent > defaultPercent })
+	live := make([]byte, 2*burstHeadroom)
+	awaitPercent(func(percent uint64) bool { return percent == defaultPercent })
+	runtime.KeepAlive(live)
+}
