@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/transport"
 
 	"github.com/reeve-k8s/reeve/staging/internal/informers"
 	"github.com/reeve-k8s/reeve/staging/metacache"
@@ -13,11 +12,7 @@ import (
 // allCaches watches with a controller's tokens, if it has any. RBAC cannot grant metadata alone,
 // so the daemon's own identity would need the right to read every Secret.
 func (m *manager) allCaches(tokens *tokenSource) (*metacache.Set, error) {
-	config := forUser(m.clients.config, "metadata-informers")
-	if tokens != nil {
-		config = rest.AnonymousClientConfig(config)
-		config.Wrap(transport.ResettableTokenSourceWrapTransport(tokens.cached))
-	}
+	config := m.clients.configFor("metadata-informers", tokens)
 	config.Wrap(informers.ObserveWatches)
 	config.WarningHandlerWithContext = rest.NoWarnings{} // some resources are deprecated
 	client, err := metacache.NewClient(config)

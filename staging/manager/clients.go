@@ -1,10 +1,10 @@
 package manager
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"time"
 
@@ -21,21 +21,19 @@ import (
 	"k8s.io/client-go/transport"
 	"k8s.io/client-go/util/flowcontrol"
 
+	"github.com/reeve-k8s/reeve/staging/internal/connection"
 	"github.com/reeve-k8s/reeve/staging/internal/gate"
 	"github.com/reeve-k8s/reeve/staging/internal/informers"
 	"github.com/reeve-k8s/reeve/staging/podcache"
 )
 
-const (
-	// requestTimeout outlasts the API server's own minute, whose error says more.
-	requestTimeout = 70 * time.Second
-	// dialTimeout is client-go's own, for connecting and between keep-alives.
-	dialTimeout = 30 * time.Second
-)
+// RequestTimeout limits each request of a controller. It outlasts the API server's own minute, whose error says more.
+const RequestTimeout = 70 * time.Second
 
 // daemonClients act with the daemon's own identity.
 type daemonClients struct {
 	config    *rest.Config
+	anonymous *rest.Config // for controllers that bring a token
 	watching  *rest.Config // for the clients behind informers
 	transport *http.Client // watching's
 	typed     kubernetes.Interface
@@ -48,29 +46,43 @@ type daemonClients struct {
 }
 
 func newDaemonClients(config *rest.Config, podAnnotations []string) (*daemonClients, error) {
-	shared := forUser(config, "shared-informers")
+	own, ownErr := connection.Separate(config)
+	anonymous, anonymousErr := connection.Separate(rest.AnonymousClientConfig(config))
+	electing, electingErr := connection.Separate(forUser(config, "leader-election"))
+	if err := cmp.Or(ownErr, anonymousErr, electingErr); err != nil {
+		return nil, fmt.Errorf("using the kubeconfig: %w", err)
+	}
+	shared := forUser(own, "shared-informers")
 	shared.Wrap(informers.ObserveWatches)
 	shared.WarningHandlerWithContext = rest.NoWarnings{} // that Endpoints are deprecated would be logged for each watch
-	c := &daemonClients{config: config, watching: shared}
+	c := &daemonClients{config: own, anonymous: anonymous, watching: shared}
 	var err error
 	if c.transport, err = rest.HTTPClientFor(shared); err != nil {
-		return nil, fmt.Errorf("using the kubeconfig: %w", err)
+		return nil, fmt.Errorf("building a client: %w", err)
 	}
 	var errs [6]error
 	c.typed, errs[0] = kubernetes.NewForConfigAndClient(shared, c.transport)
 	c.pods, errs[1] = podcache.NewSourceForConfig(shared, c.transport, podAnnotations)
 	c.dynamic, errs[2] = dynamic.NewForConfigAndClient(shared, c.transport)
 	c.metadata, errs[3] = metadata.NewForConfigAndClient(shared, c.transport)
-	c.discovery, errs[4] = discovery.NewDiscoveryClientForConfig(forUser(config, "discovery"))
-	electing := forUser(config, "leader-election")
+	c.discovery, errs[4] = discovery.NewDiscoveryClientForConfig(forUser(own, "discovery"))
 	electing.Wrap(informers.ObserveWatches)
-	electing.Dial = (&net.Dialer{Timeout: dialTimeout, KeepAlive: dialTimeout}).DialContext // clients share a connection only if they share a dialer
 	c.election, errs[5] = kubernetes.NewForConfig(electing)
 	return c, errors.Join(errs[:]...)
 }
 
 func (c *daemonClients) serverReady(ctx context.Context) error {
 	return c.discovery.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
+}
+
+// configFor is forUser with the identity of tokens, or with the daemon's if there are none.
+func (c *daemonClients) configFor(part string, tokens *tokenSource) *rest.Config {
+	if tokens == nil {
+		return forUser(c.config, part)
+	}
+	config := forUser(c.anonymous, part)
+	config.Wrap(transport.ResettableTokenSourceWrapTransport(tokens.cached))
+	return config
 }
 
 // forUser returns a copy of config whose user agent names one part of the daemon.
@@ -94,14 +106,10 @@ type ClientBuilder struct {
 func newClientBuilder(
 	ctx context.Context, daemon *daemonClients, controller string, tokens *tokenSource, writes *gate.Gate,
 ) (*ClientBuilder, error) {
-	config := forUser(daemon.config, controller)
-	if tokens != nil {
-		config = rest.AnonymousClientConfig(config)
-		config.Wrap(transport.ResettableTokenSourceWrapTransport(tokens.cached))
-	}
+	config := daemon.configFor(controller, tokens)
+	config.Wrap(connection.WithTimeout(RequestTimeout))
 	config.Wrap(gate.RaiseFloors)
 	config.Wrap(writes.Wrap)
-	config.Timeout = requestTimeout
 	if config.QPS > 0 {
 		config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)
 	}

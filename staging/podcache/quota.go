@@ -43,25 +43,40 @@ type usageKey struct {
 	QuotaTraits
 }
 
-// recentUsages lets pods share across owners: a cluster has far fewer sizes of pod than pods.
-var recentUsages = lru.New(1024)
+// shapeKey stands for a QuotaUsage that has not been added up.
+type shapeKey struct {
+	sizes sizes
+	QuotaTraits
+}
+
+// A cluster has far fewer sizes of pod than pods. So few need adding up, and pods share across owners.
+var recentShapes, recentUsages = lru.New(256), lru.New(1024)
 
 // quotaUsageOf returns nil for a best-effort pod with nothing special about it.
 func quotaUsageOf(pod *corev1.Pod) *QuotaUsage {
-	options := resourcehelper.PodResourcesOptions{UseStatusResources: true}
-	usage := QuotaUsage{
-		Requests: resourcehelper.PodRequests(pod, options),
-		Limits:   resourcehelper.PodLimits(pod, options),
-		QuotaTraits: QuotaTraits{
-			PriorityClass:          pod.Spec.PriorityClassName,
-			HasDeadline:            pod.Spec.ActiveDeadlineSeconds != nil,
-			NotBestEffort:          !bestEffort(pod),
-			CrossNamespaceAffinity: crossesNamespaces(pod.Spec.Affinity),
-		},
-	}
+	shape := shapeKey{sizes: sizesOf(pod), QuotaTraits: QuotaTraits{
+		PriorityClass:          pod.Spec.PriorityClassName,
+		HasDeadline:            pod.Spec.ActiveDeadlineSeconds != nil,
+		NotBestEffort:          !bestEffort(pod),
+		CrossNamespaceAffinity: crossesNamespaces(pod.Spec.Affinity),
+	}}
 	if claim := pod.Status.ExtendedResourceClaimStatus; claim != nil {
-		usage.ExtendedResourceClaim = claim.ResourceClaimName
+		shape.ExtendedResourceClaim = claim.ResourceClaimName
 	}
+	if known, found := recentShapes.Get(shape); found {
+		return known.(*QuotaUsage)
+	}
+	options := resourcehelper.PodResourcesOptions{UseStatusResources: true}
+	usage := share(QuotaUsage{
+		Requests:    resourcehelper.PodRequests(pod, options),
+		Limits:      resourcehelper.PodLimits(pod, options),
+		QuotaTraits: shape.QuotaTraits,
+	})
+	recentShapes.Add(shape, usage)
+	return usage
+}
+
+func share(usage QuotaUsage) *QuotaUsage {
 	key := usageKey{requests: spell(usage.Requests), limits: spell(usage.Limits), QuotaTraits: usage.QuotaTraits}
 	if key == (usageKey{}) {
 		return nil

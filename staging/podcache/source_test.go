@@ -17,14 +17,25 @@ import (
 func TestCompactKeepsOnlyWhatIsRead(t *testing.T) {
 	now, controller := metav1.Now(), metav1.OwnerReference{Name: "boss", Controller: new(true)}
 	kept := metav1.ObjectMeta{
-		Namespace: "ns", Name: "a", UID: "uid", ResourceVersion: "7", Generation: 2, DeletionTimestamp: &now, DeletionGracePeriodSeconds: new(int64(30)),
-		Labels: map[string]string{"app": "web"}, Annotations: map[string]string{"listed": "x"}, Finalizers: []string{"hold"},
-		OwnerReferences: []metav1.OwnerReference{{Name: "other"}, controller},
+		Namespace:                  "ns",
+		Name:                       "a",
+		UID:                        "uid",
+		ResourceVersion:            "7",
+		Generation:                 2,
+		DeletionTimestamp:          &now,
+		DeletionGracePeriodSeconds: new(int64(30)),
+		Labels:                     map[string]string{"app": "web"},
+		Annotations:                map[string]string{"listed": "x"},
+		Finalizers:                 []string{"hold"},
+		OwnerReferences:            []metav1.OwnerReference{{Name: "other"}, controller},
 	}
-	full := &corev1.Pod{ObjectMeta: *kept.DeepCopy(), Status: corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{
-		{Type: corev1.PodReady, Status: corev1.ConditionUnknown},
-		{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: "why", LastTransitionTime: now},
-	}}}
+	full := &corev1.Pod{
+		ObjectMeta: *kept.DeepCopy(),
+		Status: corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{
+			{Type: corev1.PodReady, Status: corev1.ConditionUnknown},
+			{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: "why", LastTransitionTime: now},
+		}},
+	}
 	full.Spec = corev1.PodSpec{NodeName: "node", HostNetwork: true}
 	full.Status.PodIPs = []corev1.PodIP{{IP: "10.0.0.1"}}
 	full.Annotations["unlisted"] = "y"
@@ -35,7 +46,11 @@ func TestCompactKeepsOnlyWhatIsRead(t *testing.T) {
 		Phase: corev1.PodRunning, IPs: full.Status.PodIPs, DisruptionTarget: &Condition{Reason: "why", Since: now},
 		HasReadyCondition: true,
 		Outcome: &Outcome{Finished: now.Add(-30 * time.Second), Conditions: []ConditionStatus{
-			{Type: corev1.PodReady, Status: corev1.ConditionUnknown}, {Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue},
+			{
+				Type:   corev1.PodReady,
+				Status: corev1.ConditionUnknown,
+			},
+			{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue},
 		}},
 	}
 	if diff := cmp.Diff(want, Compact(full, []string{"listed", "absent"}).DeepCopyObject()); diff != "" {
@@ -51,10 +66,18 @@ func TestListReadsEveryPage(t *testing.T) {
 			return true, nil, fmt.Errorf("not a consistent page: %+v", opts)
 		}
 		next := map[string]string{"": "second", "second": "third"}[opts.Continue]
-		return true, &corev1.PodList{ListMeta: metav1.ListMeta{ResourceVersion: "7", Continue: next}, Items: make([]corev1.Pod, 2)}, nil
+		return true, &corev1.PodList{
+			ListMeta: metav1.ListMeta{ResourceVersion: "7", Continue: next},
+			Items:    make([]corev1.Pod, 2),
+		}, nil
 	})
 	source := NewSource(client, nil)
-	if pods, version, err := source.list(t.Context(), "", labels.Everything()); len(pods) != 6 || version != "7" || err != nil {
+	if pods, version, err := source.list(
+		t.Context(),
+		"",
+		labels.Everything(),
+	); len(pods) != 6 || version != "7" ||
+		err != nil {
 		t.Errorf("Everything: %d pods at %q, %v", len(pods), version, err)
 	}
 	if pods, err := source.List(t.Context(), "", labels.Nothing()); len(pods) != 0 || err != nil {

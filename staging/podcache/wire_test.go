@@ -37,17 +37,26 @@ func randomPods(n int) []corev1.Pod {
 		pod, previous := &pods[i], &pods[max(0, i-1)]
 		filler.Fill(pod)
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, "kept", fmt.Sprint(i))
-		pod.OwnerReferences = append(pod.OwnerReferences, metav1.OwnerReference{UID: "boss", Controller: new(true), BlockOwnerDeletion: new(r.Intn(2) == 0)})
+		pod.OwnerReferences = append(
+			pod.OwnerReferences,
+			metav1.OwnerReference{UID: "boss", Controller: new(true), BlockOwnerDeletion: new(r.Intn(2) == 0)},
+		)
 		often(func() { pod.Labels, pod.Namespace = previous.Labels, previous.Namespace })
 		often(func() { pod.Spec.Containers, pod.Spec.InitContainers = previous.Spec.Containers, nil })
 		often(func() { pod.Status.StartTime = new(metav1.Unix(int64(i), 0)) })
 		often(func() { pod.Status.Phase, pod.Status.Reason = corev1.PodFailed, "Evicted" })
 		often(func() { pod.Spec.Tolerations = []corev1.Toleration{{TolerationSeconds: new(r.Int63n(2))}} })
 		often(func() {
-			pod.Spec.Resources = &corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1")}}
+			pod.Spec.Resources = &corev1.ResourceRequirements{
+				Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1")},
+			}
 		})
 		often(func() {
-			pinned := corev1.NodeSelectorRequirement{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{"node-1"}}
+			pinned := corev1.NodeSelectorRequirement{
+				Key:      metav1.ObjectNameField,
+				Operator: corev1.NodeSelectorOpIn,
+				Values:   []string{"node-1"},
+			}
 			pod.Spec.NodeName, pod.Spec.Affinity = "", &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
 				RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
 					NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchFields: []corev1.NodeSelectorRequirement{pinned}}},
@@ -112,10 +121,16 @@ func TestSiblingsShareTheirLabels(t *testing.T) {
 	source := NewSource(nil, nil)
 	sibling := func() *Pod {
 		return source.Compact(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{
-			Labels: map[string]string{"app": "web"}, OwnerReferences: []metav1.OwnerReference{{UID: "boss", Controller: new(true)}},
+			Labels: map[string]string{
+				"app": "web",
+			},
+			OwnerReferences: []metav1.OwnerReference{{UID: "boss", Controller: new(true)}},
 		}})
 	}
-	if first, second := sibling(), sibling(); reflect.ValueOf(first.Labels).Pointer() != reflect.ValueOf(second.Labels).Pointer() {
+	if first, second := sibling(), sibling(); reflect.ValueOf(first.Labels).
+		Pointer() !=
+		reflect.ValueOf(second.Labels).
+			Pointer() {
 		t.Error("Each has a map of its own")
 	}
 }

@@ -143,7 +143,8 @@ func managementConfig(clients *manager.ClientBuilder, kubeconfig string) (*rest.
 	if err != nil {
 		return nil, err
 	}
-	config.UserAgent, config.QPS, config.Burst, config.Timeout = own.UserAgent, own.QPS, own.Burst, own.Timeout
+	config.UserAgent, config.QPS, config.Burst = own.UserAgent, own.QPS, own.Burst
+	config.Timeout = manager.RequestTimeout
 	config.Wrap(clients.GateWrites)
 	return config, nil
 }

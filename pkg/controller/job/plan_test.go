@@ -38,7 +38,10 @@ func newPods(text string) (pods []*podcache.Pod) {
 		phase, traits, _ := strings.Cut(rest, ",")
 		pod := &podcache.Pod{Phase: corev1.PodPhase(phase), Outcome: &podcache.Outcome{Finished: now.Add(-30 * time.Second)}}
 		pod.ObjectMeta = metav1.ObjectMeta{
-			Name: name, UID: types.UID(name), Finalizers: []string{batchv1.JobTrackingFinalizer}, Annotations: map[string]string{},
+			Name:        name,
+			UID:         types.UID(name),
+			Finalizers:  []string{batchv1.JobTrackingFinalizer},
+			Annotations: map[string]string{},
 		}
 		for trait := range strings.SplitSeq(traits, ",") {
 			key, value, _ := strings.Cut(trait, "=")
@@ -86,7 +89,8 @@ func describe(d desired) string {
 	add("surplus", names(d.surplus))
 	var created []string
 	for _, pod := range d.create {
-		text := strings.NewReplacer("-1", "*", "/0/0", "").Replace(fmt.Sprintf("%d/%d/%d", pod.index, pod.failures.counted, pod.failures.ignored))
+		text := strings.NewReplacer("-1", "*", "/0/0", "").
+			Replace(fmt.Sprintf("%d/%d/%d", pod.index, pod.failures.counted, pod.failures.ignored))
 		created = append(created, text)
 	}
 	add("create", fmt.Sprint(created))
@@ -161,14 +165,20 @@ func TestPlan(t *testing.T) {
 		"spec.scheduling":                 {spec: "scheduling: {}"},
 	} {
 		job, pods := newJob(t, test.spec, test.status), newPods(test.pods)
-		if have := describe(plan(observed{job: job, pods: pods, history: history{}.with(job, pods)}, now)); have != test.want {
+		if have := describe(
+			plan(observed{job: job, pods: pods, history: history{}.with(job, pods)}, now),
+		); have != test.want {
 			t.Errorf("%s:\nwant %s\nhave %s", name, test.want, have)
 		}
 	}
 }
 
 func TestAHugeJobCostsWhatItsPodsDo(t *testing.T) {
-	job := newJob(t, "completionMode: Indexed, completions: 2000000000, parallelism: 100000", "completedIndexes: 0-1999990000")
+	job := newJob(
+		t,
+		"completionMode: Indexed, completions: 2000000000, parallelism: 100000",
+		"completedIndexes: 0-1999990000",
+	)
 	d := plan(observed{job: job}, now)
 	if len(d.create) != 500 || d.create[0].index != 1999990001 {
 		t.Errorf("It makes %d pods, from %v on", len(d.create), d.create[0])
@@ -211,7 +221,8 @@ func TestIndexSetsAgreeWithLists(t *testing.T) {
 				shared++
 			}
 		}
-		if set.size() != len(a) || set.overlap(indexSet{}.with(b)) != shared || !slices.Equal(set.lowestAbsent(limit, limit), absent) {
+		if set.size() != len(a) || set.overlap(indexSet{}.with(b)) != shared ||
+			!slices.Equal(set.lowestAbsent(limit, limit), absent) {
 			t.Fatalf("Seed %d: %s miscounts %v and %v", seed, set, a, b)
 		}
 	}

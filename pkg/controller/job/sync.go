@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/reeve-k8s/reeve/pkg/internal/failure"
@@ -124,10 +125,16 @@ func (c *Controller) release(ctx context.Context, pod *podcache.Pod, version str
 	if !tracked(pod) {
 		return nil
 	}
-	meta := podtemplate.Encode(metav1.ObjectMeta{UID: pod.UID, ResourceVersion: version})
-	finalizers := podtemplate.Encode([]string{batchv1.JobTrackingFinalizer})
-	patch := podtemplate.With(nil, podtemplate.With(meta, finalizers, "$deleteFromPrimitiveList/finalizers"), "metadata")
-	if err := c.control.Patch(ctx, pod, patch); err != nil && !apierrors.IsNotFound(err) {
+	var patch struct {
+		Metadata struct {
+			UID             types.UID `json:"uid"`
+			ResourceVersion string    `json:"resourceVersion,omitempty"`
+			Removed         []string  `json:"$deleteFromPrimitiveList/finalizers"`
+		} `json:"metadata"`
+	}
+	patch.Metadata.UID, patch.Metadata.ResourceVersion = pod.UID, version
+	patch.Metadata.Removed = []string{batchv1.JobTrackingFinalizer}
+	if err := c.control.Patch(ctx, pod, podtemplate.Encode(patch)); err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("removing the finalizer of pod %s: %w", pod.Name, err)
 	}
 	return nil

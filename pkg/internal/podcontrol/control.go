@@ -62,11 +62,7 @@ func (c *Control) Create(
 
 // create returns a pod with its metadata and its phase. No owner needs more of one that it has just made.
 func (c *Control) create(ctx context.Context, namespace string, pod podtemplate.Template) (*podcache.Pod, error) {
-	request := c.Client.RESTClient().Post().SetHeader("Accept", onlyMetadata).Namespace(namespace).Resource("pods")
-	request, err := podtemplate.WithJSON(request, pod)
-	if err != nil {
-		return nil, err
-	}
+	request := pod.PostRequest(c.Client.RESTClient(), namespace, "pods").SetHeader("Accept", onlyMetadata)
 	var answer metav1.PartialObjectMetadata
 	if err := request.Do(ctx).Into(&answer); err != nil {
 		return nil, err

@@ -105,11 +105,18 @@ func TestARefusedPodHoldsUpNoOther(t *testing.T) {
 
 func TestByProgress(t *testing.T) {
 	readyFor := func(name string, age time.Duration, cost string) *podcache.Pod {
-		pod := &podcache.Pod{NodeName: "a", Phase: corev1.PodRunning, Ready: true, ReadyChanged: metav1.NewTime(time.Now().Add(-age))}
+		pod := &podcache.Pod{
+			NodeName:     "a",
+			Phase:        corev1.PodRunning,
+			Ready:        true,
+			ReadyChanged: metav1.NewTime(time.Now().Add(-age)),
+		}
 		pod.Name, pod.UID, pod.Annotations = name, types.UID(name), map[string]string{corev1.PodDeletionCost: cost}
 		return pod
 	}
-	if sorted := ByProgress([]*podcache.Pod{readyFor("a", 70*time.Minute, "-5"), readyFor("b", 40*time.Minute, "5")}); sorted[0].Name != "b" {
+	if sorted := ByProgress(
+		[]*podcache.Pod{readyFor("a", 70*time.Minute, "-5"), readyFor("b", 40*time.Minute, "5")},
+	); sorted[0].Name != "b" {
 		t.Error("The pod that has done more work would go first")
 	}
 }

@@ -82,15 +82,23 @@ func (t Template) Pod(generateName string) Template {
 	}}
 }
 
+// PostRequest returns the request that creates the object.
+func (t Template) PostRequest(client rest.Interface, namespace, resource string) *rest.Request {
+	spec := t.Spec
+	if len(spec) == 0 {
+		spec = json.RawMessage("null")
+	}
+	// The encoder would parse the spec again, for each pod.
+	body := fmt.Appendf(nil, `{"metadata":%s,"spec":%s}`, Encode(&t.ObjectMeta), spec)
+	return client.Post().UseProtobufAsDefault().Namespace(namespace).Resource(resource).
+		SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body)
+}
+
 // Post creates the object, and decodes the answer into created.
 func (t Template) Post(
 	ctx context.Context, client rest.Interface, namespace, resource string, created runtime.Object,
 ) error {
-	request, err := WithJSON(client.Post().UseProtobufAsDefault().Namespace(namespace).Resource(resource), t)
-	if err != nil {
-		return err
-	}
-	return request.Do(ctx).Into(created)
+	return t.PostRequest(client, namespace, resource).Do(ctx).Into(created)
 }
 
 // Typed returns the fields that our types have.

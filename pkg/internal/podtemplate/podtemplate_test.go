@@ -18,7 +18,10 @@ func TestEqual(t *testing.T) {
 		{`{"containers":[{"name":"a","new":["x"]}]}`, `{"containers":[{"name":"a","new":["y"]}]}`, false},
 		{`{"hostname":1}`, `{"hostname":1}`, false},
 	} {
-		if have := Equal(Template{Spec: json.RawMessage(test.a)}, Template{Spec: json.RawMessage(test.b)}); have != test.want {
+		if have := Equal(
+			Template{Spec: json.RawMessage(test.a)},
+			Template{Spec: json.RawMessage(test.b)},
+		); have != test.want {
 			t.Errorf("%s and %s: want %t, have %t", test.a, test.b, test.want, have)
 		}
 	}

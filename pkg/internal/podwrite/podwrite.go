@@ -19,12 +19,21 @@ import (
 
 // Status merges status into the pod's, and returns the pod's new version. Apply
 // configurations can say "empty", which the API types leave out.
-func Status(ctx context.Context, client kubernetes.Interface, pod *podcache.Pod, status *corev1apply.PodStatusApplyConfiguration) (version string, err error) {
-	patch, err := json.Marshal(new(corev1apply.PodApplyConfiguration).WithUID(pod.UID).WithResourceVersion(pod.ResourceVersion).WithStatus(status))
+func Status(
+	ctx context.Context,
+	client kubernetes.Interface,
+	pod *podcache.Pod,
+	status *corev1apply.PodStatusApplyConfiguration,
+) (version string, err error) {
+	patch, err := json.Marshal(
+		new(corev1apply.PodApplyConfiguration).WithUID(pod.UID).WithResourceVersion(pod.ResourceVersion).WithStatus(status),
+	)
 	if err != nil {
 		return "", err
 	}
-	patched, err := client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status")
+	patched, err := client.CoreV1().
+		Pods(pod.Namespace).
+		Patch(ctx, pod.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status")
 	if err != nil {
 		return "", err
 	}
@@ -32,7 +41,11 @@ func Status(ctx context.Context, client kubernetes.Interface, pod *podcache.Pod,
 }
 
 // DisruptionTarget returns the condition that tells a pod's owner why it is about to end.
-func DisruptionTarget(pod *podcache.Pod, reason, message string, now time.Time) *corev1apply.PodConditionApplyConfiguration {
+func DisruptionTarget(
+	pod *podcache.Pod,
+	reason, message string,
+	now time.Time,
+) *corev1apply.PodConditionApplyConfiguration {
 	since := metav1.NewTime(now)
 	if pod.DisruptionTarget != nil {
 		since = pod.DisruptionTarget.Since
@@ -42,7 +55,13 @@ func DisruptionTarget(pod *podcache.Pod, reason, message string, now time.Time) 
 }
 
 // Delete deletes this version of the pod. A nil grace period means the pod's own.
-func Delete(ctx context.Context, client kubernetes.Interface, pod *podcache.Pod, version string, graceSeconds *int64) error {
+func Delete(
+	ctx context.Context,
+	client kubernetes.Interface,
+	pod *podcache.Pod,
+	version string,
+	graceSeconds *int64,
+) error {
 	return client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{
 		GracePeriodSeconds: graceSeconds,
 		Preconditions:      &metav1.Preconditions{UID: new(pod.UID), ResourceVersion: &version},

@@ -25,7 +25,12 @@ func TestLastOutage(t *testing.T) {
 	informer.report(errors.New("connection refused"))
 	during := time.Now()
 	if scope.LastOutage().Before(during) || !bystander.LastOutage().IsZero() {
-		t.Errorf("During an outage at %s, the last was at %s, and for a bystander at %s", during, scope.LastOutage(), bystander.LastOutage())
+		t.Errorf(
+			"During an outage at %s, the last was at %s, and for a bystander at %s",
+			during,
+			scope.LastOutage(),
+			bystander.LastOutage(),
+		)
 	}
 
 	informer.report(nil)

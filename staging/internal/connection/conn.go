@@ -1,0 +1,74 @@
+package connection
+
+import (
+	"bufio"
+	"net"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	bufferSize = 64 << 10
+	// With so many requests in flight the server has enough to do, so their answers may gather.
+	backlog = 8
+	// They do for gatherEach times the number of requests, which lets through 1,000 a second or more.
+	gatherEach, longestGather = time.Millisecond, 50 * time.Millisecond
+)
+
+// conn sends together what is written together, and lets answers gather while the server has a backlog.
+type conn struct {
+	net.Conn
+	inFlight *atomic.Int32
+
+	reader *bufio.Reader
+	// drained is set if the last read took all that had arrived.
+	drained bool
+
+	// mu guards the writer, which keeps its first error, and flushing.
+	mu       sync.Mutex
+	writer   *bufio.Writer
+	flushing bool
+}
+
+func newConn(raw net.Conn, inFlight *atomic.Int32) *conn {
+	return &conn{
+		Conn: raw, inFlight: inFlight,
+		reader: bufio.NewReaderSize(raw, bufferSize), writer: bufio.NewWriterSize(raw, bufferSize),
+	}
+}
+
+func (c *conn) Read(p []byte) (int, error) {
+	if c.reader.Buffered() > 0 {
+		return c.reader.Read(p)
+	}
+	if waiting := c.inFlight.Load(); c.drained && waiting >= backlog {
+		time.Sleep(min(time.Duration(waiting)*gatherEach, longestGather))
+	}
+	n, err := c.reader.Read(p)
+	c.drained = n+c.reader.Buffered() < bufferSize
+	return n, err
+}
+
+func (c *conn) Write(p []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	n, err := c.writer.Write(p)
+	if err == nil && !c.flushing {
+		c.flushing = true
+		go c.flush()
+	}
+	return n, err
+}
+
+// flush first lets the goroutines that are ready add their requests.
+func (c *conn) flush() {
+	runtime.Gosched()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.flushing = false
+	if c.writer.Flush() != nil {
+		_ = c.Close() // which the reader reports to every request
+	}
+}
