@@ -32,7 +32,7 @@ func jobRow() manager.Descriptor {
 		}},
 		Rules: roster.Rules{Read: rules{watch(core, "pods"), watch("batch", "jobs"), getNamespaces}},
 		Flags: func(flags *pflag.FlagSet) {
-			flags.Var(newWorkerCount(workers, 5), "concurrent-job-syncs", "How many Jobs are synced at once.")
+			flags.Var(newCount(workers, 5), "concurrent-job-syncs", "How many Jobs are synced at once.")
 		},
 		Start: with(workers, startJobController),
 	}
@@ -78,7 +78,7 @@ type cronJobOptions struct {
 }
 
 func (o *cronJobOptions) addFlags(flags *pflag.FlagSet) {
-	flags.Var(newWorkerCount(&o.workers, 5), "concurrent-cron-job-syncs", "How many CronJobs are synced at once.")
+	flags.Var(newCount(&o.workers, 5), "concurrent-cron-job-syncs", "How many CronJobs are synced at once.")
 	flags.StringVar(&o.zone, stockflags.CronJobZone, "UTC",
 		"The time zone of a CronJob that has no timeZone, such as Europe/Paris. Give the one in which stock ran.")
 	utilruntime.Must(flags.SetAnnotation(stockflags.CronJobZone, roster.NotInStock, nil))
@@ -120,7 +120,7 @@ func ttlAfterFinishedRow() manager.Descriptor {
 		Page:              "workloads.md#finished-jobs",
 		Rules:             roster.Rules{Read: rules{watch("batch", "cronjobs", "jobs")}},
 		Flags: func(flags *pflag.FlagSet) {
-			flags.Var(newWorkerCount(workers, 5), "concurrent-ttl-after-finished-syncs",
+			flags.Var(newCount(workers, 5), "concurrent-ttl-after-finished-syncs",
 				"How many expired Jobs are deleted at once.")
 		},
 		Start: with(workers, startTTLAfterFinishedController),

@@ -28,7 +28,7 @@ func daemonSetRow() manager.Descriptor {
 			Read: rules{watch(core, "nodes", "pods"), watch("apps", "controllerrevisions", "daemonsets"), getNamespaces},
 		},
 		Flags: func(flags *pflag.FlagSet) {
-			flags.Var(newWorkerCount(workers, 2), "concurrent-daemonset-syncs", "How many DaemonSets are synced at once.")
+			flags.Var(newCount(workers, 2), "concurrent-daemonset-syncs", "How many DaemonSets are synced at once.")
 		},
 		Start: with(workers, startDaemonSetController),
 	}

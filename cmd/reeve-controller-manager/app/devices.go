@@ -39,7 +39,7 @@ func resourceClaimRow() manager.Descriptor {
 			watch("scheduling.k8s.io", "podgroups"), getNamespaces,
 		}},
 		Flags: func(flags *pflag.FlagSet) {
-			flags.Var(newWorkerCount(workers, 50), "concurrent-resourceclaim-syncs",
+			flags.Var(newCount(workers, 50), "concurrent-resourceclaim-syncs",
 				"How many pods get their ResourceClaims at once, and how many claims are released at once.")
 		},
 		Start: with(workers, startResourceClaimController),
@@ -84,7 +84,7 @@ func deviceTaintEvictionRow() manager.Descriptor {
 			watch(core, "pods"), watch(resourceGroup, "devicetaintrules", "resourceclaims", "resourceslices"),
 		}},
 		Flags: func(flags *pflag.FlagSet) {
-			flags.Var(newWorkerCount(workers, 8), "concurrent-device-taint-eviction-syncs",
+			flags.Var(newCount(workers, 8), "concurrent-device-taint-eviction-syncs",
 				"How many pods are evicted at once because of a device's taint.")
 		},
 		Start: with(workers, startDeviceTaintEvictionController),

@@ -59,7 +59,7 @@ type disruptionOptions struct {
 }
 
 func (o *disruptionOptions) addFlags(flags *pflag.FlagSet) {
-	flags.Var(newWorkerCount(&o.workers, 5), "concurrent-disruption-syncs", "How many budgets are synced at once.")
+	flags.Var(newCount(&o.workers, 5), "concurrent-disruption-syncs", "How many budgets are synced at once.")
 }
 
 func startDisruptionController(

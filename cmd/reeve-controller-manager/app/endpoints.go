@@ -42,7 +42,7 @@ type endpointsOptions struct {
 }
 
 func (o *endpointsOptions) addFlags(flags *pflag.FlagSet) {
-	flags.Var(newWorkerCount(&o.workers, 10), "concurrent-endpoint-syncs",
+	flags.Var(newCount(&o.workers, 10), "concurrent-endpoint-syncs",
 		"How many Services have their Endpoints synced at once.")
 	flags.DurationVar(&o.batchPeriod, "endpoint-updates-batch-period", 0,
 		"How long a pod's change waits for others, so that they reach the Endpoints in one write.")

@@ -64,7 +64,7 @@ type gameServerIngressOptions struct {
 }
 
 func (o *gameServerIngressOptions) addFlags(flags *pflag.FlagSet) {
-	flags.Var(newWorkerCount(&o.workers, 10), "concurrent-gameserver-ingress-syncs",
+	flags.Var(newCount(&o.workers, 10), "concurrent-gameserver-ingress-syncs",
 		"How many GameServers are synced at once.")
 	flags.BoolVar(&o.repair, "gameserver-ingress-repair", true,
 		"Keep Services and routes in step with their GameServers. With false, missing ones are created and none is changed.")

@@ -45,7 +45,7 @@ type garbageCollectorOptions struct {
 func (o *garbageCollectorOptions) addFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.enabled, stockpod.EnableGarbageCollector, true,
 		"Whether the garbage collector may run. It must be false if the API server's flag of this name is.")
-	flags.Var(newWorkerCount(&o.workers, 20), "concurrent-gc-syncs", "How many objects are collected at once.")
+	flags.Var(newCount(&o.workers, 20), "concurrent-gc-syncs", "How many objects are collected at once.")
 }
 
 func startGarbageCollectorController(

@@ -54,9 +54,9 @@ func (o *midoNetOptions) addFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&o.timeout, "midonet-request-timeout", 35*time.Second, "How long a request to MidoNet may take.")
 	flags.DurationVar(&o.resyncPeriod, "midonet-resync-period", 5*time.Minute,
 		"How often each Translation is compared with MidoNet.")
-	flags.Var(newWorkerCount(&o.converters, 5), "concurrent-midonet-syncs",
+	flags.Var(newCount(&o.converters, 5), "concurrent-midonet-syncs",
 		"How many objects each of the Node, Pod, Service and endpoints controllers syncs at once.")
-	flags.Var(newWorkerCount(&o.pushers, 10), "concurrent-midonet-pusher-syncs",
+	flags.Var(newCount(&o.pushers, 10), "concurrent-midonet-pusher-syncs",
 		"How many Translations are pushed to MidoNet at once.")
 }
 

@@ -53,7 +53,7 @@ type namespaceOptions struct {
 }
 
 func (o *namespaceOptions) addFlags(flags *pflag.FlagSet) {
-	flags.Var(newWorkerCount(&o.workers, 10), "concurrent-namespace-syncs", "How many namespaces are emptied at once.")
+	flags.Var(newCount(&o.workers, 10), "concurrent-namespace-syncs", "How many namespaces are emptied at once.")
 	flags.DurationVar(&o.syncPeriod, "namespace-sync-period", 5*time.Minute,
 		"The longest pause between passes over a namespace that is being deleted. Reeve never pauses for more than 30s.")
 }

@@ -45,10 +45,10 @@ type mirroringOptions struct {
 }
 
 func (o *mirroringOptions) addFlags(flags *pflag.FlagSet) {
-	flags.Var(newWorkerCount(&o.workers, 5), "mirroring-concurrent-service-endpoint-syncs",
+	flags.Var(newCount(&o.workers, 5), "mirroring-concurrent-service-endpoint-syncs",
 		"How many Endpoints objects are mirrored at once.")
 	// The API server's bounds for a slice are those of a count of workers.
-	flags.Var(newWorkerCount(&o.maxEndpoints, 1000), "mirroring-max-endpoints-per-subset",
+	flags.Var(newCount(&o.maxEndpoints, 1000), "mirroring-max-endpoints-per-subset",
 		"How many addresses of one subset are mirrored, from 1 to 1000.")
 	flags.DurationVar(&o.batchPeriod, "mirroring-endpointslice-updates-batch-period", 0,
 		"How long a change of an Endpoints object waits for others, so that they reach a slice in one write.")

@@ -72,7 +72,7 @@ type nodeRepairOptions struct {
 }
 
 func (o *nodeRepairOptions) addFlags(flags *pflag.FlagSet) {
-	flags.Var(newWorkerCount(&o.workers, 5), "concurrent-node-repair-syncs",
+	flags.Var(newCount(&o.workers, 5), "concurrent-node-repair-syncs",
 		"How many repairs take a step at once. A policy's maxConcurrent says how many are under way.")
 	flags.StringVar(&o.managementKubeconfig, "node-repair-management-kubeconfig", "",
 		"The kubeconfig of the cluster that holds Cluster API's Machines. By default they are in this cluster.")

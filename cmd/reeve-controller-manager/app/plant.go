@@ -65,7 +65,7 @@ type plantOptions struct {
 }
 
 func (o *plantOptions) addFlags(flags *pflag.FlagSet) {
-	flags.Var(newWorkerCount(&o.workers, 5), "concurrent-plant-syncs", "How many Plants are synced at once.")
+	flags.Var(newCount(&o.workers, 5), "concurrent-plant-syncs", "How many Plants are synced at once.")
 	flags.StringSliceVar(
 		&o.allowed,
 		annotationflags.PlantAllow,

@@ -58,7 +58,7 @@ type podAutoscalerOptions struct {
 }
 
 func (o *podAutoscalerOptions) addFlags(flags *pflag.FlagSet) {
-	flags.Var(newWorkerCount(&o.workers, 5), "concurrent-"+podAutoscaler+"-syncs",
+	flags.Var(newCount(&o.workers, 5), "concurrent-"+podAutoscaler+"-syncs",
 		"How many autoscalers are synced at once. Twice as many fetch from each metrics API, and again for slow metrics.")
 	flags.DurationVar(&o.period, podAutoscaler+"-sync-period", 15*time.Second,
 		"The pause between two readings of an autoscaler's metrics.")

@@ -49,7 +49,7 @@ type resourceQuotaOptions struct {
 }
 
 func (o *resourceQuotaOptions) addFlags(flags *pflag.FlagSet) {
-	flags.Var(newWorkerCount(&o.workers, 5), "concurrent-resource-quota-syncs", "How many quotas are synced at once.")
+	flags.Var(newCount(&o.workers, 5), "concurrent-resource-quota-syncs", "How many quotas are synced at once.")
 	flags.DurationVar(&o.syncPeriod, "resource-quota-sync-period", 5*time.Minute,
 		"How long the charge of a failed create can stay in a quota that keeps admitting objects, or 0 for no limit. "+
 			"In any other quota it stays 10s.")
@@ -126,7 +126,7 @@ func policyStatusRow() manager.Descriptor {
 		Page:               "policy.md#admission-policies",
 		Rules:              roster.Rules{Read: rules{watch("admissionregistration.k8s.io", "validatingadmissionpolicies")}},
 		Flags: func(flags *pflag.FlagSet) {
-			flags.Var(newWorkerCount(workers, 5), "concurrent-validating-admission-policy-status-syncs",
+			flags.Var(newCount(workers, 5), "concurrent-validating-admission-policy-status-syncs",
 				"How many policies are type-checked at once.")
 		},
 		Start: with(workers, startPolicyStatusController),

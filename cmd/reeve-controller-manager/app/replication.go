@@ -35,7 +35,7 @@ func replicationControllerRow() manager.Descriptor {
 		Owns:              []roster.Fields{{Resource: corev1.Resource("replicationcontrollers"), Paths: replicaCounts}},
 		Rules:             roster.Rules{Read: rules{watch(core, "pods", "replicationcontrollers"), getNamespaces}},
 		Flags: func(flags *pflag.FlagSet) {
-			flags.Var(newWorkerCount(&o.workers, 5), "concurrent-rc-syncs",
+			flags.Var(newCount(&o.workers, 5), "concurrent-rc-syncs",
 				"How many ReplicationControllers are synced at once.")
 		},
 		Start: with(o, startReplicationControllerController),
@@ -53,7 +53,7 @@ func replicaSetRow() manager.Descriptor {
 		Owns:              []roster.Fields{{Resource: appsv1.Resource("replicasets"), Paths: replicaCounts}},
 		Rules:             roster.Rules{Read: rules{watch(core, "pods"), watch("apps", "replicasets"), getNamespaces}},
 		Flags: func(flags *pflag.FlagSet) {
-			flags.Var(newWorkerCount(&o.workers, 5), "concurrent-replicaset-syncs", "How many ReplicaSets are synced at once.")
+			flags.Var(newCount(&o.workers, 5), "concurrent-replicaset-syncs", "How many ReplicaSets are synced at once.")
 			flags.Bool("replication-allow-newer-server", false, "")
 			utilruntime.Must(
 				flags.MarkDeprecated("replication-allow-newer-server",
@@ -77,7 +77,7 @@ func deploymentRow() manager.Descriptor {
 			Read: rules{watch(core, "pods"), watch("apps", "deployments", "replicasets"), getNamespaces},
 		},
 		Flags: func(flags *pflag.FlagSet) {
-			flags.Var(newWorkerCount(&o.workers, 5), "concurrent-deployment-syncs", "How many Deployments are synced at once.")
+			flags.Var(newCount(&o.workers, 5), "concurrent-deployment-syncs", "How many Deployments are synced at once.")
 		},
 		Start: with(o, startDeploymentController),
 	}

@@ -27,7 +27,7 @@ func statefulSetRow() manager.Descriptor {
 			getNamespaces,
 		}},
 		Flags: func(flags *pflag.FlagSet) {
-			flags.Var(newWorkerCount(workers, 5), "concurrent-statefulset-syncs", "How many StatefulSets are synced at once.")
+			flags.Var(newCount(workers, 5), "concurrent-statefulset-syncs", "How many StatefulSets are synced at once.")
 		},
 		Start: with(workers, startStatefulSetController),
 	}

@@ -50,7 +50,7 @@ type serviceAccountTokenOptions struct {
 func (o *serviceAccountTokenOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.keyFile, stockpod.ServiceAccountKeyFile, "",
 		"The RSA or ECDSA key, in PEM, that signs the tokens in Secrets. Without it, none is filled in.")
-	flags.Var(newWorkerCount(&o.workers, 5), "concurrent-serviceaccount-token-syncs",
+	flags.Var(newCount(&o.workers, 5), "concurrent-serviceaccount-token-syncs",
 		"How many token Secrets are synced at once.")
 }
 

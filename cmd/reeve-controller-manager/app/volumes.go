@@ -68,7 +68,7 @@ func ephemeralVolumeRow() manager.Descriptor {
 		Page:              "volumes.md#ephemeral-volumes",
 		Rules:             roster.Rules{Read: rules{watch(core, "persistentvolumeclaims", "pods"), getNamespaces}},
 		Flags: func(flags *pflag.FlagSet) {
-			flags.Var(newWorkerCount(workers, 5), "concurrent-ephemeralvolume-syncs",
+			flags.Var(newCount(workers, 5), "concurrent-ephemeralvolume-syncs",
 				"How many pods get the claims of their ephemeral volumes at once.")
 		},
 		Start: with(workers, startEphemeralVolumeController),

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
 	"github.com/reeve-k8s/reeve/test/internal/differential"
@@ -103,7 +102,7 @@ func settleServices(t *testing.T, stock *cluster.Cluster) (namespaces []string) 
 // the slices that stock rewrites at its start even if it has built them itself.
 func publishedVersions(t *testing.T, namespaces []string) map[string]string {
 	t.Helper()
-	server := version.MustParseGeneric(harness.Try(env.Client.Discovery().ServerVersion()).Must(t).GitVersion)
+	newerRelease := harness.Try(env.AtLeast(37)).Must(t)
 	all := map[string]string{}
 	for _, namespace := range namespaces {
 		state := harness.Try(list(t.Context(), differential.Side{Cluster: env.Cluster, Namespace: namespace})).Must(t)
@@ -113,7 +112,7 @@ func publishedVersions(t *testing.T, namespaces []string) map[string]string {
 		for _, obj := range state.slices {
 			switch {
 			case sharedByCapacity(state.services[obj.Labels[discoveryv1.LabelServiceName]]): // it may not have counted the Nodes yet
-			case server.Minor() < 37 && len(obj.Ports) == 0 && !state.isPlaceholder(obj): // it takes nil ports to differ from none
+			case !newerRelease && len(obj.Ports) == 0 && !state.isPlaceholder(obj): // it takes nil ports to differ from none
 			default:
 				all[namespace+" EndpointSlice "+obj.Name] = obj.ResourceVersion
 			}

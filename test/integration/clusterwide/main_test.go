@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/util/version"
-
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
 	"github.com/reeve-k8s/reeve/test/internal/harness"
 	"github.com/reeve-k8s/reeve/test/internal/objects"
@@ -63,12 +61,10 @@ const likeKubeadm = `---
 `
 
 func TestMain(m *testing.M) {
-	harness.Main(m, &env, cluster.BuiltinServiceAccounts, func(ctx context.Context) error {
-		info, err := env.Client.Discovery().ServerVersion()
-		if err != nil {
+	harness.Main(m, &env, cluster.BuiltinServiceAccounts, func(ctx context.Context) (err error) {
+		if newerRelease, err = env.AtLeast(37); err != nil {
 			return err
 		}
-		newerRelease = version.MustParseGeneric(info.GitVersion).AtLeast(version.MajorMinor(1, 37))
 		return prepare(ctx, env.Cluster)
 	})
 }
