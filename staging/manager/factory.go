@@ -30,9 +30,10 @@ import (
 // when a start function that asked for it succeeds, and stops with its last
 // user. Asking twice, or adding an index of the same name twice, is harmless.
 type InformerFactory struct {
-	scope   *informers.Scope
-	clients *daemonClients
-	filter  informers.Filter
+	scope    *informers.Scope
+	clients  *daemonClients
+	filter   informers.Filter
+	optional bool
 	// inspected reports whether the guard reads a resource's managed fields, before the cache drops them.
 	inspected func(schema.GroupResource) bool
 }
@@ -53,6 +54,13 @@ func (f InformerFactory) WithName(name string) InformerFactory {
 // InNamespace returns a factory whose informers cache only one namespace.
 func (f InformerFactory) InNamespace(namespace string) InformerFactory {
 	f.filter.Namespace = namespace
+	return f
+}
+
+// Optional returns a factory whose informers the controller does not wait for, at its start or when their watches
+// break. It must ask AllCaches whether one is ready, and listen to it with an optional handler.
+func (f InformerFactory) Optional() InformerFactory {
+	f.optional = true
 	return f
 }
 
@@ -97,7 +105,7 @@ func (f InformerFactory) Policy() policy.Interface {
 func (f InformerFactory) Pods() podcache.Informer {
 	key := informers.Key{Resource: corev1.SchemeGroupVersion.WithResource("pods"), Type: reflect.TypeFor[*podcache.Pod]()}
 	return cache.NewTypedSharedIndexInformer[*podcache.Pod](
-		f.scope.Informer(key, func() (cache.SharedIndexInformer, cache.TransformFunc) {
+		f.shared(key, func() (cache.SharedIndexInformer, cache.TransformFunc) {
 			informer := f.clients.pods.NewInformer()
 			return informer, f.clients.pods.Transform(informer.GetStore())
 		}),
@@ -149,12 +157,19 @@ func (f InformerFactory) informer(
 	transform cache.TransformFunc,
 	build func() cache.SharedIndexInformer,
 ) cache.SharedIndexInformer {
-	return f.scope.Informer(
+	return f.shared(
 		informers.Key{Resource: resource, Filter: f.filter, Type: holds},
 		func() (cache.SharedIndexInformer, cache.TransformFunc) {
 			return build(), transform
 		},
 	)
+}
+
+func (f InformerFactory) shared(key informers.Key, build informers.Build) cache.SharedIndexInformer {
+	if f.optional {
+		return f.scope.OptionalInformer(key, build)
+	}
+	return f.scope.Informer(key, build)
 }
 
 func (f InformerFactory) tweak(opts *metav1.ListOptions) {

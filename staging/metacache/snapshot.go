@@ -106,3 +106,6 @@ func (c *Cache) Shows(at time.Time) bool {
 	c.informer.Pursue(floor)
 	return c.informer.Reached(floor)
 }
+
+// CaughtUp is Shows for the time at which the cache's watch was last broken.
+func (c *Cache) CaughtUp() bool { return c.Ready() && c.Shows(c.informer.Gap().At) }

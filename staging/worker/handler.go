@@ -13,6 +13,14 @@ import (
 type Handler struct {
 	informer cache.SharedInformer
 	events   cache.ResourceEventHandler
+	// replayed is set for an optional handler.
+	replayed func()
+}
+
+// Optional returns a handler for which the workers do not wait. replayed is called once it has seen all that is cached.
+func (h Handler) Optional(replayed func()) Handler {
+	h.replayed = replayed
+	return h
 }
 
 // Change is one event. Old is nil for a new object, and New for a deleted one.

@@ -5,6 +5,7 @@ package worker
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -42,6 +43,7 @@ func (l Loop) Run(ctx context.Context) error {
 
 	logger := klog.FromContext(ctx)
 	var replayed []cache.DoneChecker
+	feeders := slices.Clone(l.Sources)
 	for _, handler := range l.Handlers {
 		contained := containedHandler{handler: handler.events, logger: logger, fail: stop}
 		registration, err := handler.informer.AddEventHandlerWithOptions(contained, cache.HandlerOptions{Logger: &logger})
@@ -53,11 +55,21 @@ func (l Loop) Run(ctx context.Context) error {
 				logger.Error(err, "Could not remove an event handler")
 			}
 		}()
-		replayed = append(replayed, registration.HasSyncedChecker())
+		if handler.replayed == nil {
+			replayed = append(replayed, registration.HasSyncedChecker())
+			continue
+		}
+		feeders = append(feeders, func(ctx context.Context) error {
+			if cache.WaitFor(ctx, "", registration.HasSyncedChecker()) {
+				handler.replayed()
+			}
+			<-ctx.Done()
+			return nil
+		})
 	}
 	if cache.WaitFor(runCtx, "", replayed...) {
 		var sources sync.WaitGroup
-		for _, source := range l.Sources {
+		for _, source := range feeders {
 			sources.Go(func() { stop(panics.Catch(logger, func() error { return source(runCtx) })) })
 		}
 		l.work(runCtx)

@@ -14,6 +14,8 @@ type Scope struct {
 	set     *Set
 	used    []*Cache
 	started bool
+	// required are those of used that the user waits for.
+	required []*Cache
 	// epoch is the set's when the scope was made.
 	epoch int
 	// cleanups run on Release, under the set's lock.
@@ -29,6 +31,15 @@ func (s *Set) NewScope() *Scope {
 
 // Informer returns the informer for key, calling build if nobody has it.
 func (s *Scope) Informer(key Key, build Build) cache.SharedIndexInformer {
+	return s.use(key, build, false)
+}
+
+// OptionalInformer is Informer for one that Synced and Caches leave out, unless it is asked for in both ways.
+func (s *Scope) OptionalInformer(key Key, build Build) cache.SharedIndexInformer {
+	return s.use(key, build, true)
+}
+
+func (s *Scope) use(key Key, build Build, optional bool) *Cache {
 	s.set.mu.Lock()
 	defer s.set.mu.Unlock()
 	informer := s.set.informers[key]
@@ -39,6 +50,9 @@ func (s *Scope) Informer(key Key, build Build) cache.SharedIndexInformer {
 	if !slices.Contains(s.used, informer) {
 		informer.users++
 		s.used = append(s.used, informer)
+	}
+	if !optional && !slices.Contains(s.required, informer) {
+		s.required = append(s.required, informer)
 	}
 	if s.started {
 		informer.start()
@@ -98,14 +112,14 @@ func (s *Scope) Release() {
 			informer.stop()
 		}
 	}
-	s.used, s.cleanups, s.started = nil, nil, false
+	s.used, s.required, s.cleanups, s.started = nil, nil, nil, false
 }
 
-// Synced reports whether each of the scope's informers has its first list.
+// Synced reports whether each of the scope's required informers has its first list.
 func (s *Scope) Synced() bool {
 	s.set.mu.Lock()
 	defer s.set.mu.Unlock()
-	return !slices.ContainsFunc(s.used, func(informer *Cache) bool { return !cache.IsDone(informer.HasSyncedChecker()) })
+	return !slices.ContainsFunc(s.required, func(c *Cache) bool { return !cache.IsDone(c.HasSyncedChecker()) })
 }
 
 // Err returns the error of the first informer whose watch is failing, or that cannot catch up.
@@ -137,9 +151,9 @@ func (s *Scope) LastOutage() time.Time {
 	return last
 }
 
-// Caches returns the scope's informers.
+// Caches returns the scope's required informers.
 func (s *Scope) Caches() []*Cache {
 	s.set.mu.Lock()
 	defer s.set.mu.Unlock()
-	return slices.Clone(s.used)
+	return slices.Clone(s.required)
 }
