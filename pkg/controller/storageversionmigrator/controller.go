@@ -137,7 +137,7 @@ func (c *Controller) advance(ctx context.Context, migration *Migration) (changed
 		return false, err
 	}
 	if step == Pin {
-		migration.Status.ResourceVersion, err = c.currentVersion(ctx, t)
+		migration.Status.ResourceVersion, err = c.currentVersion(ctx, migration, t)
 		return true, err
 	}
 	if last, err := c.rewritePage(ctx, migration, t); !last {

@@ -25,6 +25,8 @@ const (
 	pageSize = 500
 	// discoveryTime is how long a new migration waits for its resource to be served.
 	discoveryTime = time.Minute
+	// listTime is how long the API server may fail each list of a resource, as it does without its conversion webhook.
+	listTime = time.Minute
 )
 
 // fatalError fails the migration. Any other error is retried.
@@ -42,6 +44,32 @@ type target struct {
 type cursor struct {
 	migration types.UID
 	token     string
+	// failingSince is zero unless the last list failed.
+	failingSince time.Time
+}
+
+func (c *Controller) cursorOf(migration *Migration, t target) cursor {
+	if at, found := c.cursors.Load(t.GroupResource()); found && at.(cursor).migration == migration.UID {
+		return at.(cursor)
+	}
+	return cursor{migration: migration.UID}
+}
+
+// listFailed makes a list's error fatal once it has lasted for listTime. Otherwise the migration would
+// run for ever, and hold up the resource's later ones. An API server that is down or busy does not count.
+func (c *Controller) listFailed(migration *Migration, t target, err error) error {
+	at := c.cursorOf(migration, t)
+	err = fmt.Errorf("listing %s: %w", t.GroupResource(), err)
+	switch answered := errors.As(err, new(apierrors.APIStatus)); {
+	case !answered || apierrors.IsTooManyRequests(err) || apierrors.IsUnauthorized(err):
+		at.failingSince = time.Time{}
+	case at.failingSince.IsZero():
+		at.failingSince = c.config.Clock.Now()
+	case c.config.Clock.Since(at.failingSince) >= listTime:
+		return fatalError{err}
+	}
+	c.cursors.Store(t.GroupResource(), at)
+	return err
 }
 
 func (c *Controller) resolve(migration *Migration) (target, error) {
@@ -67,7 +95,7 @@ func (c *Controller) resolve(migration *Migration) (target, error) {
 }
 
 // currentVersion returns a version after which every write is in the storage version.
-func (c *Controller) currentVersion(ctx context.Context, t target) (string, error) {
+func (c *Controller) currentVersion(ctx context.Context, migration *Migration, t target) (string, error) {
 	served, err := c.config.Discovery.ServerResourcesForGroupVersionWithContext(ctx, t.GroupVersion().String())
 	if err != nil {
 		return "", fmt.Errorf("discovering %s: %w", t.GroupVersion(), err)
@@ -79,8 +107,9 @@ func (c *Controller) currentVersion(ctx context.Context, t target) (string, erro
 	}
 	list, err := c.config.Metadata.Resource(t.GroupVersionResource).List(ctx, metav1.ListOptions{Limit: 1})
 	if err != nil {
-		return "", fmt.Errorf("listing %s: %w", t.GroupResource(), err)
+		return "", c.listFailed(migration, t, err)
 	}
+	c.cursors.Delete(t.GroupResource())
 	if _, err := resourceversion.CompareResourceVersion(list.ResourceVersion, list.ResourceVersion); err != nil {
 		return "", fatalError{err}
 	}
@@ -89,10 +118,7 @@ func (c *Controller) currentVersion(ctx context.Context, t target) (string, erro
 
 // rewritePage reads live, since a false success can cost data. It reports whether that was the last page.
 func (c *Controller) rewritePage(ctx context.Context, migration *Migration, t target) (last bool, err error) {
-	options := metav1.ListOptions{Limit: pageSize}
-	if at, found := c.cursors.Load(t.GroupResource()); found && at.(cursor).migration == migration.UID {
-		options.Continue = at.(cursor).token
-	}
+	options := metav1.ListOptions{Limit: pageSize, Continue: c.cursorOf(migration, t).token}
 	page, err := c.config.Metadata.Resource(t.GroupVersionResource).List(ctx, options)
 	if expired, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsResourceExpired(err) {
 		// The server offers to go on from the same key in the present. That still shows each
@@ -100,8 +126,9 @@ func (c *Controller) rewritePage(ctx context.Context, migration *Migration, t ta
 		c.cursors.Store(t.GroupResource(), cursor{migration: migration.UID, token: expired.ErrStatus.Continue})
 		return false, nil
 	} else if err != nil {
-		return false, fmt.Errorf("listing %s: %w", t.GroupResource(), err)
+		return false, c.listFailed(migration, t, err)
 	}
+	c.cursors.Store(t.GroupResource(), cursor{migration: migration.UID, token: options.Continue})
 	for i := range page.Items {
 		if err := c.rewrite(ctx, t, &page.Items[i], migration.Status.ResourceVersion); err != nil {
 			return false, err
