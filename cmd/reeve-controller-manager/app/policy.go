@@ -51,8 +51,8 @@ type resourceQuotaOptions struct {
 func (o *resourceQuotaOptions) addFlags(flags *pflag.FlagSet) {
 	flags.Var(newCount(&o.workers, 5), "concurrent-resource-quota-syncs", "How many quotas are synced at once.")
 	flags.DurationVar(&o.syncPeriod, "resource-quota-sync-period", 5*time.Minute,
-		"How long the charge of a failed create can stay in a quota that keeps admitting objects, or 0 for no limit. "+
-			"In any other quota it stays 10s.")
+		"How often a quota that keeps admitting objects is checked for the charges of failed creates, or 0 for never. "+
+			"In any other quota they stay 10s.")
 }
 
 func (o *resourceQuotaOptions) validate() error {
@@ -69,13 +69,13 @@ func startResourceQuotaController(
 	if err != nil {
 		return nil, fmt.Errorf("building clients: %w", err)
 	}
-	informers := cc.InformerFactory
+	informers := cc.InformerFactory.Optional()
 	config := resourcequota.Config{
 		Client:       cc.ClientBuilder.Client().CoreV1(),
 		Clock:        cc.Clock,
 		Workers:      o.workers,
 		SyncPeriod:   o.syncPeriod,
-		Quotas:       informers.Core().V1().ResourceQuotas().TypedInformer(),
+		Quotas:       cc.InformerFactory.Core().V1().ResourceQuotas().TypedInformer(),
 		Pods:         informers.Pods(),
 		Services:     informers.Core().V1().Services().TypedInformer(),
 		VolumeClaims: informers.Core().V1().PersistentVolumeClaims().TypedInformer(),

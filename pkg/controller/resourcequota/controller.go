@@ -12,6 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/clock"
@@ -31,14 +33,15 @@ type Config struct {
 	// SyncPeriod is how long a leaked charge can stay in a quota that never stops admitting objects. 0 is for ever.
 	SyncPeriod time.Duration
 
-	Quotas       cache.TypedSharedIndexInformer[*corev1.ResourceQuota]
+	Quotas cache.TypedSharedIndexInformer[*corev1.ResourceQuota]
+	// The other informers need not have synced. One that cannot holds back only the keys that count its objects.
 	Pods         podcache.Informer
 	Services     cache.TypedSharedIndexInformer[*corev1.Service]
 	VolumeClaims cache.TypedSharedIndexInformer[*corev1.PersistentVolumeClaim]
 	// DeviceClaims is nil if they are not served, and DeviceClasses unless they count as extended resources.
 	DeviceClaims  cache.TypedSharedIndexInformer[*resourcev1.ResourceClaim]
 	DeviceClasses cache.TypedSharedIndexInformer[*resourcev1.DeviceClass]
-	// Caches has the objects of all other resources.
+	// Caches has the objects of all other resources, and says of those above whether they are ready.
 	Caches *metacache.Set
 }
 
@@ -55,6 +58,8 @@ type Controller struct {
 	mu          sync.Mutex
 	namespaces  map[string]*namespaceUsage
 	terminating map[cache.ObjectName]terminatingPod
+	// replayed has the resources whose handlers have seen all that was cached at the start.
+	replayed sets.Set[schema.GroupResource]
 }
 
 // New returns a controller that has started nothing and written nothing.
@@ -63,6 +68,7 @@ func New(config Config) (c *Controller, err error) {
 		config:      config,
 		namespaces:  map[string]*namespaceUsage{},
 		terminating: map[cache.ObjectName]terminatingPod{},
+		replayed:    sets.New[schema.GroupResource](),
 	}
 	if config.DeviceClasses != nil {
 		if c.extended, err = newExtendedResources(config); err != nil {
@@ -79,18 +85,18 @@ func New(config Config) (c *Controller, err error) {
 func (c *Controller) Run(ctx context.Context) error {
 	handlers := []worker.Handler{
 		worker.On(c.config.Quotas, c.quotaChanged),
-		worker.On(c.config.Pods, c.podChanged),
-		worker.On(c.config.Services, charging(c, ServiceCharge)),
-		worker.On(c.config.VolumeClaims, charging(c, VolumeClaimCharge)),
+		summing(c, pods, c.config.Pods, c.podChanged),
+		summing(c, services, c.config.Services, charging(c, ServiceCharge)),
+		summing(c, volumeClaims, c.config.VolumeClaims, charging(c, VolumeClaimCharge)),
 	}
 	if c.config.DeviceClaims != nil {
-		handlers = append(handlers, worker.On(c.config.DeviceClaims, c.deviceClaimChanged))
+		handlers = append(handlers, summing(c, deviceClaims, c.config.DeviceClaims, c.deviceClaimChanged))
 	}
 	if c.extended != nil {
-		handlers = append(handlers, worker.On(c.config.DeviceClasses, c.deviceClassChanged))
+		handlers = append(handlers, summing(c, deviceClasses, c.config.DeviceClasses, c.deviceClassChanged))
 	}
 	subscriber := metacache.Subscriber{
-		Wants:      Countable,
+		Wants:      c.wants,
 		Indexers:   cache.Indexers{namespaceIndex: countedIn},
 		OnEvent:    c.objectChanged,
 		OnSnapshot: c.cachesChanged,
@@ -102,6 +108,11 @@ func (c *Controller) Run(ctx context.Context) error {
 			func(ctx context.Context) error { return c.config.Caches.Run(ctx, subscriber) },
 		},
 	}.Run(ctx)
+}
+
+func (c *Controller) wants(resource metav1.APIResource) bool {
+	return Countable(resource) ||
+		c.extended != nil && schema.GroupResource{Group: resource.Group, Resource: resource.Name} == deviceClasses
 }
 
 // Countable reports whether a quota can count a resource that can be listed and watched.

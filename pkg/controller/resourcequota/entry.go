@@ -23,9 +23,10 @@ type entry struct {
 	stored  resource.Quantity
 	charged time.Time
 
-	// surplus is the least by which the figure has exceeded the count, from since on. since is zero if it does not.
-	surplus resource.Quantity
-	since   time.Time
+	// since is when the figure began to exceed the count. It is zero if it does not.
+	since time.Time
+	// unsettled is what was charged too late to have been stored by the time that surplus is overdue.
+	unsettled resource.Quantity
 	// caughtUp is when the caches were last found to have caught up, for that surplus.
 	caughtUp time.Time
 }
@@ -48,32 +49,37 @@ func (e *entry) forgetOldReleases(now time.Time) {
 func (e *entry) plan(
 	stored, counted resource.Quantity, now time.Time, longestWait time.Duration, shows func(time.Time) bool,
 ) (used resource.Quantity, due time.Time) {
-	if stored.Cmp(e.stored) > 0 {
-		e.charged = now
+	wait := max(longestWait, settleTime)
+	if charge := difference(stored, e.stored); charge.Sign() > 0 {
+		if e.charged = now; now.After(e.since.Add(wait - settleTime)) {
+			e.unsettled = sum(e.unsettled, charge)
+		}
 	}
 	e.stored = stored
 	e.forgetOldReleases(now)
 
 	surplus := difference(difference(stored, e.released), counted)
-	switch {
-	case surplus.Sign() <= 0:
+	if surplus.Sign() <= 0 {
 		e.since = time.Time{}
 		return counted, time.Time{}
-	case e.since.IsZero():
-		e.surplus, e.since = surplus, now
-	case surplus.Cmp(e.surplus) < 0:
-		e.surplus = surplus
+	} else if e.since.IsZero() {
+		e.since, e.unsettled = now, resource.Quantity{}
 	}
 
-	// Once charges have paused, all of the surplus is a leak. If they never do, the part that has stood throughout is.
-	due, leak := later(e.since, e.charged).Add(settleTime), surplus
-	if overdue := e.since.Add(max(longestWait, settleTime)); longestWait > 0 && overdue.Before(due) {
-		due, leak = overdue, e.surplus
+	// Once charges have paused, all of the surplus is a leak. If they never do, only what exceeds the latest ones is.
+	// Even a surplus that has stood throughout need not be: a different object may have been on its way at each look.
+	due, kept := later(e.since, e.charged).Add(settleTime), resource.Quantity{}
+	if overdue := e.since.Add(wait); longestWait > 0 && overdue.Before(due) && now.Before(due) {
+		due, kept = overdue, e.unsettled
 	}
-	if now.Before(due) || !shows(due) {
+	switch {
+	case now.Before(due) || !shows(due):
 		return sum(counted, surplus), due
+	case kept.Cmp(surplus) >= 0:
+		e.since, e.unsettled = now, resource.Quantity{}
+		return sum(counted, surplus), now.Add(settleTime)
 	}
-	return sum(counted, difference(surplus, leak)), time.Time{}
+	return sum(counted, kept), time.Time{}
 }
 
 // wrote records a write that has, or may have, landed. It has used up so much of what was released.

@@ -26,8 +26,9 @@ func TestLowering(t *testing.T) {
 		"a leak goes after ten seconds":         {steps: []step{{0, 0, 6, 5, 6}, {9, 0, 6, 5, 6}, {10, 0, 6, 5, 5}}},
 		"but not while the cache is behind":     {steps: []step{{0, 0, 6, 5, 6}, {99, 0, 6, 5, 6}}, behind: true},
 		"nor soon after another charge":         {steps: []step{{0, 0, 6, 5, 6}, {8, 0, 7, 5, 7}, {17, 0, 7, 5, 7}, {18, 0, 7, 5, 5}}},
-		"a busy quota loses only the old leak":  {steps: append(busy[:4:4], step{32, 0, 11, 8, 9}), longestWait: 30 * time.Second},
-		"or, with no period, none":              {steps: append(busy[:4:4], step{32, 0, 11, 8, 11})},
+		"a busy quota keeps its latest charges": {steps: append(busy[:4:4], step{32, 0, 11, 8, 10}), longestWait: 30 * time.Second},
+		"which may be all of the surplus":       {steps: []step{{0, 0, 6, 5, 6}, {6, 0, 7, 6, 7}, {12, 0, 8, 7, 8}, {22, 0, 8, 7, 7}}, longestWait: settleTime},
+		"or, with no period, everything":        {steps: append(busy[:4:4], step{32, 0, 11, 8, 11})},
 		"the cache of quotas lags":              {steps: []step{{0, 1, 5, 5, 5}, {1, 0, 6, 5, 5}}},
 		"an old release cancels no new charge":  {steps: []step{{0, 1, 5, 5, 5}, {3600, 0, 6, 5, 6}}},
 		"a release cancels no more than itself": {steps: []step{{0, 1, 5, 4, 4}, {1, 0, 5, 4, 5}}},
@@ -53,6 +54,7 @@ func TestLowering(t *testing.T) {
 type model struct {
 	entry                   entry
 	now                     time.Time
+	longestWait             time.Duration
 	stored, exists, counted int
 	// admitted has the times of the charges whose objects are on their way, and events what the cache has yet to show.
 	admitted []time.Time
@@ -69,7 +71,7 @@ func (m *model) deliver(n int) {
 }
 
 func (m *model) sync() {
-	used, _ := m.entry.plan(number(m.stored), number(m.counted), m.now, 0, func(time.Time) bool { return len(m.events) == 0 })
+	used, _ := m.entry.plan(number(m.stored), number(m.counted), m.now, m.longestWait, func(time.Time) bool { return len(m.events) == 0 })
 	if int(used.Value()) != m.stored {
 		m.entry.wrote(used, m.entry.released)
 		m.stored = int(used.Value())
@@ -78,13 +80,13 @@ func (m *model) sync() {
 
 func (m *model) step(random *rand.Rand) {
 	m.now = m.now.Add(time.Duration(random.IntN(2000)) * time.Millisecond)
-	for len(m.admitted) > 0 && (m.now.Sub(m.admitted[0]) > 5*time.Second || random.IntN(3) == 0) {
+	for len(m.admitted) > 0 && (m.now.Sub(m.admitted[0]) > 5*time.Second || random.IntN(5) == 0) {
 		if m.admitted = m.admitted[1:]; random.IntN(4) > 0 {
 			m.exists, m.events = m.exists+1, append(m.events, 1)
 		}
 	}
 	switch n := random.IntN(8); {
-	case n == 0:
+	case n == 0 || m.longestWait > 0 && len(m.admitted) < 2: // such a quota is never at rest
 		m.stored, m.admitted = m.stored+1, append(m.admitted, m.now)
 	case n == 1 && m.exists > 0:
 		m.exists, m.events = m.exists-1, append(m.events, -1)
@@ -98,7 +100,7 @@ func (m *model) step(random *rand.Rand) {
 // Objects are admitted, stored or lost, and deleted at random, while the controller's view lags by any amount.
 func TestNoWriteAdmitsTooMuch(t *testing.T) {
 	for seed := range uint64(200) {
-		random, m := rand.New(rand.NewPCG(seed, 0)), &model{now: start}
+		random, m := rand.New(rand.NewPCG(seed, 0)), &model{now: start, longestWait: time.Duration(seed%3) * settleTime}
 		for range 300 {
 			if m.step(random); m.stored < m.exists+len(m.admitted) {
 				t.Fatalf("Seed %d: it stores %d for %d objects, with %d on their way", seed, m.stored, m.exists, len(m.admitted))

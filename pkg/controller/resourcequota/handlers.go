@@ -3,14 +3,18 @@ package resourcequota
 import (
 	"context"
 	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	apiresource "k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	quota "k8s.io/apiserver/pkg/quota/v1"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
 
 	"github.com/reeve-k8s/reeve/staging/index"
 	"github.com/reeve-k8s/reeve/staging/metacache"
@@ -94,8 +98,8 @@ func charging[T index.Object](c *Controller, chargeOf func(T) Charge) func(worke
 }
 
 func (c *Controller) podChanged(change worker.Change[*podcache.Pod]) {
-	if old, pod := change.Old, change.New; old != nil && pod != nil && old.Quota == pod.Quota &&
-		old.Terminal() == pod.Terminal() && PodChargeEnds(old).Equal(PodChargeEnds(pod)) {
+	if old, pod := change.Old, change.New; old != nil && pod != nil && old.UID == pod.UID &&
+		old.Quota == pod.Quota && old.Terminal() == pod.Terminal() && PodChargeEnds(old).Equal(PodChargeEnds(pod)) {
 		return
 	}
 	key := cache.MetaObjectToName(change.Versions()[0])
@@ -119,6 +123,7 @@ func (c *Controller) podChanged(change worker.Change[*podcache.Pod]) {
 // release them would cancel the charge of another pod that is on its way.
 func (c *Controller) replacePod(pod *podcache.Pod, old, current Charge, version string) {
 	namespace := pod.Namespace
+	c.updateCovered(cache.MetaObjectToName(pod))
 	if c.extended == nil || len(c.extended.claimsOf(pod)) == 0 {
 		c.replace(namespace, old, current, version)
 		return
@@ -131,6 +136,13 @@ func (c *Controller) replacePod(pod *podcache.Pod, old, current Charge, version 
 	}
 	c.notify(namespace, old, current, version)
 	c.enqueueNamespace(namespace)
+}
+
+// updateCovered needs the lock.
+func (c *Controller) updateCovered(pod cache.ObjectName) {
+	if c.extended != nil {
+		c.extended.updateCovered(pod, c.terminating[pod].ended)
+	}
 }
 
 // endCharge is the sync of stuckPods.
@@ -162,6 +174,11 @@ func (c *Controller) deviceClaimChanged(change worker.Change[*resourcev1.Resourc
 			maps.Copy(old.Amounts, c.extended.amounts(old.Amounts))
 			maps.Copy(current.Amounts, c.extended.amounts(current.Amounts))
 		}
+		for _, claim := range change.Versions() {
+			if pod := owningPod(claim); pod != nil {
+				c.updateCovered(cache.NewObjectName(claim.Namespace, pod.Name))
+			}
+		}
 		c.enqueueNamespace(latest.Namespace)
 	}
 	c.notify(latest.Namespace, old, current, latest.ResourceVersion)
@@ -170,10 +187,24 @@ func (c *Controller) deviceClaimChanged(change worker.Change[*resourcev1.Resourc
 	}
 }
 
+// deviceClassChanged visits each pod that has a claim of its own, but only when a class provides another resource.
 func (c *Controller) deviceClassChanged(change worker.Change[*resourcev1.DeviceClass]) {
-	if !change.Replayed {
-		c.enqueueCounting(isExtended)
+	provided := func(class *resourcev1.DeviceClass) string {
+		if class == nil {
+			return ""
+		}
+		return ptr.Deref(class.Spec.ExtendedResourceName, "")
 	}
+	if provided(change.Old) == provided(change.New) {
+		return
+	}
+	c.mu.Lock()
+	for _, key := range c.extended.podClaims.Keys() {
+		namespace, name, _ := strings.Cut(key, "/")
+		c.updateCovered(cache.NewObjectName(namespace, name))
+	}
+	c.mu.Unlock()
+	c.enqueueCounting(deviceClasses)
 }
 
 // enqueueNamespace needs the lock.
@@ -185,19 +216,35 @@ func (c *Controller) enqueueNamespace(namespace string) {
 	}
 }
 
-// enqueueCounting enqueues each quota that has such a key.
-func (c *Controller) enqueueCounting(affected func(corev1.ResourceName) bool) {
+// enqueueCounting enqueues each quota with a key whose count reads one of some resources.
+func (c *Controller) enqueueCounting(resources ...schema.GroupResource) {
+	changed := sets.New(resources...)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for namespace, usage := range c.namespaces {
 		for name, tracked := range usage.quotas {
 			for key := range tracked.entries {
-				if affected(key) {
+				if changed.HasAny(c.inputsOf(key)...) {
 					c.priority.Add(cache.NewObjectName(namespace, name))
 				}
 			}
 		}
 	}
+}
+
+// summing returns the handler that keeps a resource's running sums. Only the keys that need those wait for it.
+func summing[T index.Object](
+	c *Controller,
+	resource schema.GroupResource,
+	informer cache.TypedSharedIndexInformer[T],
+	handle func(worker.Change[T]),
+) worker.Handler {
+	return worker.On(informer, handle).Optional(func() {
+		c.mu.Lock()
+		c.replayed.Insert(resource)
+		c.mu.Unlock()
+		c.enqueueCounting(resource)
+	})
 }
 
 // objectChanged handles the resources of which only the number of objects counts.
@@ -229,7 +276,11 @@ func (c *Controller) cachesChanged(old, current *metacache.Snapshot) {
 			func(resource schema.GroupResource, _ int) bool { return old.Cache(resource) != current.Cache(resource) })
 	}
 	c.mu.Unlock()
-	c.enqueueCounting(func(key corev1.ResourceName) bool {
-		return old.Cache(ResourceOf(key)) != current.Cache(ResourceOf(key))
-	})
+	var changed []schema.GroupResource
+	for _, objects := range slices.Concat(old.Caches, current.Caches) {
+		if resource := objects.GroupResource(); old.Cache(resource) != current.Cache(resource) {
+			changed = append(changed, resource)
+		}
+	}
+	c.enqueueCounting(changed...)
 }

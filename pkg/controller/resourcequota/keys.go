@@ -23,6 +23,9 @@ var (
 	deviceClaims = resourcev1.Resource("resourceclaims")
 )
 
+// deviceClasses say which extended resource a claim's devices count as.
+var deviceClasses = resourcev1.Resource("deviceclasses")
+
 func countKey(resource schema.GroupResource) corev1.ResourceName {
 	return corev1.ResourceName(countPrefix + resource.String())
 }

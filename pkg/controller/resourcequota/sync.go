@@ -3,13 +3,10 @@ package resourcequota
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	quota "k8s.io/apiserver/pkg/quota/v1"
 	"k8s.io/client-go/tools/cache"
 
@@ -75,8 +72,11 @@ func (c *Controller) plan(object *corev1.ResourceQuota, tracked *trackedQuota) u
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now := c.config.Clock.Now()
-	counts := c.count(object, now)
 	next := update{used: corev1.ResourceList{}, released: corev1.ResourceList{}}
+	counts, behind := c.count(object)
+	if behind {
+		next.recheckAfter = catchUpPoll
+	}
 	for key := range object.Spec.Hard {
 		stored, isStored := object.Status.Used[key]
 		counted, isCounted := counts[key]
@@ -98,41 +98,10 @@ func (c *Controller) plan(object *corev1.ResourceQuota, tracked *trackedQuota) u
 	return next
 }
 
-// count returns the use of each key of a quota that can be counted now. It needs the lock.
-func (c *Controller) count(object *corev1.ResourceQuota, now time.Time) corev1.ResourceList {
-	usage, caches := c.usageIn(object.Namespace), c.config.Caches.Snapshot()
-	total := usage.total(&object.Spec)
-	if c.extended != nil && slices.ContainsFunc(slices.Collect(maps.Keys(object.Spec.Hard)), isExtended) &&
-		(Traits{resource: deviceClaims}).InScope(&object.Spec) {
-		total = quota.Add(total, c.extended.usage(object.Namespace, total, now))
-	}
-	counts := corev1.ResourceList{}
-	for key := range object.Spec.Hard {
-		resource := ResourceOf(key)
-		switch objects := caches.Cache(resource); {
-		case c.summed(resource):
-			counts[key] = total[key].DeepCopy()
-		case objects == nil || !objects.Ready():
-		case !(Traits{resource: resource}).InScope(&object.Spec):
-			counts[key] = number(0)
-		default:
-			if _, known := usage.counts[resource]; !known {
-				usage.counts[resource] = len(objects.ByIndex(namespaceIndex, object.Namespace))
-			}
-			counts[key] = number(usage.counts[resource])
-		}
-	}
-	return counts
-}
-
 // shows reports whether the count of a key includes all that was stored before a time. A cache that has just
 // caught up may have events on their way to the running sums, so it must have done so a poll ago. It needs the lock.
 func (c *Controller) shows(tracked *trackedQuota, key corev1.ResourceName, at, now time.Time) bool {
-	resources := []schema.GroupResource{ResourceOf(key)}
-	if c.extended != nil && isExtended(key) {
-		resources = append(resources, deviceClaims)
-	}
-	for _, resource := range resources {
+	for _, resource := range c.inputsOf(key) {
 		if objects := c.config.Caches.Snapshot().Cache(resource); objects == nil || !objects.Shows(at) {
 			return false
 		}

@@ -28,10 +28,26 @@ func TestBehaviour(t *testing.T) {
 		"a leaked charge goes":                releasesALeak,
 		"a stuck pod stops counting":          releasesAStuckPod,
 		"a bootstrap token expires":           expiresAToken,
+		"a token names an impossible account": judgesInvalidAccountNames,
 		"a binding comes after its request":   approvesLater,
 		"equal ranges are deleted together":   keepsEqualRanges,
 		"a mirror is cut short, and repaired": repairsAMirror,
 	})
+}
+
+func TestQuotaWaitsOnlyForWhatItCounts(t *testing.T) {
+	s, proxy := env.NewSpace(t), env.StartProxy(t)
+	s.Create("Pod/a", plainPod)
+	s.Create("Service/a", "spec: {clusterIP: None}")
+	s.Create(limit, "spec: {hard: {pods: 9, services: 9}}")
+	mend := proxy.FailReads("/api/v1/services")
+	daemon := env.StartAt(t, proxy.URL(), "--use-service-account-credentials", "--controllers=resourcequota", "--leader-elect=false")
+	s.AwaitYAML(limit, "{.status.used}", "pods: '1'")
+	daemon.AwaitState(t, "resourcequota-controller", "failing", "cannot watch services")
+	s.Delete("Pod/a")
+	s.AwaitYAML(limit, "{.status.used}", "pods: '0'")
+	mend()
+	s.AwaitYAML(limit, "{.status.used}", "{pods: '0', services: '1'}")
 }
 
 func coversALaterCRD(s harness.Space) {
@@ -84,6 +100,17 @@ func expiresAToken(s harness.Space) {
 	s.Patch(token, fmt.Sprintf("stringData: {expiration: '%s'}", time.Now().Add(3*time.Second).Format(time.RFC3339)))
 	s.Await(token, "", harness.Absent)
 	s.Await(clusterInfo, signature, "")
+}
+
+// Stock asks the API server for the account. It gets no answer for a name that cannot be part of a path.
+func judgesInvalidAccountNames(s harness.Space) {
+	s.Create("Secret/kept", objects.TokenSecret("a/b", ""))
+	s.Create("Secret/deleted", objects.TokenSecret("Not_Valid", ""))
+	s.Await("Secret/deleted", "", harness.Absent)
+	s.AwaitEvent("Secret/kept", "Warning", "ServiceAccountNotFound", `"a/b" is not the name of a ServiceAccount`)
+	s.LetLeaderRun(s.T)
+	s.Want("Secret/kept", "{.data}", "")
+	s.Delete("Secret/kept")
 }
 
 func approvesLater(s harness.Space) {

@@ -36,6 +36,8 @@ type Proxy struct {
 	faults
 
 	hidesField atomic.Bool
+	// unreadable has the paths of FailReads.
+	unreadable sync.Map
 }
 
 // StartProxy returns a proxy that acts as ReeveUser, unless a request brings a
@@ -114,6 +116,9 @@ func (p *Proxy) serve(w http.ResponseWriter, req *http.Request, forward http.Han
 		p.mu.Lock()
 		fate = p.fateOf(req)
 		p.mu.Unlock()
+	} else if _, fails := p.unreadable.Load(req.URL.Path); fails {
+		http.Error(w, "the test allows no reads", http.StatusInternalServerError)
+		return
 	}
 	switch fate {
 	case Pass:
@@ -152,6 +157,12 @@ func (p *Proxy) Hold(resource string) (release func()) {
 	defer p.mu.Unlock()
 	p.held[resource] = released
 	return sync.OnceFunc(func() { close(released) })
+}
+
+// FailReads answers each list and each new watch of a path with an error, until mend is called.
+func (p *Proxy) FailReads(path string) (mend func()) {
+	p.unreadable.Store(path, nil)
+	return func() { p.unreadable.Delete(path) }
 }
 
 // LimitWrites lets so many writes into a namespace pass, events aside, and no
