@@ -18,6 +18,7 @@ slow := $(slow)|^Test(Autoscalers|Budgets|GarbageCollection|Replication|Workload
 slow := $(slow)|^Test(Endpoints)?BesideStock$$|^Test(Plant|Route)HistoryLeavesNoTrace$$|^TestEvictionsNeverExceedTheBudget$$
 slow := $(slow)|^Test(AStockThatShowsNothingIsMissedByItsWork|TheUpgradeCommandKeepsTheRights)$$
 slow := $(slow)|^Test(EachControllerNeedsOnlyItsOwnRoles|NeverTwoWriters|TakingOverTheControllersThatNeedAKey|RestoringEtcd)$$
+slow := $(slow)|^TestTheRootCAFollowsItsFile$$
 skipped = ^TestSimulated$(if $(filter ./...,$(TESTS)),|$(slow))
 
 # $(call tool,NAME) is the path of a pinned tool, which Go builds on first use.

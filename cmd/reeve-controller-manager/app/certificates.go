@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -136,18 +135,15 @@ func trustBundlePublisherRow(rootCA *rootCAOptions) manager.Descriptor {
 		if err != nil {
 			return nil, err
 		}
-		client, clientErr := dynamic.NewForConfig(cc.ClientBuilder.Config())
-		bundle, bundleErr := rootCA.read(cc)
-		if err := errors.Join(clientErr, bundleErr); err != nil {
-			return nil, err
+		client, err := dynamic.NewForConfig(cc.ClientBuilder.Config())
+		if err != nil {
+			return nil, fmt.Errorf("building a client: %w", err)
 		}
 		return clustertrustbundlepublisher.New(clustertrustbundlepublisher.Config{
 			Client:       client,
 			Resource:     resource,
 			TrustBundles: cc.InformerFactory.Dynamic(resource),
-			Bundle:       bundle,
-			Chosen:       rootCA.rootCAFile != "",
-			RootCAs:      rootCAs(cc),
+			Bundle:       rootCA.source(cc),
 		})
 	}
 	return row

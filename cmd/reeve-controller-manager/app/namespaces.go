@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -15,7 +14,6 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/cache"
 	certutil "k8s.io/client-go/util/cert"
 
 	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
@@ -135,10 +133,6 @@ func rootCAPublisherRow(o *rootCAOptions) manager.Descriptor {
 
 var watchRootCAs = named(rootca.Name, watch(core, "configmaps"))
 
-func rootCAs(cc manager.ControllerContext) cache.TypedSharedIndexInformer[*corev1.ConfigMap] {
-	return cc.InformerFactory.WithName(rootca.Name).Core().V1().ConfigMaps().TypedInformer()
-}
-
 // rootCAOptions serve the token controller and the publisher of the trust bundle too.
 type rootCAOptions struct {
 	rootCAFile string
@@ -158,31 +152,24 @@ func (o *rootCAOptions) validate() error {
 	return nil
 }
 
-func (o *rootCAOptions) read(cc manager.ControllerContext) (string, error) {
+func (o *rootCAOptions) source(cc manager.ControllerContext) rootca.BundleSource {
 	config := cc.ClientBuilder.Config()
-	file := cmp.Or(o.rootCAFile, config.CAFile)
-	if file == "" {
-		return string(config.CAData), nil
+	return rootca.BundleSource{
+		File:      cmp.Or(o.rootCAFile, config.CAFile),
+		Data:      string(config.CAData),
+		Chosen:    o.rootCAFile != "",
+		Published: cc.InformerFactory.WithName(rootca.Name).Core().V1().ConfigMaps().TypedInformer(),
 	}
-	bundle, err := os.ReadFile(file) //nolint:gosec // the administrator names it
-	if err != nil {
-		return "", fmt.Errorf("reading the CA bundle, from --root-ca-file or else the kubeconfig: %w", err)
-	}
-	return string(bundle), nil
 }
 
 func startRootCAPublisherController(
 	_ context.Context, cc manager.ControllerContext, o rootCAOptions,
 ) (manager.Controller, error) {
-	bundle, err := o.read(cc)
-	if err != nil {
-		return nil, err
-	}
+	bundle := o.source(cc)
 	return rootca.New(rootca.Config{
 		Client:     cc.ClientBuilder.Client(),
 		Namespaces: cc.InformerFactory.Core().V1().Namespaces().TypedInformer(),
-		ConfigMaps: resource.NewHandle[*corev1.ConfigMap](rootCAs(cc), cc.ClientBuilder.Client().CoreV1().ConfigMaps),
+		ConfigMaps: resource.NewHandle[*corev1.ConfigMap](bundle.Published, cc.ClientBuilder.Client().CoreV1().ConfigMaps),
 		Bundle:     bundle,
-		Chosen:     o.rootCAFile != "",
 	}), nil
 }

@@ -64,10 +64,6 @@ func (o *serviceAccountTokenOptions) missingKey() string {
 func startServiceAccountTokenController(
 	_ context.Context, cc manager.ControllerContext, o serviceAccountTokenOptions,
 ) (manager.Controller, error) {
-	bundle, err := o.rootCA.read(cc)
-	if err != nil {
-		return nil, err
-	}
 	if cc.ClientBuilder.Shadows() {
 		o.keyFile = ""
 	}
@@ -79,9 +75,7 @@ func startServiceAccountTokenController(
 		Accounts: cc.InformerFactory.Core().V1().ServiceAccounts().TypedInformer(),
 		KeyFile:  o.keyFile,
 		Admit:    cc.ClientBuilder.AdmitWrite,
-		Bundle:   bundle,
-		Chosen:   o.rootCA.rootCAFile != "",
-		RootCAs:  rootCAs(cc),
+		Bundle:   o.rootCA.source(cc),
 	})
 }
 

@@ -29,22 +29,22 @@ const (
 	workers = 5
 )
 
+// BundleSource says where the bundle comes from, for each controller that hands it out.
+type BundleSource = cabundle.Source
+
 // Config is what the controller needs.
 type Config struct {
 	Client     kubernetes.Interface
 	Namespaces coreinformers.NamespaceIndexInformer
 	// ConfigMaps must cache only those called Name.
 	ConfigMaps *resource.Handle[*corev1.ConfigMap]
-
-	// Bundle is PEM. Chosen means that the administrator named it, so that it may be a new one.
-	Bundle string
-	Chosen bool
+	Bundle     BundleSource
 }
 
 // Controller is the publisher.
 type Controller struct {
 	config Config
-	// bundle is what is published, which Run decides.
+	// bundle is what is published, which changes only while no worker runs.
 	bundle string
 }
 
@@ -55,10 +55,11 @@ func New(config Config) *Controller {
 
 // Run publishes until ctx ends. It fails at once if that would cut pods off from the API server.
 func (c *Controller) Run(ctx context.Context) error {
-	var err error
-	if c.bundle, err = cabundle.Decide(c.config.ConfigMaps.Informer, c.config.Bundle, c.config.Chosen); err != nil {
-		return err
-	}
+	return c.config.Bundle.Follow(ctx, c.publish)
+}
+
+func (c *Controller) publish(ctx context.Context, bundle string) error {
+	c.bundle = bundle
 	keeper := everynamespace.Keeper[*corev1.ConfigMap]{
 		Name: Name, QueueName: "root_ca_cert_publisher", Workers: workers, Namespaces: c.config.Namespaces, Objects: c.config.ConfigMaps,
 		New: func() *corev1.ConfigMap { return c.fill(&corev1.ConfigMap{}) }, Repair: c.repair,

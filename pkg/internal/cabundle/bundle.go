@@ -6,13 +6,10 @@ import (
 	"fmt"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/tools/cache"
 	certutil "k8s.io/client-go/util/cert"
 
-	"github.com/reeve-k8s/reeve/staging/index"
+	"github.com/reeve-k8s/reeve/pkg/internal/keyfile"
 )
 
 // Name and Key are where the bundle is published in each namespace.
@@ -20,16 +17,6 @@ const (
 	Name = "kube-root-ca.crt"
 	Key  = "ca.crt"
 )
-
-// Decide returns the bundle to hand out, or says why ours would cut pods off.
-// chosen means that the administrator named ours, so that it may be a new one.
-func Decide(configMaps cache.TypedSharedIndexInformer[*corev1.ConfigMap], ours string, chosen bool) (string, error) {
-	var published string
-	if reference, found := index.Get(configMaps, cache.NewObjectName(metav1.NamespaceSystem, Name)); found {
-		published = reference.Data[Key]
-	}
-	return choose(ours, published, chosen)
-}
 
 // choose returns the bundle to publish. One differing byte rewrites every
 // namespace, and a wrong bundle cuts all pods off, so ours must follow from the published one.
@@ -40,6 +27,9 @@ func choose(ours, published string, chosen bool) (string, error) {
 	}
 	if strings.Contains(ours, "PRIVATE KEY-----") {
 		return "", errors.New("the CA bundle, from --root-ca-file or else the kubeconfig, holds a private key, which every pod would get")
+	}
+	if keyfile.HalfWritten(ours) {
+		return "", errors.New("the CA bundle, from --root-ca-file or else the kubeconfig, has a PEM block that is not whole")
 	}
 	certificates, keys, err := contents(published)
 	switch {

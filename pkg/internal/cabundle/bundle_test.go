@@ -42,3 +42,12 @@ func TestChoose(t *testing.T) {
 		}
 	}
 }
+
+func TestABundleThatEndsWithinACertificateIsRefused(t *testing.T) {
+	old, next := authority(t, "old", 1), strings.TrimSpace(authority(t, "next", 2))
+	for written := 1; written <= len(next); written++ {
+		if _, err := choose(old+next[:written], old+next, true); (err == nil) != (written == len(next)) {
+			t.Fatalf("With %d bytes of %d, the error is %v", written, len(next), err)
+		}
+	}
+}

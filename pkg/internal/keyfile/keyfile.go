@@ -4,8 +4,10 @@ package keyfile
 import (
 	"context"
 	"crypto"
+	"encoding/pem"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -65,4 +67,15 @@ func ReadKey(path string) (crypto.Signer, error) {
 		return nil, fmt.Errorf("%s holds no unencrypted private key in PEM", path)
 	}
 	return key, nil
+}
+
+// HalfWritten reports whether a bundle has a PEM block that a parser would skip without an error.
+func HalfWritten(bundle string) bool {
+	const begin = "-----BEGIN"
+	blocks := 0
+	for block, rest := pem.Decode([]byte(bundle)); block != nil; block, rest = pem.Decode(rest) {
+		blocks++
+	}
+	lastLine := bundle[strings.LastIndex(bundle, "\n")+1:]
+	return blocks != strings.Count("\n"+bundle, "\n"+begin) || lastLine != "" && strings.HasPrefix(begin, lastLine)
 }

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -61,10 +60,7 @@ type Config struct {
 	Resource     schema.GroupVersionResource
 	TrustBundles cache.TypedSharedIndexInformer[*trustBundle]
 
-	// Bundle and Chosen are as for the root CA publisher, whose ConfigMaps RootCAs holds.
-	Bundle  string
-	Chosen  bool
-	RootCAs cache.TypedSharedIndexInformer[*corev1.ConfigMap]
+	Bundle cabundle.Source
 }
 
 // Controller is the publisher.
@@ -72,7 +68,7 @@ type Controller struct {
 	config   Config
 	queue    *worker.Queue
 	bySigner *index.ByKeys[*trustBundle]
-	// bundle is what is published, which Run decides.
+	// bundle is what is published, which changes only while no worker runs.
 	bundle string
 }
 
@@ -89,14 +85,16 @@ func New(config Config) (*Controller, error) {
 }
 
 // Run publishes until ctx ends. It fails at once if that would cut pods off from the API server.
-func (c *Controller) Run(ctx context.Context) (err error) {
-	if c.config.Bundle == "" {
+func (c *Controller) Run(ctx context.Context) error {
+	if c.config.Bundle.Absent() {
 		<-ctx.Done()
 		return nil
 	}
-	if c.bundle, err = cabundle.Decide(c.config.RootCAs, c.config.Bundle, c.config.Chosen); err != nil {
-		return err
-	}
+	return c.config.Bundle.Follow(ctx, c.runWith)
+}
+
+func (c *Controller) runWith(ctx context.Context, bundle string) error {
+	c.bundle = bundle
 	key := cache.ObjectName{Name: Signer}
 	return worker.Loop{
 		Queues: []*worker.Queue{c.queue},

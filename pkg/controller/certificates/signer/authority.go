@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"fmt"
 	"math/big"
+	"os"
 
 	certutil "k8s.io/client-go/util/cert"
 
@@ -28,9 +29,15 @@ func (p KeyPair) load() (authority, error) {
 	if err != nil {
 		return authority{}, err
 	}
-	bundle, err := certutil.CertsFromFile(p.CertFile)
+	content, err := os.ReadFile(p.CertFile)
 	if err != nil {
 		return authority{}, err
+	}
+	bundle, err := certutil.ParseCertsPEM(content)
+	if err != nil {
+		return authority{}, fmt.Errorf("reading %s: %w", p.CertFile, err)
+	} else if keyfile.HalfWritten(string(content)) { // the part that is missing may be the renewed certificate
+		return authority{}, fmt.Errorf("%s has a PEM block that is not whole", p.CertFile)
 	}
 	ca := authority{key: key}
 	public, _ := key.Public().(interface{ Equal(crypto.PublicKey) bool }) // each of the standard library's keys has it

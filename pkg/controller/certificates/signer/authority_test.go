@@ -39,6 +39,7 @@ func TestLoad(t *testing.T) {
 		"both in each file":          {old + key, old + key, "old"},
 		"another's key":              {other, key, "no certificate in"},
 		"a half-written key":         {old, key[:len(key)/2], "holds no unencrypted private key"},
+		"a half-written renewal":     {old + renewed[:len(renewed)/2], key, "is not whole"},
 		"a half-written certificate": {old[:len(old)/2], key, "does not contain any valid"},
 	} {
 		dir := t.TempDir()

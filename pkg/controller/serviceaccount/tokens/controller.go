@@ -34,10 +34,7 @@ type Config struct {
 	// Admit is asked before each signature, and refuses a shadow's.
 	Admit func(ctx context.Context, action string) error
 
-	// Bundle and Chosen are as for the root CA publisher, whose ConfigMaps RootCAs holds.
-	Bundle  string
-	Chosen  bool
-	RootCAs cache.TypedSharedIndexInformer[*corev1.ConfigMap]
+	Bundle cabundle.Source
 }
 
 // Controller is the token controller.
@@ -48,7 +45,7 @@ type Controller struct {
 	// A key of references is named ACCOUNT/SECRET.
 	secrets, references *worker.Queue
 
-	// bundle is what goes into ca.crt, which Run decides. It may be empty.
+	// bundle is what goes into ca.crt. It may be empty, and changes only while no worker runs.
 	bundle       []byte
 	bundleDigest [sha256.Size]byte
 }
@@ -75,13 +72,14 @@ func New(config Config) (c *Controller, err error) {
 
 // Run works until ctx ends. It fails at once if its CA bundle would cut the tokens' users off from the API server.
 func (c *Controller) Run(ctx context.Context) error {
-	if c.config.Bundle != "" {
-		bundle, err := cabundle.Decide(c.config.RootCAs, c.config.Bundle, c.config.Chosen)
-		if err != nil {
-			return err
-		}
-		c.bundle, c.bundleDigest = []byte(bundle), secretcache.BundleDigest([]byte(bundle))
+	if c.config.Bundle.Absent() {
+		return c.runWith(ctx, "")
 	}
+	return c.config.Bundle.Follow(ctx, c.runWith)
+}
+
+func (c *Controller) runWith(ctx context.Context, bundle string) error {
+	c.bundle, c.bundleDigest = []byte(bundle), secretcache.BundleDigest([]byte(bundle))
 	loop := worker.Loop{
 		Queues: []*worker.Queue{c.secrets, c.references},
 		Handlers: []worker.Handler{
