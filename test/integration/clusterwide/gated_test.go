@@ -9,7 +9,6 @@ import (
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
-	"go.uber.org/zap"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 
@@ -33,13 +32,6 @@ func awaitOutput(s harness.Space, arguments, want string) {
 		}
 		return err
 	})
-}
-
-func connectToEtcd(s harness.Space) *clientv3.Client {
-	s.T.Helper()
-	etcd := harness.Try(clientv3.New(clientv3.Config{Endpoints: []string{s.EtcdURL()}, Logger: zap.NewNop()})).Must(s.T)
-	s.T.Cleanup(func() { _ = etcd.Close() })
-	return etcd
 }
 
 func TestControllersOfNewerReleases(t *testing.T) {
@@ -92,7 +84,7 @@ func migrate(s harness.Space, refusal, outcome, storedVersions string) {
 	}
 	harness.InstallCRDs(s.T, s.Cluster, strings.Replace(kind.CRD(), "storage: true", "storage: false", 1)+
 		"    - {name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}\n")
-	etcd := connectToEtcd(s)
+	etcd := s.ConnectToEtcd(s.T)
 	stored := func(ctx context.Context) (inV2 int) {
 		for _, pair := range harness.Try(etcd.Get(ctx, "/registry/"+kind.Group, clientv3.WithPrefix())).Must(s.T).Kvs {
 			inV2 += strings.Count(string(pair.Value[:100]), kind.Group+"/v2")
@@ -118,14 +110,9 @@ func migrate(s harness.Space, refusal, outcome, storedVersions string) {
 	}
 }
 
-// deletesOldPodRequests writes to etcd, since the API server lets nobody choose an object's age.
 func deletesOldPodRequests(s harness.Space) {
-	etcd := connectToEtcd(s)
-	for name, age := range map[string]time.Duration{"recent": 10 * time.Minute, "old": 15*time.Minute - 3*time.Second} {
-		request := fmt.Sprintf(`{"apiVersion": "certificates.k8s.io/v1", "kind": "PodCertificateRequest", "metadata": {"namespace": %q, "name": %q, "uid": %[2]q, "creationTimestamp": %q}}`,
-			s.Name, name, time.Now().Add(-age).Format(time.RFC3339))
-		harness.Try(etcd.Put(s.T.Context(), "/registry/podcertificaterequests/"+s.Name+"/"+name, request)).Must(s.T)
-	}
+	s.AddPodCertificateRequest("recent", 10*time.Minute)
+	s.AddPodCertificateRequest("old", 15*time.Minute-3*time.Second)
 	awaitOutput(s, "get podcertificaterequests -o jsonpath={.items[*].metadata.name}", "recent")
 }
 

@@ -18,11 +18,15 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	harness.Main(m, &env, cluster.BuiltinServiceAccounts, addPodGroups, addCredentials, addDevices)
+	harness.Main(m, &env, cluster.BuiltinServiceAccounts, addPodGroups, addCredentials, addDevices, addGatedCredentials, addStorageVersions)
 }
 
 func TestEachBuiltinControllerHasAScenario(t *testing.T) {
-	for _, name := range slices.Concat(cluster.Builtin, cluster.Keyed) {
+	names := slices.Concat(cluster.Builtin, cluster.Keyed)
+	if harness.Try(env.AtLeast(37)).Must(t) {
+		names = append(names, cluster.Gated...)
+	}
+	for _, name := range names {
 		if !slices.ContainsFunc(scenarios, func(s contract.Scenario) bool { return s.Controller == name }) {
 			t.Errorf("%s has none", name)
 		}

@@ -201,10 +201,14 @@ func (c *Cluster) ServePodGroups(ctx context.Context) (bool, error) {
 	return true, c.StartAPIServer(ctx)
 }
 
-// ServeStorageVersions restarts the API server with that alpha API turned on.
+// StorageVersionGate is the flag with which stock collects StorageVersions.
+const StorageVersionGate = "--feature-gates=StorageVersionAPI=true"
+
+// ServeStorageVersions restarts the API server with that alpha API turned on too.
 func (c *Cluster) ServeStorageVersions(ctx context.Context) error {
 	c.KillAPIServer()
-	c.moreGates, c.moreAPIs = ",StorageVersionAPI=true", "internal.apiserver.k8s.io/v1alpha1=true"
+	c.moreGates += ",StorageVersionAPI=true"
+	c.moreAPIs = strings.TrimPrefix(c.moreAPIs+",internal.apiserver.k8s.io/v1alpha1=true", ",")
 	return c.StartAPIServer(ctx)
 }
 

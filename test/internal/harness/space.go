@@ -39,11 +39,14 @@ var apiVersions = map[string]string{
 
 	"CertificateSigningRequest": "certificates.k8s.io/v1", "ClusterRole": "rbac.authorization.k8s.io/v1", "ResourceClaim": "resource.k8s.io/v1",
 	"ServiceCIDR": "networking.k8s.io/v1", "ValidatingAdmissionPolicy": "admissionregistration.k8s.io/v1",
+	"PodCertificateRequest": "certificates.k8s.io/v1", "ClusterTrustBundle": "certificates.k8s.io/v1", "PodTemplate": "v1",
+	"StorageVersionMigration": "storagemigration.k8s.io/v1", "StorageVersion": "internal.apiserver.k8s.io/v1alpha1",
 }
 
 // clusterScoped are the kinds that a Space reaches outside its namespace.
 var clusterScoped = sets.New("Namespace", "Node", "NodeRepair", "NodeRepairPolicy",
-	"CertificateSigningRequest", "ClusterRole", "ServiceCIDR", "ValidatingAdmissionPolicy")
+	"CertificateSigningRequest", "ClusterRole", "ServiceCIDR", "ValidatingAdmissionPolicy",
+	"ClusterTrustBundle", "StorageVersionMigration", "StorageVersion")
 
 // Space is one test's namespace. Its objects are named "Kind/name", and written as YAML.
 // One in another namespace is "Kind/namespace/name".
