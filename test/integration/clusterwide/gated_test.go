@@ -44,6 +44,8 @@ func TestControllersOfNewerReleases(t *testing.T) {
 		return
 	}
 
+	testShadow(env.NewSpace(t), controllers)
+
 	t.Log("Stock publishes the trust bundle first.")
 	s, names := env.NewSpace(t), "get clustertrustbundles -o jsonpath={.items[*].metadata.name}"
 	stock := harness.Try(env.StartStock("--controllers="+bundlePublisher, "--leader-elect=false")).Must(t)
@@ -72,6 +74,22 @@ func TestControllersOfNewerReleases(t *testing.T) {
 		"a migration fails":               func(s harness.Space) { migrate(s, "it is frozen", "Failed", `["v1","v2"]`) },
 		"old pod certificate requests go": deletesOldPodRequests,
 	})
+}
+
+// testShadow gives each controller work that no manager does.
+func testShadow(s harness.Space, controllers []string) {
+	s.T.Helper()
+	s.AddPodCertificateRequest("forgotten", time.Hour)
+	s.Create("StorageVersionMigration/forgotten", "spec: {resource: {group: '', resource: podtemplates}}")
+	shadow := s.StartShadow(s.T, s.Cluster, controllers, "--shadow-settle=1s")
+	for _, object := range []string{"podcertificaterequests " + s.Name + "/forgotten", "storageversionmigrations", "clustertrustbundles"} {
+		shadow.AwaitText(s.T, object)
+	}
+	if writes := shadow.Conclude(s.T); len(writes) != len(controllers) {
+		s.T.Errorf("It would write %q", writes)
+	}
+	s.Delete("PodCertificateRequest/forgotten")
+	s.Delete("StorageVersionMigration/forgotten")
 }
 
 // migrate moves a CRD's objects to a new storage version. With a refusal, a webhook stops that.
@@ -131,7 +149,12 @@ func TestStorageVersionsForgetServersThatHaveGone(t *testing.T) {
 	s.Run("", "patch", "storageversion", "example.com.gadgets", "--subresource=status", "--type=merge", "-p",
 		"status: {storageVersions: ["+strings.Join([]string{entry("a", "v1"), entry("b", "v2"), entry("gone", "v1"), entry("unlabelled", "v1")}, ",")+"]}")
 
-	start(t, &env, []string{"storage-version-gc"})
+	const collector = "storageversion-garbage-collector-controller"
+	shadow := env.StartShadow(t, env.Cluster, []string{collector}, "--shadow-settle=1s")
+	shadow.AwaitText(t, "example.com.gadgets")
+	shadow.Kill()
+
+	start(t, &env, []string{collector})
 	const servers = "get storageversion example.com.gadgets --ignore-not-found -o jsonpath={.status.storageVersions[*].apiServerID}/{.status.commonEncodingVersion}"
 	awaitOutput(s, servers, "a b/")
 	s.Delete("Lease/kube-system/a")
