@@ -79,7 +79,7 @@ func TestAPolicyWaitsForItsResource(t *testing.T) {
 		warns                    bool
 	}{{0, 0, true}, {time.Second, discoveryLag, true}, {time.Hour, discoveryLag, false}} {
 		synctest.Test(t, func(t *testing.T) {
-			client, written := fake.NewClientset(configMapPolicy("object.imutable")), make(chan string)
+			client, written := fake.NewSimpleClientset(configMapPolicy("object.imutable")), make(chan string)
 			client.PrependReactor("patch", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
 				written <- string(action.(clienttesting.PatchAction).GetPatch())
 				return true, nil, nil

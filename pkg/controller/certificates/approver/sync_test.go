@@ -31,7 +31,7 @@ func TestARefusedRequestIsReviewedEverMoreSeldom(t *testing.T) {
 		mostReviews                int32
 	}{{time.Minute, 15 * time.Second, 30}, {time.Hour, 15 * time.Minute, 50}, {20 * time.Hour, 15 * time.Minute, 125}} {
 		synctest.Test(t, func(t *testing.T) {
-			client := fake.NewClientset(&certificates.CSR{
+			client := fake.NewSimpleClientset(&certificates.CSR{
 				ObjectMeta: metav1.ObjectMeta{Name: "a", CreationTimestamp: metav1.Now()},
 				Spec: certificatesv1.CertificateSigningRequestSpec{
 					SignerName: certificates.KubeletClient, Request: request, Usages: []certificatesv1.KeyUsage{"digital signature", "client auth"},
