@@ -12,6 +12,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
 	"github.com/reeve-k8s/reeve/test/internal/harness"
@@ -46,6 +50,22 @@ func putSecrets(s harness.Space, count int, secretOf func(i int) *corev1.Secret)
 	})
 }
 
+// storeHelmReleases writes to etcd, which costs a fraction of so many requests to the API server.
+func storeHelmReleases(s harness.Space, count, size int) {
+	s.T.Helper()
+	etcd, codec := s.ConnectToEtcd(s.T), protobuf.NewSerializer(scheme.Scheme, scheme.Scheme)
+	inParallel(s.T, count, func(ctx context.Context, i int) error {
+		secret := helmRelease(i, size)
+		secret.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Secret"))
+		secret.Namespace, secret.UID, secret.CreationTimestamp = s.Name, types.UID(fmt.Sprintf("%036d", i)), metav1.Now()
+		encoded, err := runtime.Encode(codec, secret)
+		if err == nil {
+			_, err = etcd.Put(ctx, "/registry/secrets/"+s.Name+"/"+secret.Name, string(encoded))
+		}
+		return err
+	})
+}
+
 // startOnSecrets runs every controller that looks at Secrets, until quota has counted them all. The caller must kill it.
 func (r rig) startOnSecrets(s harness.Space, count int) *cluster.Reeve {
 	s.T.Helper()
@@ -70,7 +90,7 @@ func BenchmarkSecrets(b *testing.B) {
 	r := newRig(b)
 	s := r.NewSpace(b)
 	with := func(name string, size int) series {
-		putSecrets(s, count, func(i int) *corev1.Secret { return helmRelease(i, size) })
+		storeHelmReleases(s, count, size)
 		return repeat(name, func() run {
 			daemon := r.startOnSecrets(s, count)
 			defer daemon.Kill()
