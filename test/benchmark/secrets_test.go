@@ -3,10 +3,13 @@ package benchmark
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -73,8 +76,19 @@ func (r rig) startOnSecrets(s harness.Space, count int) *cluster.Reeve {
 	defer s.Delete("ResourceQuota/limit")
 	daemon := r.start(s.T, reeve, append(r.KeyFlags(), "--leader-elect=false",
 		"--controllers=resourcequota,garbagecollector,serviceaccount-token,legacy-service-account-token-cleaner,bootstrapsigner,tokencleaner")...)
+	// With an old etcd, the API server reads every Secret for each of the daemon's lists.
+	harness.Must(s.T, cluster.Await(s.T.Context(), 10*time.Minute, func(ctx context.Context) error {
+		controllers, err := daemon.Controllers(ctx)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(controllers, func(c cluster.ControllerStatus) bool { return c.State == "syncing" }) ||
+			s.Read("ResourceQuota/limit", "{.status.used.secrets}") != resource.NewQuantity(int64(count), resource.DecimalSI).String() {
+			return errors.New("it has yet to see them all")
+		}
+		return nil
+	}))
 	(&harness.Daemon{Reeve: daemon}).AwaitAll(s.T, "running", "")
-	s.Await("ResourceQuota/limit", "{.status.used.secrets}", resource.NewQuantity(int64(count), resource.DecimalSI).String())
 	awaitIdle(s.T, daemon.Process)
 	return daemon
 }
