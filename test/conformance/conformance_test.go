@@ -83,7 +83,14 @@ var commandLine = append([]string{cluster.KubeadmControllers}, cluster.PodRanges
 
 func startStock(t *testing.T, env *harness.Env) {
 	t.Helper()
-	env.StartStockManager(t, commandLine...)
+	stock := env.StartStockManager(t, commandLine...)
+	t.Cleanup(func() {
+		select {
+		case <-stock.Exited(): // it does when it loses its Lease, on a machine that is too busy
+			t.Errorf("Stock has exited, so it sets no standard:\n%s", stock.Tail(5))
+		default:
+		}
+	})
 }
 
 func startReeve(t *testing.T, env *harness.Env) {

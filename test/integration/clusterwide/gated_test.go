@@ -9,7 +9,6 @@ import (
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
-	"go.uber.org/zap"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 
@@ -35,13 +34,6 @@ func awaitOutput(s harness.Space, arguments, want string) {
 	})
 }
 
-func connectToEtcd(s harness.Space) *clientv3.Client {
-	s.T.Helper()
-	etcd := harness.Try(clientv3.New(clientv3.Config{Endpoints: []string{s.EtcdURL()}, Logger: zap.NewNop()})).Must(s.T)
-	s.T.Cleanup(func() { _ = etcd.Close() })
-	return etcd
-}
-
 func TestControllersOfNewerReleases(t *testing.T) {
 	controllers := []string{migrator, bundlePublisher, podRequests}
 	if !newerRelease {
@@ -51,6 +43,8 @@ func TestControllersOfNewerReleases(t *testing.T) {
 		}
 		return
 	}
+
+	testShadow(env.NewSpace(t), controllers)
 
 	t.Log("Stock publishes the trust bundle first.")
 	s, names := env.NewSpace(t), "get clustertrustbundles -o jsonpath={.items[*].metadata.name}"
@@ -82,6 +76,22 @@ func TestControllersOfNewerReleases(t *testing.T) {
 	})
 }
 
+// testShadow gives each controller work that no manager does.
+func testShadow(s harness.Space, controllers []string) {
+	s.T.Helper()
+	s.AddPodCertificateRequest("forgotten", time.Hour)
+	s.Create("StorageVersionMigration/forgotten", "spec: {resource: {group: '', resource: podtemplates}}")
+	shadow := s.StartShadow(s.T, s.Cluster, controllers, "--shadow-settle=1s")
+	for _, object := range []string{"podcertificaterequests " + s.Name + "/forgotten", "storageversionmigrations", "clustertrustbundles"} {
+		shadow.AwaitText(s.T, object)
+	}
+	if writes := shadow.Conclude(s.T); len(writes) != len(controllers) {
+		s.T.Errorf("It would write %q", writes)
+	}
+	s.Delete("PodCertificateRequest/forgotten")
+	s.Delete("StorageVersionMigration/forgotten")
+}
+
 // migrate moves a CRD's objects to a new storage version. With a refusal, a webhook stops that.
 func migrate(s harness.Space, refusal, outcome, storedVersions string) {
 	kind := objects.Custom{Kind: "Gadget", Group: s.Name + ".example.com"}
@@ -92,7 +102,7 @@ func migrate(s harness.Space, refusal, outcome, storedVersions string) {
 	}
 	harness.InstallCRDs(s.T, s.Cluster, strings.Replace(kind.CRD(), "storage: true", "storage: false", 1)+
 		"    - {name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}\n")
-	etcd := connectToEtcd(s)
+	etcd := s.ConnectToEtcd(s.T)
 	stored := func(ctx context.Context) (inV2 int) {
 		for _, pair := range harness.Try(etcd.Get(ctx, "/registry/"+kind.Group, clientv3.WithPrefix())).Must(s.T).Kvs {
 			inV2 += strings.Count(string(pair.Value[:100]), kind.Group+"/v2")
@@ -118,14 +128,9 @@ func migrate(s harness.Space, refusal, outcome, storedVersions string) {
 	}
 }
 
-// deletesOldPodRequests writes to etcd, since the API server lets nobody choose an object's age.
 func deletesOldPodRequests(s harness.Space) {
-	etcd := connectToEtcd(s)
-	for name, age := range map[string]time.Duration{"recent": 10 * time.Minute, "old": 15*time.Minute - 3*time.Second} {
-		request := fmt.Sprintf(`{"apiVersion": "certificates.k8s.io/v1", "kind": "PodCertificateRequest", "metadata": {"namespace": %q, "name": %q, "uid": %[2]q, "creationTimestamp": %q}}`,
-			s.Name, name, time.Now().Add(-age).Format(time.RFC3339))
-		harness.Try(etcd.Put(s.T.Context(), "/registry/podcertificaterequests/"+s.Name+"/"+name, request)).Must(s.T)
-	}
+	s.AddPodCertificateRequest("recent", 10*time.Minute)
+	s.AddPodCertificateRequest("old", 15*time.Minute-3*time.Second)
 	awaitOutput(s, "get podcertificaterequests -o jsonpath={.items[*].metadata.name}", "recent")
 }
 
@@ -144,7 +149,12 @@ func TestStorageVersionsForgetServersThatHaveGone(t *testing.T) {
 	s.Run("", "patch", "storageversion", "example.com.gadgets", "--subresource=status", "--type=merge", "-p",
 		"status: {storageVersions: ["+strings.Join([]string{entry("a", "v1"), entry("b", "v2"), entry("gone", "v1"), entry("unlabelled", "v1")}, ",")+"]}")
 
-	start(t, &env, []string{"storage-version-gc"})
+	const collector = "storageversion-garbage-collector-controller"
+	shadow := env.StartShadow(t, env.Cluster, []string{collector}, "--shadow-settle=1s")
+	shadow.AwaitText(t, "example.com.gadgets")
+	shadow.Kill()
+
+	start(t, &env, []string{collector})
 	const servers = "get storageversion example.com.gadgets --ignore-not-found -o jsonpath={.status.storageVersions[*].apiServerID}/{.status.commonEncodingVersion}"
 	awaitOutput(s, servers, "a b/")
 	s.Delete("Lease/kube-system/a")

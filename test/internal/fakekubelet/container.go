@@ -82,6 +82,8 @@ func (c *container) runOnce(ctx context.Context, restarts int32) (code int) {
 	if command := commandOf(c.Container); len(command) > 0 && knows(command[0]) {
 		log := sh.files.open(logFile)
 		code = sh.run(ctx, command, streams{out: log, err: log})
+	} else if slices.Contains(command, "mounttest") {
+		code = 1 // it would report on real mounts, and end
 	} else {
 		<-ctx.Done() // a server, which ends cleanly when it is told to
 	}
