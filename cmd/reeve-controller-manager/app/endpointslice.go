@@ -45,7 +45,6 @@ type endpointSliceOptions struct {
 func (o *endpointSliceOptions) addFlags(flags *pflag.FlagSet) {
 	flags.Var(newCount(&o.workers, 10), "concurrent-service-endpoint-syncs",
 		"How many Services have their EndpointSlices synced at once.")
-	// The API server's bounds for a slice are those of a count of workers.
 	flags.Var(newCount(&o.maxEndpoints, 100), "max-endpoints-per-slice",
 		"How many endpoints a slice is filled with, from 1 to 1000. Slices that hold more already are not split.")
 	flags.DurationVar(&o.batchPeriod, "endpointslice-updates-batch-period", 0,

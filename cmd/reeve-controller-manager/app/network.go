@@ -47,7 +47,6 @@ type mirroringOptions struct {
 func (o *mirroringOptions) addFlags(flags *pflag.FlagSet) {
 	flags.Var(newCount(&o.workers, 5), "mirroring-concurrent-service-endpoint-syncs",
 		"How many Endpoints objects are mirrored at once.")
-	// The API server's bounds for a slice are those of a count of workers.
 	flags.Var(newCount(&o.maxEndpoints, 1000), "mirroring-max-endpoints-per-subset",
 		"How many addresses of one subset are mirrored, from 1 to 1000.")
 	flags.DurationVar(&o.batchPeriod, "mirroring-endpointslice-updates-batch-period", 0,
