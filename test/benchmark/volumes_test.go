@@ -44,8 +44,9 @@ func BenchmarkBinding(b *testing.B) {
 		cpu    = figure{"CPU to bind 2,000 claims", "s", 0.5}
 		wall   = figure{"wall time for that", "s", 1}
 		writes = figure{"API writes for that", "", 0}
+		all    = figure{"API requests for that", "", 0}
 	)
-	compare(b, []figure{cpu, wall, writes}, func(who contender) (result run) {
+	compare(b, []figure{cpu, wall, writes, all}, func(who contender) (result run) {
 		b.Run(string(who), func(b *testing.B) {
 			r := newRig(b)
 			volumes, claims := r.Client.CoreV1().PersistentVolumes(), r.Client.CoreV1().PersistentVolumeClaims(namespace)
@@ -87,6 +88,7 @@ func BenchmarkBinding(b *testing.B) {
 			watcher.Stop()
 			<-time.After(12 * time.Second) // Reeve syncs each key once more, 10 seconds after it has written
 			result[cpu], result[writes] = (cpuTime(b, manager.Process) - before).Seconds(), r.countWrites(b, who, mark)
+			result[all] = float64(len(harness.Try(r.RequestsOf(string(who), mark)).Must(b)))
 		})
 		return result
 	})
