@@ -8,6 +8,7 @@ package binder
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -118,7 +119,9 @@ func (c *Controller) Run(ctx context.Context) error {
 func (c *Controller) volumeChanged(change worker.Change[*corev1.PersistentVolume]) {
 	name := change.Versions()[0].Name
 	c.refreshPool(name)
-	c.volumeNotices.Enqueue(cache.ObjectName{Name: name}, change.Replayed)
+	if change.Replayed || change.New == nil || slices.ContainsFunc(change.Versions(), released) || c.hasWork(change.New) {
+		c.volumeNotices.Enqueue(cache.ObjectName{Name: name}, change.Replayed)
+	}
 	if change.Replayed {
 		return // so is each claim
 	}
@@ -140,8 +143,17 @@ func (c *Controller) claimChanged(change worker.Change[*corev1.PersistentVolumeC
 	key := cache.MetaObjectToName(change.Versions()[0])
 	c.claimNotices.Enqueue(key, change.Replayed)
 	for _, volume := range c.volumesByClaim.Under(key.String()) {
-		c.volumeQueue.Add(cache.MetaObjectToName(volume))
+		if c.hasWork(volume) {
+			c.volumeQueue.Add(cache.MetaObjectToName(volume))
+		}
 	}
+}
+
+// hasWork is false for a volume that is left to its claim, so that the four writes of a bind wake no worker of volumes.
+func (c *Controller) hasWork(volume *corev1.PersistentVolume) bool {
+	claim, _ := index.Get(c.config.Claims, volumes.ClaimKey(volume))
+	return planVolume(volume, claim) != leaveToClaim || released(volume) || !tidy(volume) ||
+		len(mismatchNotices(volume, claim)) > 0
 }
 
 func (c *Controller) classChanged(change worker.Change[*storagev1.StorageClass]) {

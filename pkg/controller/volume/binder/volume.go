@@ -3,7 +3,6 @@ package binder
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -68,13 +67,12 @@ func mismatchNotices(volume *corev1.PersistentVolume, claim *corev1.PersistentVo
 func (c *Controller) tidyMetadata(
 	ctx context.Context, volume *corev1.PersistentVolume,
 ) (*corev1.PersistentVolume, error) {
-	driver, differs := migratedTo(volume.Annotations, storagehelpers.AnnDynamicallyProvisioned)
-	finalizers := finalizersOf(volume)
-	if !differs && slices.Equal(finalizers, volume.Finalizers) {
+	if tidy(volume) {
 		return volume, nil
 	}
+	driver, _ := migratedTo(volume.Annotations, storagehelpers.AnnDynamicallyProvisioned)
 	edited := volume.DeepCopy()
-	edited.Finalizers = finalizers
+	edited.Finalizers = finalizersOf(volume)
 	setMigratedTo(&edited.ObjectMeta, driver)
 	return c.volumeClient.Update(ctx, volume, edited)
 }

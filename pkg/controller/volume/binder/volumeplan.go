@@ -87,6 +87,12 @@ func whyUndeletable(volume *corev1.PersistentVolume) string {
 	return "No provisioner can delete this volume. Remove its data, and delete it"
 }
 
+// tidy reports whether a volume has the annotation and the finalizers that its provisioner calls for.
+func tidy(volume *corev1.PersistentVolume) bool {
+	_, differs := migratedTo(volume.Annotations, storagehelpers.AnnDynamicallyProvisioned)
+	return !differs && slices.Equal(finalizersOf(volume), volume.Finalizers)
+}
+
 // finalizersOf returns the finalizers that a volume should have. Only one of an in-tree provisioner is the binder's concern.
 func finalizersOf(volume *corev1.PersistentVolume) []string {
 	const inTree = storagehelpers.PVDeletionInTreeProtectionFinalizer
