@@ -29,6 +29,10 @@ var (
 	operationErrors = metrics.NewCounterVec(&metrics.CounterOpts{
 		Name: "volume_operation_errors_total", Help: "Writes that failed while a volume was being provisioned.",
 	}, []string{"plugin_name", "operation_name"})
+	// Stock has only this name before 1.36.
+	formerOperationErrors = metrics.NewCounterVec(&metrics.CounterOpts{
+		Name: "volume_operation_total_errors", Help: "The same as volume_operation_errors_total, under its name before 1.36.",
+	}, []string{"plugin_name", "operation_name"})
 	defaultedClaims = metrics.NewCounter(&metrics.CounterOpts{
 		Name: "retroactive_storageclass_total", Help: "Attempts to give an existing claim the default class.",
 	})
@@ -38,7 +42,7 @@ var (
 )
 
 func init() {
-	legacyregistry.MustRegister(operationErrors, defaultedClaims, defaultingErrors)
+	legacyregistry.MustRegister(operationErrors, formerOperationErrors, defaultedClaims, defaultingErrors)
 }
 
 func (c *Controller) count(counts gauges.Counts) {
@@ -76,7 +80,9 @@ func (o *operations) begin(key cache.ObjectName, plugin, name string, now time.T
 
 func (o *operations) fail(key cache.ObjectName) {
 	if stored, found := o.begun.Load(key); found {
-		operationErrors.WithLabelValues(stored.(operation).plugin, stored.(operation).name).Inc()
+		op := stored.(operation)
+		operationErrors.WithLabelValues(op.plugin, op.name).Inc()
+		formerOperationErrors.WithLabelValues(op.plugin, op.name).Inc()
 	}
 }
 
