@@ -7,6 +7,7 @@ package attachdetach
 import (
 	"context"
 	"errors"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -56,6 +57,8 @@ type Controller struct {
 	lists   *listWriter
 	memory  *memory
 	orphans *orphans
+	// inherit runs before the first sync.
+	inherit func()
 
 	usage                                  *volumes.Usage
 	podsByNode                             *index.ByKeys[*podcache.Pod]
@@ -68,7 +71,8 @@ func New(config Config) (*Controller, error) {
 	c := &Controller{
 		config: config, lists: newListWriter(config.Client.CoreV1().Nodes()), memory: newMemory(), orphans: newOrphans(),
 	}
-	c.queue = worker.NewQueue("attachdetach", workers, c.sync)
+	c.inherit = sync.OnceFunc(c.adoptExisting)
+	c.queue = worker.NewQueue("pvcs", workers, c.sync) // the name of stock's only queue
 	c.notices = notice.NewReminders(config.Recorder, config.Clock, c.queue)
 
 	var errs [5]error
@@ -92,7 +96,24 @@ func (c *Controller) Run(ctx context.Context) error {
 		Handlers: append(c.usage.Handlers(c.enqueue, volumes.SameUse),
 			worker.On(c.config.Nodes, c.nodeChanged), worker.On(c.config.Attachments, c.attachmentChanged),
 			worker.On(c.config.Volumes, c.volumeChanged), worker.On(c.config.Drivers, c.driverChanged)),
+		// An empty cluster needs a first sync too, or it would inherit an attachment that comes much later.
+		Sources: []func(context.Context) error{func(ctx context.Context) error {
+			c.queue.Add(cache.ObjectName{})
+			<-ctx.Done()
+			return nil
+		}},
 	}.Run(ctx)
+}
+
+// adoptExisting takes the attachments that exist at the start for an earlier leader's, as stock does. The handlers'
+// replay is too early for that: only a sync is sure that the caches show all that that leader has written.
+func (c *Controller) adoptExisting() {
+	for _, attachment := range index.All(c.config.Attachments) {
+		node := attachment.Spec.NodeName
+		if name := c.volumeOf(attachment); name != "" && name.AttachmentName(node) == attachment.Name {
+			c.memory.update(name, node, func(r *remembered) { r.adopted = true })
+		}
+	}
 }
 
 // sourceOf returns the name of an attachment's PersistentVolume, or else that of its inline volume. Only the latter

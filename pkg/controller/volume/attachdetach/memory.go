@@ -17,7 +17,8 @@ type remembered struct {
 	deleted *corev1.Node
 	listed  bool
 
-	// adopted is set if this process has made the attachment, or has seen it with its PersistentVolume or its entry.
+	// adopted is set if the attachment was there at the start with its PersistentVolume, or has been made here, or has
+	// been seen listed or wanted.
 	adopted       bool
 	unwantedSince time.Time
 	// attachBegan and detachBegan are for the metrics.

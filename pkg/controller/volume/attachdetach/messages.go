@@ -53,8 +53,20 @@ func waitingForDetach(use volumes.Use, blockers []*site) string {
 	why := "it is still attached to another Node"
 	if len(holders) > 0 {
 		why = "it is used on another Node by " + strings.Join(holders, " and ")
+	} else if name := lastingAttachment(blockers); name != "" {
+		why = "it is held by VolumeAttachment " + name + ", which Reeve has not made and will not delete"
 	}
 	return fmt.Sprintf("Waiting for detach for volume %q: %s", titleOf(use), why)
+}
+
+// lastingAttachment returns the name of an attachment that only a person or its maker can remove, or "".
+func lastingAttachment(blockers []*site) string {
+	for _, blocker := range blockers {
+		if blocker.unadopted && blocker.attachment.DeletionTimestamp == nil {
+			return blocker.attachment.Name
+		}
+	}
+	return ""
 }
 
 // attacherProblem says why an attachment is not usable, if that deserves an event. If it will after a time, left is that.

@@ -39,10 +39,11 @@ type site struct {
 	// as it does when it registers again. There is no attachment to show that.
 	held bool
 
-	// attachment has the name that stock and the kubelet compute. It is orphaned if its PersistentVolume was
-	// gone before this process saw it.
+	// attachment has the name that stock and the kubelet compute. It is orphaned if its PersistentVolume is gone.
 	attachment *storagev1.VolumeAttachment
 	orphaned   bool
+	// unadopted is set if that attachment may be a tool's, which uses the disk without a pod. It is not deleted.
+	unadopted bool
 	// foreign attachments have other names. They keep other Nodes waiting, and are never deleted.
 	foreign []*storagev1.VolumeAttachment
 }
@@ -86,7 +87,7 @@ func (c *Controller) observe(name volumes.Name, memory map[string]remembered) ob
 		if s.object = c.cachedNode(s.node); s.object != nil {
 			s.nodeState = stateOf(s.object, name)
 		}
-		s.orphaned = s.orphaned && !memory[s.node].adopted
+		s.unadopted = s.attachment != nil && !memory[s.node].adopted && !s.listed && !o.wants(s)
 		s.held = !o.isCSI() && !s.listed && memory[s.node].listed && len(s.uses) > 0
 		inline := s.attachment != nil && s.attachment.Spec.Source.InlineVolumeSpec != nil
 		if unindexed && len(s.uses) == 0 && !inline {

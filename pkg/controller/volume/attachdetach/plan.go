@@ -142,7 +142,7 @@ func (p *planner) grant(s *site) {
 	for _, use := range s.uses {
 		p.warn(use, waitingForDetach(use, blockers))
 	}
-	if slices.ContainsFunc(blockers, func(other *site) bool { return other.orphaned }) {
+	if slices.ContainsFunc(blockers, func(other *site) bool { return other.orphaned && other.unadopted }) {
 		p.after(unindexedRecheck)
 	}
 }
@@ -170,7 +170,7 @@ func (p *planner) awaitAttacher(s *site) {
 }
 
 func (p *planner) planUnwanted(s *site) {
-	deletable := s.attachment != nil && s.attachment.DeletionTimestamp == nil && !s.orphaned
+	deletable := s.attachment != nil && s.attachment.DeletionTimestamp == nil && !s.unadopted
 	switch {
 	case !s.listed && !deletable:
 	case !s.inUse:

@@ -50,6 +50,7 @@ var words = map[string]func(*site){
 	"detaching": func(s *site) { s.attachment.DeletionTimestamp = new(metav1.NewTime(now)) },
 	"stuck":     func(s *site) { s.attachment.Status.DetachError = &storagev1.VolumeError{} },
 	"orphaned":  func(s *site) { s.orphaned = true },
+	"unadopted": func(s *site) { s.unadopted = true },
 	"foreign":   func(s *site) { s.foreign = []*storagev1.VolumeAttachment{{}} },
 }
 
@@ -77,7 +78,13 @@ func describe(o observed, policy Policy, sites string) string {
 }
 
 func TestPlan(t *testing.T) {
-	csi, defaults := observed{name: "kubernetes.io/csi/d^h", attachable: true}, Policy{ForceOnTimeout: true, Reattach: true}
+	csi, defaults := observed{
+		name:       "kubernetes.io/csi/d^h",
+		attachable: true,
+	}, Policy{
+		ForceOnTimeout: true,
+		Reattach:       true,
+	}
 	for _, group := range []struct {
 		name   string
 		volume observed
@@ -110,7 +117,8 @@ func TestPlan(t *testing.T) {
 		"wanted / attached detaching stuck fenced": "attach a!",
 		"wanted / attached detaching stuck gone":   "attach a!",
 		"wanted / foreign":                         "warn",
-		"wanted / attached orphaned":               "warn, 15s",
+		"wanted / attached unadopted":              "warn",
+		"wanted / attached orphaned unadopted":     "warn, 15s",
 		"wanted attached / wanted attached":        "list a, warn",
 		"wanted attached / attached listed inUse":  "warn",
 	}}, {"detaching", csi, defaults, map[string]string{
@@ -118,7 +126,9 @@ func TestPlan(t *testing.T) {
 		"asked":                                 "detach a",
 		"listed":                                "detach a",
 		"attached listed orphaned":              "detach a",
-		"attached orphaned":                     "",
+		"attached orphaned":                     "detach a",
+		"attached unadopted":                    "",
+		"attached unadopted fenced":             "",
 		"foreign":                               "",
 		"attached detaching":                    "",
 		"attached inUse":                        "",
@@ -157,7 +167,10 @@ func TestPlan(t *testing.T) {
 }
 
 func TestAWaitingPodLearnsNothingOfOtherNamespaces(t *testing.T) {
-	message := waitingForDetach(useIn("ns", "new"), []*site{{uses: []volumes.Use{useIn("ns", "old"), useIn("secret", "hidden")}}})
+	message := waitingForDetach(
+		useIn("ns", "new"),
+		[]*site{{uses: []volumes.Use{useIn("ns", "old"), useIn("secret", "hidden")}}},
+	)
 	if !strings.HasSuffix(message, "by pod(s) old and 1 pod(s) in other namespaces") {
 		t.Error(message)
 	}

@@ -13,6 +13,7 @@ import (
 )
 
 func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
+	c.inherit()
 	name := volumes.Name(key.Name)
 	if name.Plugin() == "" {
 		c.notices.Show(key, false, c.refuse(name).notices...)
@@ -57,7 +58,7 @@ func (c *Controller) remember(o observed, memory map[string]remembered, now time
 			if r.unwantedSince = s.unwantedSince; s.attachment == nil {
 				r.detachBegan = time.Time{}
 			}
-			r.adopted = s.attachment != nil && (!s.orphaned || s.listed)
+			r.adopted = s.attachment != nil && !s.unadopted
 			// If the handler has seen this very Node's deletion since, what it has noted is newer.
 			if s.object != nil && (r.deleted == nil || r.deleted.UID != s.object.UID) {
 				r.deleted, r.listed = nil, s.listed || s.held
