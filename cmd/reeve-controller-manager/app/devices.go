@@ -6,7 +6,9 @@ import (
 	"github.com/spf13/pflag"
 	resourcev1 "k8s.io/api/resource/v1"
 	resourcev1alpha3 "k8s.io/api/resource/v1alpha3"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
 
 	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
 	"github.com/reeve-k8s/reeve/pkg/controller/device/devicetainteviction"
@@ -92,8 +94,16 @@ func deviceTaintEvictionRow() manager.Descriptor {
 }
 
 func startDeviceTaintEvictionController(
-	_ context.Context, cc manager.ControllerContext, workers int,
+	ctx context.Context, cc manager.ControllerContext, workers int,
 ) (manager.Controller, error) {
+	current := deviceTaintRules(cc)
+	for _, version := range []string{"v1beta2", "v1alpha3"} {
+		older := schema.GroupVersionResource{Group: resourceGroup, Version: version, Resource: "devicetaintrules"}
+		if current == nil && cc.AvailableResources.Has(older) {
+			klog.FromContext(ctx).Error(nil, "DeviceTaintRules evict no pod, since Reeve follows only those of v1",
+				"servedAs", version)
+		}
+	}
 	return devicetainteviction.New(devicetainteviction.Config{
 		Client:   cc.ClientBuilder.Client(),
 		Recorder: cc.ClientBuilder.EventRecorder(devicetainteviction.Name),
@@ -103,7 +113,7 @@ func startDeviceTaintEvictionController(
 		Pods:   cc.InformerFactory.Pods(),
 		Claims: cc.InformerFactory.Resource().V1().ResourceClaims().TypedInformer(),
 		Slices: cc.InformerFactory.Resource().V1().ResourceSlices().TypedInformer(),
-		Rules:  deviceTaintRules(cc),
+		Rules:  current,
 	})
 }
 
