@@ -18,6 +18,7 @@ slow := $(slow)|^Test(Autoscalers|Budgets|GarbageCollection|Replication|Workload
 slow := $(slow)|^Test(Endpoints)?BesideStock$$|^Test(Plant|Route)HistoryLeavesNoTrace$$|^TestEvictionsNeverExceedTheBudget$$
 slow := $(slow)|^Test(AStockThatShowsNothingIsMissedByItsWork|TheUpgradeCommandKeepsTheRights)$$
 slow := $(slow)|^Test(EachControllerNeedsOnlyItsOwnRoles|NeverTwoWriters|TakingOverTheControllersThatNeedAKey|RestoringEtcd)$$
+slow := $(slow)|^Test(GatedDevicesAreRefused|AShadowOfVolumesAgreesWithStock)$$
 skipped = ^TestSimulated$(if $(filter ./...,$(TESTS)),|$(slow))
 
 # $(call tool,NAME) is the path of a pinned tool, which Go builds on first use.
@@ -67,7 +68,7 @@ soak: control-plane ## Play faults against two busy daemons for 30 minutes.
 	SOAK_MINUTES=$${SOAK_MINUTES:-30} go test -count=1 -v -timeout 0 -run '^TestChaos$$' ./test/integration/chaos
 
 test-storage: control-plane ## Test volumes with the real scheduler, provisioner and resizer, and check that each invariant can fail.
-	go test -tags system -race -count=1 -run '^TestWith' ./test/integration/storage $(TEST_FLAGS)
+	go test -tags system -race -count=1 -timeout 30m -run '^TestWith' ./test/integration/storage $(TEST_FLAGS)
 	hack/test-without-defences.sh
 
 test-system: control-plane ## Run the tests that need Linux namespaces and more programs.

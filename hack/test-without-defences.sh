@@ -7,7 +7,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 readonly volume=pkg/controller/volume device=pkg/controller/device
 # name | file | function | what it does first instead | the history | what that must report
-readonly defences=(
+defences=(
   "version|pkg/internal/update/update.go|put|edited.SetResourceVersion(\"\")|races/persistentvolumes$|invariant 1:"
   "live-claim|$volume/binder/bind.go|confirmClaim|return nil|races/persistentvolumeclaims|a_volume_comes_for_a_claim_that_has_gone"
   "live-volume|$volume/binder/bind.go|confirmReservation|return nil|races/persistentvolumes$|invariant 2:"
@@ -22,6 +22,10 @@ readonly defences=(
   "made-claim|$device/resourceclaim/plan.go|madeFor|return nil|races/pods|invariant 8:"
   "inherited-events|pkg/internal/notice/reminders.go|Enqueue|replayed = false|takeover|Invariant 9:"
 )
+# No earlier release has DeviceTaintRules by default.
+if [[ "$("$(hack/control-plane.sh)/kube-apiserver" --version)" > "Kubernetes v1.37" ]]; then
+  defences+=("live-taint|$device/devicetainteviction/evict.go|confirm|return nil|device_taints|a_taint_is_taken_back")
+fi
 
 work="$(mktemp -d)"
 trap 'rm -rf "$work"' EXIT

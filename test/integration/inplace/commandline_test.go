@@ -40,7 +40,11 @@ func TestTryAcceptsEachLaunchersCommandLine(t *testing.T) {
 	ranges := slices.Concat(cluster.PodRanges, []string{"--service-cluster-ip-range=10.96.0.0/16"})
 	perSigner := []string{"--cluster-signing-cert-file=", "--cluster-signing-key-file="}
 	for _, signer := range []string{"kube-apiserver-client", "kubelet-client", "kubelet-serving", "legacy-unknown"} {
-		perSigner = append(perSigner, "--cluster-signing-"+signer+"-cert-file="+env.CAFile(), "--cluster-signing-"+signer+"-key-file="+env.CAKeyFile())
+		perSigner = append(
+			perSigner,
+			"--cluster-signing-"+signer+"-cert-file="+env.CAFile(),
+			"--cluster-signing-"+signer+"-key-file="+env.CAKeyFile(),
+		)
 	}
 	with := func(more ...string) []string { return kubeadmFlags(t, slices.Concat(ranges, more)...) }
 	for launcher, text := range map[string]string{
@@ -85,6 +89,7 @@ func TestARefusalIsOneLine(t *testing.T) {
 		"--cloud-provider=gce":                           "it must be empty or external",
 		"--controllers=*,jobs":                           `unknown controller "jobs"`,
 		"--feature-gates=CoordinatedLeaderElection=true": "which Reeve does not have",
+		"--feature-gates=DRAWorkloadResourceClaims=true": "add DRAWorkloadResourceClaims=false",
 		"--feature-gates=AllAlpha=true":                  "add WorkloadWithJob=false",
 		"--feature-gates=Unknown":                        "NAME=true or NAME=false",
 		"--emulated-version=latest":                      "must be a release of Kubernetes",

@@ -1,8 +1,13 @@
 package plugin
 
 import (
+	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/reeve-k8s/reeve/test/internal/cluster"
+	"github.com/reeve-k8s/reeve/test/internal/harness"
 	"github.com/reeve-k8s/reeve/test/internal/objects"
 )
 
@@ -19,12 +24,76 @@ func TestDoctorStopsATakeoverOfWhatReeveRefuses(t *testing.T) {
 	}
 	s.Patch("PersistentVolume/"+s.Name, "metadata: {finalizers: null}")
 	setStock(t, "cp-1", "--enable-hostpath-provisioner")
-	await(t, "doctor --controllers=persistentvolume-binder,attachdetach", trouble, "!check-failed",
-		"error [flex-refused] Reeve runs no Flex driver, so it would neither attach nor detach example.com/disk/a on "+s.Name, "!kubernetes.io/csi",
+	await(
+		t,
+		"doctor --controllers=persistentvolume-binder,attachdetach",
+		trouble,
+		"!check-failed",
+		"error [flex-refused] Reeve runs no Flex driver, so it would neither attach nor detach example.com/disk/a on "+s.Name,
+		"!kubernetes.io/csi",
 		"error [host-path-refused] kube-controller-manager has --enable-hostpath-provisioner",
-		"error [host-path-refused] StorageClass "+s.Name, "Delete would fail for "+s.Name,
-		"warning [attachment-stray] the PersistentVolume of "+s.Name)
+		"error [host-path-refused] StorageClass "+s.Name,
+		"Delete would fail for "+s.Name,
+		"warning [attachment-stray] the PersistentVolume of "+s.Name,
+	)
 	await(t, "doctor --controllers=pv-protection", trouble, "!-refused]", "!attachment-stray")
+
+	// After a swap, every controller is Reeve's, whichever are named.
+	swapped := cluster.StockMirrorPod("cp-2")
+	swapped.Spec.Containers[0].Image = "reeve-kube-controller-manager"
+	harness.Try(env.Client.CoreV1().Pods(swapped.Namespace).Create(t.Context(), swapped, metav1.CreateOptions{})).Must(t)
+	defer env.RemoveMirrorPod(t, "cp-2")
+	await(t, "doctor --controllers=pv-protection", trouble, "[flex-refused]", "[host-path-refused]", "[attachment-stray]")
+}
+
+// These need gates that no release has on by default, and so a cluster of their own.
+func TestGatedDevicesAreRefused(t *testing.T) {
+	const controllers = "--controllers=resourceclaim-controller,device-taint-eviction-controller"
+	gated := &harness.Env{Cluster: harness.StartCluster(t), Program: env.Program}
+	version := harness.Try(gated.ServeGatedDevices(t.Context())).Must(t)
+	harness.Must(t, gated.InstallRoles(t.Context(), cluster.BuiltinServiceAccounts))
+	doctor := "doctor --kubeconfig=" + gated.Kubeconfig + " "
+	await(t, doctor+controllers, trouble, "error [device-refused] DeviceTaintRules are served as "+version, "!PodGroups")
+	await(t, doctor+"--controllers=pv-protection", trouble, "!device-refused")
+
+	d := gated.Start(
+		t,
+		controllers,
+		"--leader-elect=false",
+		"--use-service-account-credentials",
+		"--feature-gates=DRADeviceTaints=true",
+	)
+	d.AwaitAll(t, "running", "")
+	if !strings.Contains(d.Log(), "DeviceTaintRules evict no pod") {
+		t.Error("The daemon does not say that it ignores the rules")
+	}
+	if !harness.Try(gated.AtLeast(37)).Must(t) {
+		return // it has no PodGroups
+	}
+
+	const (
+		shared, own = "{name: shared, resourceClaimTemplateName: gpu}", "{name: own, resourceClaimTemplateName: gpu}"
+		failed      = "FailedResourceClaimCreation"
+	)
+	s := gated.NewSpace(t)
+	s.Create("ResourceClaimTemplate/gpu", "spec: {"+objects.DeviceRequest+"}")
+	s.Create(
+		"Pod/app",
+		"spec: {containers: [{name: a, image: a}], schedulingGroup: {podGroupName: job}, resourceClaims: ["+shared+", "+own+"]}",
+	)
+	s.AwaitEvent("Pod/app", "Warning", failed, `PodGroup "job" does not exist`)
+	s.Create("PodGroup/job", "spec: {schedulingPolicy: {basic: {}}, resourceClaims: ["+shared+"]}")
+	s.AwaitEvent("Pod/app", "Warning", failed, "Reeve makes no claims for PodGroups")
+	s.Await("Pod/app", "{.status.resourceClaimStatuses[*].name}", "own")
+	if made := harness.Try(s.ReadAll(t.Context(), "ResourceClaim", "{.metadata.generateName}")).Must(t); len(made) != 1 {
+		t.Errorf("The claims are %q", made)
+	}
+	await(
+		t,
+		doctor+controllers,
+		trouble,
+		"error [device-refused] Reeve neither makes nor releases the ResourceClaims of PodGroups, which "+s.Name+"/job has",
+	)
 }
 
 func TestWhyAVolumeWaits(t *testing.T) {
@@ -35,8 +104,20 @@ func TestWhyAVolumeWaits(t *testing.T) {
 	defer s.Delete(volume)
 	s.Create("PersistentVolumeClaim/large", objects.Claim(s.Name, "2Gi", ""))
 	s.Create("PersistentVolumeClaim/small", objects.Claim(s.Name, "1Gi", ""))
-	why(s, "pvc/large", trouble, "claim NS/large is Pending", "does not exist", "volume NS does not serve, since it is too small")
-	why(s, "pvc/small", trouble, "the next step is the binder's; neither Reeve nor kube-controller-manager is seen to run persistentvolume-binder-controller")
+	why(
+		s,
+		"pvc/large",
+		trouble,
+		"claim NS/large is Pending",
+		"does not exist",
+		"volume NS does not serve, since it is too small",
+	)
+	why(
+		s,
+		"pvc/small",
+		trouble,
+		"the next step is the binder's; neither Reeve nor kube-controller-manager is seen to run persistentvolume-binder-controller",
+	)
 
 	s.Patch(volume, "spec: {claimRef: {namespace: "+s.Name+", name: small}}")
 	s.Patch(volume, "status: {phase: Bound}", "status")
@@ -48,7 +129,12 @@ func TestWhyAVolumeWaits(t *testing.T) {
 	s.Patch(attachment, "status: {attached: true}", "status")
 	why(s, "pv/"+s.Name, trouble, "safe only on a machine that is off")
 
-	s.Create("Pod/done", "spec: {nodeName: absent, terminationGracePeriodSeconds: 0, containers: [{name: a, image: a}], "+objects.Mounting("small")+"}")
+	s.Create(
+		"Pod/done",
+		"spec: {nodeName: absent, terminationGracePeriodSeconds: 0, containers: [{name: a, image: a}], "+objects.Mounting(
+			"small",
+		)+"}",
+	)
 	s.Delete("PersistentVolumeClaim/small")
 	why(s, "pvc/small", trouble, "even if they have finished: NS/done")
 	s.Delete("Pod/done")

@@ -28,6 +28,10 @@ func (r *rig) testBehaviour(t *testing.T) {
 			"an attacher fails": failToAttach, "a fenced Node is deleted": fenceAndDelete, "a claim vanishes under its pod": loseClaim,
 			"two volumes share a disk": shareDisk, "a driver needs no attaching": needNoAttaching, "Flex is refused": refuseFlex,
 			"a Flex volume grows": growFlex, "SELinux labels conflict": conflictOnSELinux, "a device claim's life": useDevice,
+			"a tool's attachment": spareAToolsAttachment, "a tool's attachment is in the way": waitForAToolsAttachment,
+			"a Node registers again": registerAgain, "a claim that was never bound": waitBesideADisk,
+			"an earlier leader's recycler": stopEarlierRecycler, "a PodGroup's claim": leaveAGroupsClaim,
+			"a provisioner cannot be named": func(w world) { failToProvision(w, d) },
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
@@ -105,6 +109,40 @@ func recycle(w world) {
 	system.Await(recycler, "", harness.Absent)
 }
 
+// stopEarlierRecycler finds a recycler at work on a volume whose policy has changed since.
+func stopEarlierRecycler(w world) {
+	const volume = "PersistentVolume/$NS-data"
+	system, recycler := harness.Space{Env: w.Env, T: w.T, Name: "default"}, w.expand("Pod/recycler-for-$NS-data")
+	w.addPair("data", objects.NFS)
+	w.remove(claimData)
+	w.await(volume, phase, "Released")
+	system.Create(
+		recycler,
+		"{metadata: {finalizers: [test.reeve.dev/running]}, spec: {containers: [{name: scrub, image: scrub}]}}",
+	)
+	system.Await(recycler, "{.metadata.deletionGracePeriodSeconds}", "0")
+	w.patch(volume, "{"+byHandNow+", spec: {claimRef: null}}")
+	w.quiet(w.T)
+	w.want(volume, phase, "Released")
+	system.Patch(recycler, "metadata: {finalizers: null}")
+	w.await(volume, phase, "Available")
+}
+
+func failToProvision(w world, d daemon) {
+	d.refuse(w.expand("/$NS/persistentvolumeclaims/"))
+	w.create(claimData, objects.Claim("$NS-dynamic", "1Gi", ""))
+	for _, name := range []string{"volume_operation_errors_total", "volume_operation_total_errors"} {
+		harness.Eventually(w.T, func(ctx context.Context) error {
+			_, metrics, err := d.Get(ctx, "/metrics")
+			series := name + `{operation_name="provision",plugin_name="disks.test"}`
+			return errors.Join(err, pending(!strings.Contains(metrics, series), "there is no series %s", series))
+		})
+	}
+	d.refuse()
+	w.nudge()
+	w.await(claimData, phase, "Bound")
+}
+
 func refuseHostPaths(w world) {
 	w.create("StorageClass/$NS", "{provisioner: kubernetes.io/host-path}")
 	w.create("PersistentVolumeClaim/new", objects.Claim("$NS", "1Gi", ""))
@@ -117,16 +155,31 @@ func refuseHostPaths(w world) {
 
 func migrate(w world) {
 	const migrated = `{.metadata.annotations.pv\.kubernetes\.io/migrated-to} {.metadata.finalizers[*]}`
-	w.create("PersistentVolume/$NS-data", "{metadata: {annotations: {pv.kubernetes.io/provisioned-by: kubernetes.io/aws-ebs}, finalizers: [kubernetes.io/pv-controller]}, "+
-		objects.Volume("$NS", "1Gi", "awsElasticBlockStore: {volumeID: vol-$NS}, persistentVolumeReclaimPolicy: Delete")+"}")
+	w.create(
+		"PersistentVolume/$NS-data",
+		"{metadata: {annotations: {pv.kubernetes.io/provisioned-by: kubernetes.io/aws-ebs}, finalizers: [kubernetes.io/pv-controller]}, "+
+			objects.Volume(
+				"$NS",
+				"1Gi",
+				"awsElasticBlockStore: {volumeID: vol-$NS}, persistentVolumeReclaimPolicy: Delete",
+			)+"}",
+	)
 	w.await("PersistentVolume/$NS-data", migrated, "ebs.csi.aws.com kubernetes.io/pv-protection")
 	w.create(claimData, objects.Claim("$NS", "1Gi", ""))
 	w.cause(fakestorage.FrozenKubelet, "a")
 	w.addPod("claimed", "a", "data")
-	w.create("Pod/inline", podOn("a", "volumes: [{name: disk, awsElasticBlockStore: {volumeID: 'aws://zone/vol-inline'}}]"))
+	w.addPod("claimless", "a", "missing") // it cannot stand for an inline volume
+	w.create(
+		"Pod/inline",
+		podOn("a", "volumes: [{name: disk, awsElasticBlockStore: {volumeID: 'aws://zone/vol-inline'}}]"),
+	)
 	awaitSources := func(want string) {
 		harness.Eventually(w.T, func(ctx context.Context) error {
-			lines, err := w.ReadAll(ctx, "VolumeAttachment", "{.spec.nodeName} {.spec.attacher} {.spec.source.persistentVolumeName}{.spec.source.inlineVolumeSpec.csi.volumeHandle}")
+			lines, err := w.ReadAll(
+				ctx,
+				"VolumeAttachment",
+				"{.spec.nodeName} {.spec.attacher} {.spec.source.persistentVolumeName}{.spec.source.inlineVolumeSpec.csi.volumeHandle}",
+			)
 			lines = slices.DeleteFunc(lines, func(line string) bool { return !strings.HasPrefix(line, w.Name) })
 			slices.Sort(lines)
 			return errors.Join(err, pending(strings.Join(lines, ", ") != w.expand(want), "the attachments are %q", lines))
@@ -136,6 +189,7 @@ func migrate(w world) {
 	w.forceOut("claimed")
 	w.forceOut("inline")
 	awaitSources("")
+	w.forceOut("claimless")
 }
 
 func failToAttach(w world) {
@@ -215,7 +269,11 @@ func refuseFlex(w world) {
 	w.await("Node/$NS-a", listed+" {.status.volumesAttached[0].devicePath}", "example.com/disk/old "+dataDisk+" /dev/x")
 	// Stock would spend its time looking for the driver.
 	w.forceOut("flex")
-	w.patch("Node/$NS-a", "[{op: remove, path: /status/volumesAttached/0}, {op: remove, path: /status/volumesInUse}]", "status")
+	w.patch(
+		"Node/$NS-a",
+		"[{op: remove, path: /status/volumesAttached/0}, {op: remove, path: /status/volumesInUse}]",
+		"status",
+	)
 }
 
 func growFlex(w world) {
@@ -250,5 +308,17 @@ func useDevice(w world) {
 	w.patch("Pod/app", "status: {phase: Succeeded}", "status")
 	w.await(claim, "", harness.Absent)
 	// Stock would make the claim again at each start.
+	w.forceOut("app")
+}
+
+func leaveAGroupsClaim(w world) {
+	w.create(
+		"ResourceClaim/shared",
+		"{metadata: {ownerReferences: [{apiVersion: scheduling.k8s.io/v1beta1, kind: PodGroup, name: job, uid: job, controller: true}]}, "+
+			objects.DeviceRequest+"}",
+	)
+	w.create("Pod/app", podOn("a", "resourceClaims: [{name: gpu, resourceClaimTemplateName: gpu}]"))
+	w.patch("Pod/app", "status: {resourceClaimStatuses: [{name: gpu, resourceClaimName: shared}]}", "status")
+	w.AwaitEvent("Pod/app", warning, "FailedResourceClaimCreation", "belongs to a PodGroup")
 	w.forceOut("app")
 }

@@ -27,7 +27,11 @@ func (w world) stall() (finish func()) {
 	w.patch("PersistentVolumeClaim/growing", "spec: {resources: {requests: {storage: 2Gi}}}")
 	w.addPod("coming", "b", "coming")
 	w.remove("Pod/leaving")
-	w.await("PersistentVolumeClaim/new", `{.metadata.annotations.volume\.kubernetes\.io/storage-provisioner}`, fakestorage.Driver)
+	w.await(
+		"PersistentVolumeClaim/new",
+		`{.metadata.annotations.volume\.kubernetes\.io/storage-provisioner}`,
+		fakestorage.Driver,
+	)
 	w.await(w.attachment("coming", "b"), "{.status.attached}", "false")
 	w.await(w.attachment("leaving", "b"), "{.metadata.deletionGracePeriodSeconds}", "0")
 	w.AwaitEvent("PersistentVolumeClaim/growing", "Normal", "ExternalExpanding", "")
@@ -62,7 +66,7 @@ func (r *rig) wantSilence(t *testing.T, mark cluster.AuditMark, when string, exc
 }
 
 func (r *rig) testHandOver(t *testing.T) {
-	stock := startStock(t)
+	stock := r.startStock(t)
 	first := r.newWorld(t, "a", "b")
 	finish := first.stall()
 	// A hand-back is not tested with such a pod. At its start, stock would attach the volume to both Nodes.
@@ -84,7 +88,7 @@ func (r *rig) testHandOver(t *testing.T) {
 	before := len(r.oracle.writesSince(0))
 	busy = r.newWorld(t, "a")
 	busy.halfBind()
-	startStock(t)
+	r.startStock(t)
 	busy.await("PersistentVolumeClaim/half", phase+" {.spec.volumeName}", "Bound $NS-half")
 	busy.addPair("proof", objects.ISCSI("$NS"))
 	busy.runPod("proof", "a", "proof")

@@ -55,7 +55,11 @@ func (p *player) note(format string, args ...any) {
 
 func (p *player) tryCreate(object, fields string) {
 	p.note("create %s %s", object, fields)
-	if err := p.TryCreate(p.expand(object), p.expand(fields)); err != nil && !strings.Contains(err.Error(), "already exists") {
+	if err := p.TryCreate(
+		p.expand(object),
+		p.expand(fields),
+	); err != nil &&
+		!strings.Contains(err.Error(), "already exists") {
 		p.T.Fatal(err)
 	}
 }
@@ -79,7 +83,12 @@ func (p *player) size() string {
 }
 
 func (p *player) withModes(fields string) string {
-	return strings.Replace(fields, "ReadWriteOnce", p.pick("ReadWriteOnce", "ReadWriteOnce", "ReadWriteOnce, ReadWriteMany"), 1)
+	return strings.Replace(
+		fields,
+		"ReadWriteOnce",
+		p.pick("ReadWriteOnce", "ReadWriteOnce", "ReadWriteOnce, ReadWriteMany"),
+		1,
+	)
 }
 
 func (p *player) addVolume(claim string) {
@@ -91,7 +100,10 @@ func (p *player) addVolume(claim string) {
 }
 
 func (p *player) addClaim(claim string) {
-	p.tryCreate("PersistentVolumeClaim/"+claim, p.withModes(objects.Claim(p.pick(p.staticClass(claim), "$NS-dynamic"), p.size(), "")))
+	p.tryCreate(
+		"PersistentVolumeClaim/"+claim,
+		p.withModes(objects.Claim(p.pick(p.staticClass(claim), "$NS-dynamic"), p.size(), "")),
+	)
 }
 
 // begin gives the history something to lose.
@@ -126,14 +138,17 @@ func (p *player) step() {
 		p.tryDelete("Pod", pod, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})
 	default:
 		p.note("finish %s", pod)
-		_, _ = p.Resource("Pod").Patch(p.T.Context(), pod, types.MergePatchType, []byte(`{"status":{"phase":"Succeeded"}}`), metav1.PatchOptions{}, "status")
+		_, _ = p.Resource("Pod").
+			Patch(p.T.Context(), pod, types.MergePatchType, []byte(`{"status":{"phase":"Succeeded"}}`), metav1.PatchOptions{}, "status")
 	}
 }
 
 // burst takes some steps without waiting, and may then make trouble at a Node until the round ends.
 func (p *player) burst() {
 	if node := p.pick("a", "b"); p.random.IntN(3) == 0 {
-		trouble := fakestorage.Trouble(p.pick(string(fakestorage.SilentAttacher), string(fakestorage.FailingAttacher), string(fakestorage.FrozenKubelet)))
+		trouble := fakestorage.Trouble(
+			p.pick(string(fakestorage.SilentAttacher), string(fakestorage.FailingAttacher), string(fakestorage.FrozenKubelet)),
+		)
 		p.note("%s at %s", trouble, node)
 		p.mends = append(p.mends, p.cause(trouble, node))
 	}
@@ -148,8 +163,13 @@ func (p *player) fence() {
 	p.note("fence %s", node)
 	powerOn := p.cause(fakestorage.PoweredOff, node)
 	p.patch("Node/$NS-"+node, outOfService)
-	harness.Must(p.T, p.Client.CoreV1().Pods(p.Name).DeleteCollection(p.T.Context(), metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))},
-		metav1.ListOptions{FieldSelector: p.expand("spec.nodeName=$NS-" + node)}))
+	harness.Must(
+		p.T,
+		p.Client.CoreV1().
+			Pods(p.Name).
+			DeleteCollection(p.T.Context(), metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))},
+				metav1.ListOptions{FieldSelector: p.expand("spec.nodeName=$NS-" + node)}),
+	)
 	p.mends = append(p.mends, func() {
 		p.settle()
 		p.patch("Node/$NS-"+node, "spec: {taints: []}")
@@ -268,11 +288,20 @@ func (r *rig) testAgainstStock(t *testing.T) {
 		playing.Wait()
 		return states
 	}
+	// Each takes an attachment that is there at its start for an earlier leader's, and deletes it if no pod wants it.
+	w := r.newWorld(t, "a")
+	leftOver := w.attachByHand()
 	d := startReeve(t, "running", noElection)
 	ours := playAll(t)
+	w.await(leftOver, "", harness.Absent)
 	d.Stop(t)
-	startStock(t)
+	w = r.newWorld(t, "a")
+	leftOver = w.attachByHand()
+	r.startStock(t)
 	if diff := cmp.Diff(playAll(t), ours); diff != "" {
 		t.Errorf("The managers differ (-stock +Reeve):\n%s", diff)
 	}
+	w.patch("Node/$NS-a", byHandNow) // stock takes it to be in use until the Node next changes
+	w.await(leftOver, "", harness.Absent)
+	t.Run("a tool's attachment", func(t *testing.T) { spareAToolsAttachment(r.newWorld(t, "a", "b")) })
 }

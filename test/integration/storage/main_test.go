@@ -40,6 +40,9 @@ func TestStorage(t *testing.T) {
 	r := newRig(t)
 	t.Run("behaviour", r.testBehaviour)
 	t.Run("races", r.testRaces)
+	if harness.Try(env.AtLeast(37)).Must(t) { // no earlier release has DeviceTaintRules by default
+		t.Run("device taints", r.testDeviceTaints)
+	}
 	t.Run("takeover and hand-back", r.testHandOver)
 	t.Run("histories", r.testHistories)
 	t.Run("stock", r.testAgainstStock)
@@ -53,14 +56,31 @@ func TestStorage(t *testing.T) {
 // rig is all that watches and surrounds a manager.
 type rig struct {
 	*fakestorage.Storage
+	env     *harness.Env
 	oracle  *oracle
 	history *history.History
 }
 
 func newRig(t *testing.T) *rig {
 	t.Helper()
-	r := &rig{Storage: fakestorage.Start(t, env.Client), oracle: newOracle()}
-	r.history = history.Follow(t, env.Cluster, func(key string) bool { return !strings.HasPrefix(key, "leases/") }, r.oracle.judge)
+	return newRigOn(t, &env)
+}
+
+// ownCluster is for a test that the others' objects or managers would disturb.
+func ownCluster(t *testing.T) *harness.Env {
+	t.Helper()
+	return &harness.Env{Cluster: harness.StartCluster(t), Program: env.Program}
+}
+
+func newRigOn(t *testing.T, e *harness.Env) *rig {
+	t.Helper()
+	r := &rig{Storage: fakestorage.Start(t, e.Client), env: e, oracle: newOracle()}
+	r.history = history.Follow(
+		t,
+		e.Cluster,
+		func(key string) bool { return !strings.HasPrefix(key, "leases/") },
+		r.oracle.judge,
+	)
 	return r
 }
 
@@ -73,16 +93,25 @@ type daemon struct {
 func startReeve(t *testing.T, state string, flags ...string) daemon {
 	t.Helper()
 	proxy := env.StartProxy(t)
-	d := daemon{env.StartAt(t, proxy.URL(), append([]string{controllers, "--use-service-account-credentials"}, flags...)...), proxy}
+	d := daemon{
+		env.StartAt(t, proxy.URL(), append([]string{controllers, "--use-service-account-credentials"}, flags...)...),
+		proxy,
+	}
 	d.AwaitAll(t, state, "")
 	return d
 }
 
 // startStock resyncs often, since nothing else gives a new volume to a claim that waits.
-func startStock(t *testing.T, flags ...string) *cluster.Process {
+func (r *rig) startStock(t *testing.T, flags ...string) *cluster.Process {
 	t.Helper()
-	common := []string{controllers, noElection, "--pvclaimbinder-sync-period=1s", "--kube-api-qps=1000", "--kube-api-burst=1000"}
-	stock := harness.Try(env.StartStock(slices.Concat(common, flags)...)).Must(t)
+	common := []string{
+		controllers,
+		noElection,
+		"--pvclaimbinder-sync-period=1s",
+		"--kube-api-qps=1000",
+		"--kube-api-burst=1000",
+	}
+	stock := harness.Try(r.env.StartStock(slices.Concat(common, flags)...)).Must(t)
 	t.Cleanup(stock.Kill)
 	return stock
 }
@@ -111,10 +140,13 @@ type world struct {
 
 func (r *rig) newWorld(t *testing.T, nodes ...string) world {
 	t.Helper()
-	w := world{Space: env.NewSpace(t), rig: r}
+	w := world{Space: r.env.NewSpace(t), rig: r}
 	for _, node := range nodes {
-		w.create("Node/$NS-"+node, fmt.Sprintf(`{metadata: {annotations: {%s: 'true'}, labels: {kubernetes.io/hostname: $NS-%s, world: $NS}},
-			status: {conditions: [{type: Ready, status: 'True'}], allocatable: {pods: 10}, capacity: {pods: 10}}}`, fakestorage.ManagedAnnotation, node))
+		w.create(
+			"Node/$NS-"+node,
+			fmt.Sprintf(`{metadata: {annotations: {%s: 'true'}, labels: {kubernetes.io/hostname: $NS-%s, world: $NS}},
+			status: {conditions: [{type: Ready, status: 'True'}], allocatable: {pods: 10}, capacity: {pods: 10}}}`, fakestorage.ManagedAnnotation, node),
+		)
 	}
 	w.create("StorageClass/$NS-dynamic", "{provisioner: "+fakestorage.Driver+", allowVolumeExpansion: true}")
 	return w
@@ -177,7 +209,10 @@ func (w world) attachment(disk, node string) string {
 // addPair creates a claim and a volume of one name, and waits until they are bound.
 func (w world) addPair(name, source string) {
 	w.T.Helper()
-	w.create("PersistentVolume/$NS-"+name, objects.Volume("$NS-dynamic", "1Gi", "claimRef: {namespace: $NS, name: "+name+"}, "+source))
+	w.create(
+		"PersistentVolume/$NS-"+name,
+		objects.Volume("$NS-dynamic", "1Gi", "claimRef: {namespace: $NS, name: "+name+"}, "+source),
+	)
 	w.create("PersistentVolumeClaim/"+name, objects.Claim("$NS-dynamic", "1Gi", "volumeName: $NS-"+name))
 	w.await("PersistentVolumeClaim/"+name, phase, "Bound")
 }
@@ -200,7 +235,10 @@ func (w world) runPod(name, node, claim string) {
 // forceOut deletes a pod without waiting for its kubelet.
 func (w world) forceOut(pod string) {
 	w.T.Helper()
-	harness.Must(w.T, w.Client.CoreV1().Pods(w.Name).Delete(w.T.Context(), pod, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}))
+	harness.Must(
+		w.T,
+		w.Client.CoreV1().Pods(w.Name).Delete(w.T.Context(), pod, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}),
+	)
 }
 
 const outOfService = "spec: {taints: [{key: node.kubernetes.io/out-of-service, effect: NoExecute}]}"

@@ -37,7 +37,13 @@ func startProgram(t *testing.T, program string, args ...string) *cluster.Process
 
 func startScheduler(t *testing.T) {
 	t.Helper()
-	startProgram(t, filepath.Join(env.Programs, "kube-scheduler"), "--kubeconfig="+env.Kubeconfig, "--secure-port=0", noElection)
+	startProgram(
+		t,
+		filepath.Join(env.Programs, "kube-scheduler"),
+		"--kubeconfig="+env.Kubeconfig,
+		"--secure-port=0",
+		noElection,
+	)
 }
 
 // schedulable takes off the taint that the node lifecycle controller would.
@@ -54,12 +60,22 @@ func TestWithTheSchedulerAStatefulSetKeepsItsLocalVolumes(t *testing.T) {
 	startScheduler(t)
 	d := startReeve(t, "running", noElection, controllers+",statefulset")
 	w.create("StorageClass/$NS", "{provisioner: kubernetes.io/no-provisioner, volumeBindingMode: WaitForFirstConsumer}")
-	w.create("StatefulSet/db", `spec: {replicas: 3, selector: {matchLabels: {app: db}}, volumeClaimTemplates: [{metadata: {name: data}, `+objects.Claim("$NS", "1Gi", "")+`}],
-		template: {metadata: {labels: {app: db}}, spec: {containers: [{name: app, image: v1}]}}}`)
+	w.create(
+		"StatefulSet/db",
+		`spec: {replicas: 3, selector: {matchLabels: {app: db}}, volumeClaimTemplates: [{metadata: {name: data}, `+objects.Claim(
+			"$NS",
+			"1Gi",
+			"",
+		)+`}],
+		template: {metadata: {labels: {app: db}}, spec: {containers: [{name: app, image: v1}]}}}`,
+	)
 	w.AwaitEvent("PersistentVolumeClaim/data-db-0", normal, "WaitForPodScheduled", "db-0")
 	for _, node := range []string{"a", "b", "c"} {
-		w.create("PersistentVolume/$NS-"+node, objects.Volume("$NS", "1Gi", "local: {path: /data}, nodeAffinity: {required: {nodeSelectorTerms: "+
-			"[{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [$NS-"+node+"]}]}]}}"))
+		w.create(
+			"PersistentVolume/$NS-"+node,
+			objects.Volume("$NS", "1Gi", "local: {path: /data}, nodeAffinity: {required: {nodeSelectorTerms: "+
+				"[{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [$NS-"+node+"]}]}]}}"),
+		)
 	}
 	w.await("StatefulSet/db", "{.status.readyReplicas}", "3")
 	// A volume has the name of its Node.
@@ -70,14 +86,21 @@ func TestWithTheSchedulerAStatefulSetKeepsItsLocalVolumes(t *testing.T) {
 		}
 	}
 	roll := func(image string, partition int) {
-		w.patch("StatefulSet/db", fmt.Sprintf("spec: {updateStrategy: {rollingUpdate: {partition: %d}}, template: {spec: {containers: [{name: app, image: %s}]}}}", partition, image))
+		w.patch(
+			"StatefulSet/db",
+			fmt.Sprintf(
+				"spec: {updateStrategy: {rollingUpdate: {partition: %d}}, template: {spec: {containers: [{name: app, image: %s}]}}}",
+				partition,
+				image,
+			),
+		)
 	}
 	awaitImage("v1", 0, 1, 2)
 
 	roll("v2", 2)
 	awaitImage("v2", 2)
 	d.Stop(t)
-	stock := startStock(t, "--controllers=statefulset")
+	stock := w.startStock(t, "--controllers=statefulset")
 	roll("v2", 1)
 	awaitImage("v2", 1)
 	stock.Kill()
@@ -89,9 +112,21 @@ func TestWithTheSchedulerAStatefulSetKeepsItsLocalVolumes(t *testing.T) {
 // sidecar returns the path of a program that hack/csi pins, which Go builds on first use.
 func sidecar(t *testing.T, name string) string {
 	t.Helper()
-	build := exec.CommandContext(t.Context(), "go", "-C", filepath.Join(harness.Try(cluster.Root()).Must(t), "hack", "csi"), "tool", "-n", name)
+	build := exec.CommandContext(
+		t.Context(),
+		"go",
+		"-C",
+		filepath.Join(harness.Try(cluster.Root()).Must(t), "hack", "csi"),
+		"tool",
+		"-n",
+		name,
+	)
 	// They share no library's version with the daemon, so its flags would only make the build slower.
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS=-buildvcs=false -trimpath -gcflags=all=-dwarf=false"), os.Stderr
+	build.Env, build.Stderr = append(
+		os.Environ(),
+		"CGO_ENABLED=0",
+		"GOFLAGS=-buildvcs=false -trimpath -gcflags=all=-dwarf=false",
+	), os.Stderr
 	return strings.TrimSpace(string(harness.Try(build.Output()).Must(t)))
 }
 
@@ -117,7 +152,10 @@ func TestWithTheRealProvisionerAndResizer(t *testing.T) {
 	w.patch(claimData, "spec: {resources: {requests: {storage: 2Gi}}}")
 	w.await(claimData, size, "2Gi")
 	w.want("PersistentVolumeClaim/late", phase, "Pending")
-	w.create("Pod/app", "spec: {nodeSelector: {world: $NS}, containers: [{name: app, image: app}], "+objects.Mounting("late")+"}")
+	w.create(
+		"Pod/app",
+		"spec: {nodeSelector: {world: $NS}, containers: [{name: app, image: app}], "+objects.Mounting("late")+"}",
+	)
 	w.await("Pod/app", phase, "Running")
 
 	deleted, kept := w.Read(claimData, "{.spec.volumeName}"), w.Read("PersistentVolumeClaim/late", "{.spec.volumeName}")
@@ -136,7 +174,13 @@ func TestWithNodeRepairFencingFreesAVolume(t *testing.T) {
 	t.Cleanup(cloud.Close)
 	harness.InstallCRDs(t, env.Cluster, harness.Try(env.ReeveCRDs()).Must(t))
 	machines := cloud.AddGroup(fakeaws.Group{Name: w.Name, Desired: 5, Slow: true, Boot: func(instance string) {
-		if err := objects.RegisterMachine(t.Context(), env.Client, instance, "aws:///us-east-1a/"+instance, w.Name); err != nil {
+		if err := objects.RegisterMachine(
+			t.Context(),
+			env.Client,
+			instance,
+			"aws:///us-east-1a/"+instance,
+			w.Name,
+		); err != nil {
 			t.Error(err)
 		}
 	}})
@@ -145,16 +189,32 @@ func TestWithNodeRepairFencingFreesAVolume(t *testing.T) {
 	dead := machines[0]
 	w.patch("Node/"+dead, "{metadata: {annotations: {"+fakestorage.ManagedAnnotation+": 'true'}}, spec: {taints: []}}")
 	w.addPair("data", csi("data"))
-	w.create("Pod/old", "{metadata: {ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: db, uid: db, controller: true}]}, "+
-		"spec: {nodeName: "+dead+", containers: [{name: app, image: app}], "+objects.Mounting("data")+"}}")
+	w.create(
+		"Pod/old",
+		"{metadata: {ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: db, uid: db, controller: true}]}, "+
+			"spec: {nodeName: "+dead+", containers: [{name: app, image: app}], "+objects.Mounting("data")+"}}",
+	)
 	w.await("Pod/old", phase, "Running")
 
 	// The kubelet is silent, and the machine may still write.
 	w.Cause(fakestorage.FrozenKubelet, dead)
 	w.addPod("new", "spare", "data")
-	w.create("NodeRepairPolicy/$NS", "spec: {healthyFor: 0s, startupGrace: 0s, strategy: TerminateFirst, drain: {unreachableTimeout: 1s}, "+
-		"provider: {aws: {groups: [$NS]}}, nodeSelector: {matchLabels: {pool: $NS}}}")
-	harness.Must(t, objects.SetNodeCondition(t.Context(), env.Client, dead, corev1.NodeReady, corev1.ConditionUnknown, time.Now().Add(-time.Hour)))
+	w.create(
+		"NodeRepairPolicy/$NS",
+		"spec: {healthyFor: 0s, startupGrace: 0s, strategy: TerminateFirst, drain: {unreachableTimeout: 1s}, "+
+			"provider: {aws: {groups: [$NS]}}, nodeSelector: {matchLabels: {pool: $NS}}}",
+	)
+	harness.Must(
+		t,
+		objects.SetNodeCondition(
+			t.Context(),
+			env.Client,
+			dead,
+			corev1.NodeReady,
+			corev1.ConditionUnknown,
+			time.Now().Add(-time.Hour),
+		),
+	)
 	harness.Eventually(t, func(ctx context.Context) error {
 		reasons, err := w.ReadAll(ctx, "NodeRepair", "{.status.reason}")
 		return errors.Join(err, pending(strings.Join(reasons, " ") != "MachineEnding", "the repairs are at %q", reasons))
