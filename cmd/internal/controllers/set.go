@@ -53,7 +53,16 @@ func (s Set) Flag() string {
 	words := s.Names()
 	for _, group := range []string{MidoNetGroup, roster.BuiltinGroup} {
 		members := ChooseNamed([]string{group}).Where(func(row Row) bool { return !row.Gated() || s.Has(row.Name) })
-		if rest := slices.DeleteFunc(slices.Clone(words), func(name string) bool { return members.Has(name) }); len(words)-len(rest) == len(members) {
+		if rest := slices.DeleteFunc(
+			slices.Clone(words),
+			func(name string) bool { return members.Has(name) },
+		); len(
+			words,
+		)-len(
+			rest,
+		) == len(
+			members,
+		) {
 			words = slices.Concat(rest, []string{group})
 		}
 	}
@@ -67,4 +76,14 @@ func Named(name string) Row { return All().Where(func(row Row) bool { return row
 func ChooseNamed(list []string) Set {
 	choices, _ := catalog.Choose("controllers", list)
 	return All().Where(func(row Row) bool { return choices[row.Name] == roster.Named })
+}
+
+// OnlyAddOns reports whether a value of --controllers mentions some add-ons, and nothing else.
+// In kube-controller-manager's place, such a list adds to the default "*" and does not replace it.
+func OnlyAddOns(list []string) bool {
+	items := roster.ListItems(list)
+	return len(items) > 0 && !slices.ContainsFunc(items, func(item string) bool {
+		named := ChooseNamed([]string{strings.TrimPrefix(item, "-")})
+		return len(named) == 0 || len(named.InStock()) > 0
+	})
 }

@@ -14,6 +14,9 @@ import (
 
 const noCloud = "kube-controller-manager has no cloud controllers any more"
 
+// flexDriverFolder is in the binder's row, and so exists under both names.
+const flexDriverFolder = "flex-volume-plugin-dir"
+
 // ignoredFlag is one of stock's flags that changes nothing.
 type ignoredFlag struct {
 	name, reason string
@@ -37,6 +40,7 @@ var ignoredFlags = []ignoredFlag{
 
 	{name: "controller-shutdown-timeout", reason: "controllers stop within a second"},
 	{name: "controller-start-interval", reason: "each controller starts when its caches are full"},
+	{name: flexDriverFolder, reason: "Reeve runs no Flex driver"},
 	{name: "kube-api-content-type", reason: "the compact caches need protobuf"},
 	{name: "min-compatibility-version", reason: "no controller's behaviour depends on it"},
 	{name: "min-resync-period", reason: "caches are never resynced"},
@@ -44,9 +48,11 @@ var ignoredFlags = []ignoredFlag{
 
 func addIgnoredFlags(flags *pflag.FlagSet) {
 	for _, flag := range ignoredFlags {
-		if usage := "Ignored: " + flag.reason + "."; flag.boolean {
+		switch usage := "Ignored: " + flag.reason + "."; {
+		case flag.name == flexDriverFolder:
+		case flag.boolean:
 			flags.Bool(flag.name, false, usage)
-		} else {
+		default:
 			flags.String(flag.name, "", usage)
 		}
 	}
@@ -90,4 +96,15 @@ func checkLeaderMigration(path string) error {
 		}
 	}
 	return nil
+}
+
+// flexDrivers returns the drivers that stock would load from a folder. Each has a folder of its own in it.
+func flexDrivers(folder string) (names []string) {
+	entries, _ := os.ReadDir(folder) // as a rule it does not exist
+	for _, entry := range entries {
+		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
 }

@@ -58,6 +58,13 @@ func newInPlaceOptions(rows manager.Table, more ...func(*manager.Program)) *opti
 		p.SharesLease, p.YieldsTo, p.NoDefaultKubeconfig = true, programName, true
 		p.ReadControllers = func(list []string) []string { return asStockReads(rows, list) }
 		p.AdoptStock = nil
+		p.OnStart = func(logger klog.Logger) {
+			o.logIgnored(logger)
+			folder := o.lookUp(flexDriverFolder).Value.String()
+			if drivers := flexDrivers(folder); len(drivers) > 0 {
+				logger.Error(nil, "Flex drivers are installed, and Reeve does not run them", "folder", folder, "drivers", drivers)
+			}
+		}
 	}
 	o = newOptions(rows, slices.Insert(more, 0, inPlace)...)
 	addIgnoredFlags(o.sections.FlagSet("ignored"))
@@ -68,9 +75,12 @@ func newInPlaceOptions(rows manager.Table, more ...func(*manager.Program)) *opti
 }
 
 // asStockReads rewrites a list by stock's rules: the first mention of a controller counts, and
-// the token controller runs whatever the list says.
+// the token controller runs whatever the list says. A list of add-ons alone keeps stock's default.
 func asStockReads(rows manager.Table, list []string) []string {
 	items, seen := []string{stockpod.TokenController}, sets.New(stockpod.TokenController)
+	if controllers.OnlyAddOns(list) {
+		items = append(items, "*")
+	}
 	for _, item := range roster.ListItems(list) {
 		name := strings.ToLower(strings.TrimPrefix(item, "-"))
 		for _, row := range rows {

@@ -55,16 +55,23 @@ func (s Survey) Swapped() bool {
 	return s.Machines() != nil || slices.ContainsFunc(s.Reeves, Reeve.InPlace)
 }
 
+// leadsInPlace reports whether Reeve holds stock's Lease.
+func (s Survey) leadsInPlace() bool {
+	return slices.ContainsFunc(s.Reeves, func(r Reeve) bool { return r.InPlace() && !r.Stale })
+}
+
+const offInPlace = "Reeve has taken the place of " + stockpod.Program + ", and has that turned off"
+
 // turnedOffInPlace says, by controller, that the Reeve which holds stock's Lease does not run it, and nor does another.
 func (s Survey) turnedOffInPlace() map[string]string {
 	off := map[string]string{}
-	if !slices.ContainsFunc(s.Reeves, func(r Reeve) bool { return r.InPlace() && !r.Stale }) {
+	if !s.leadsInPlace() {
 		return off
 	}
 	for _, row := range s.Needed().Where(func(row controllers.Row) bool {
 		return !slices.ContainsFunc(s.Reeves, func(r Reeve) bool { _, on := r.State(row.Name); return on })
 	}) {
-		off[row.Name] = "Reeve has taken the place of " + stockpod.Program + ", and has that turned off"
+		off[row.Name] = offInPlace
 	}
 	return off
 }

@@ -28,9 +28,17 @@ func StockPods(ctx context.Context, c *kube.Cluster) ([]StockPod, error) {
 	served, err := ReadServed(ctx, c)
 	pods := make([]StockPod, len(mirrors))
 	for i, mirror := range mirrors {
-		pods[i] = StockPod{Pod: stockpod.NewPod(mirror), Spec: mirror.Spec, Served: served}
+		pods[i] = newStockPod(mirror, served)
 	}
 	return pods, err
+}
+
+func newStockPod(mirror *corev1.Pod, served Served) StockPod {
+	pod := stockpod.NewPod(mirror)
+	if controllers.OnlyAddOns(pod.Command.Controllers()) { // as Reeve in stock's place reads it
+		pod.Command = append(pod.Command, "--controllers=*")
+	}
+	return StockPod{Pod: pod, Spec: mirror.Spec, Served: served}
 }
 
 // Bare returns the pods as the kit takes them.
@@ -54,7 +62,9 @@ func evidenceOf(ctx context.Context, c *kube.Cluster, pods []StockPod, reeves []
 			evidence.Caught = append(evidence.Caught, reeve.Stock.Caught...)
 		}
 	}
-	lease, err := kube.Optional(c.CoordinationV1().Leases(metav1.NamespaceSystem).Get(ctx, stockpod.LeaseName, metav1.GetOptions{}))
+	lease, err := kube.Optional(
+		c.CoordinationV1().Leases(metav1.NamespaceSystem).Get(ctx, stockpod.LeaseName, metav1.GetOptions{}),
+	)
 	if lease != nil && err == nil {
 		if evidence.Expired = !isHeld(lease, c.Clock.Now()); !evidence.Expired {
 			evidence.Holder = *lease.Spec.HolderIdentity

@@ -44,7 +44,10 @@ func Take(ctx context.Context, c *kube.Cluster) (s Survey, err error) {
 // AddIgnored adds what only undone work shows to a leader's list of what nobody runs.
 func (s Survey) AddIgnored(r *Reeve) {
 	for _, name := range slices.Sorted(maps.Keys(s.Stock.Ignored)) {
-		listed := slices.ContainsFunc(r.Unattended, func(u stockpod.Unattended) bool { return slices.Contains(u.Controllers, name) })
+		listed := slices.ContainsFunc(
+			r.Unattended,
+			func(u stockpod.Unattended) bool { return slices.Contains(u.Controllers, name) },
+		)
 		if !listed && !s.unused(name) {
 			r.Unattended = append(r.Unattended, stockpod.Unattended{Controllers: []string{name}, Reason: s.Stock.Ignored[name]})
 		}
@@ -56,7 +59,8 @@ func (s Survey) Needed() controllers.Set {
 	return controllers.All().InStock().Where(func(row controllers.Row) bool {
 		hasJob := row.OnlyWith == "" || s.Stock.HasSwitch(row.OnlyWith) ||
 			slices.ContainsFunc(s.Reeves, func(r Reeve) bool { return r.Settings[row.OnlyWith] == "true" })
-		expected := s.Stock.Expects(row.Words()) || slices.ContainsFunc(s.Reeves, func(r Reeve) bool { return r.Runs(row.Name) })
+		expected := s.Stock.Expects(row.Words()) ||
+			slices.ContainsFunc(s.Reeves, func(r Reeve) bool { return r.Runs(row.Name) })
 		return hasJob && expected && s.Serves(row) && !s.unused(row.Name)
 	})
 }
@@ -90,6 +94,9 @@ func (s Survey) Runner(row controllers.Row) (words string, attended bool) {
 	if !row.InStock {
 		return s.absence(row, "Reeve does not run "+row.Name), false
 	}
+	if s.leadsInPlace() { // the leader's mirror pod is then Reeve's own, and every stock stands by
+		return s.absence(row, fmt.Sprintf("nobody runs %s: %s", row.Name, offInPlace)), false
+	}
 	dropped := slices.ContainsFunc(s.Reeves, func(r Reeve) bool { return slices.Contains(r.Dropped, row.Name) })
 	switch answer, reason := s.Stock.Runs(row.Words()); {
 	case answer == stockpod.Yes && len(s.Stock.Pods) == 0 && !slices.Contains(s.Stock.Caught, row.Name):
@@ -99,7 +106,10 @@ func (s Survey) Runner(row controllers.Row) (words string, attended bool) {
 	case answer == stockpod.No:
 		return fmt.Sprintf("nobody runs %s: %s, and %s", row.Name, reason, s.absence(row, "Reeve has it turned off")), false
 	case dropped:
-		return fmt.Sprintf("nobody is seen to run %s: an earlier leader of Reeve's did, and this one has it turned off", row.Name), false
+		return fmt.Sprintf(
+			"nobody is seen to run %s: an earlier leader of Reeve's did, and this one has it turned off",
+			row.Name,
+		), false
 	case answer == stockpod.Unknown:
 		return fmt.Sprintf("%s is left to kube-controller-manager, whose flags cannot be seen", row.Name), true
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
 	"github.com/reeve-k8s/reeve/staging/status"
 	"github.com/reeve-k8s/reeve/staging/stockpod"
@@ -12,7 +14,15 @@ import (
 
 func TestRunner(t *testing.T) {
 	reeve := func(state status.State, stale bool) []Reeve {
-		return []Reeve{{Lease: "l", Stale: stale, Report: status.Report{Controllers: []status.Controller{{Name: controllers.Disruption, State: state, Reason: "because"}}}}}
+		return []Reeve{
+			{
+				Lease: "l",
+				Stale: stale,
+				Report: status.Report{
+					Controllers: []status.Controller{{Name: controllers.Disruption, State: state, Reason: "because"}},
+				},
+			},
+		}
 	}
 	pods := func(flags ...string) (pods []stockpod.Pod) {
 		for i, flag := range flags {
@@ -38,8 +48,40 @@ func TestRunner(t *testing.T) {
 		"cannot be seen":               {Survey{Stock: stock{Holder: "a"}}, true},
 		"an earlier leader":            {Survey{Reeves: []Reeve{{Report: status.Report{Dropped: []string{controllers.Disruption}}}}, Stock: stock{Holder: "a"}}, false},
 	} {
-		if have, attended := test.Runner(controllers.Named(controllers.Disruption)); !strings.Contains(have, want) || attended != test.attended {
+		if have, attended := test.Runner(
+			controllers.Named(controllers.Disruption),
+		); !strings.Contains(have, want) ||
+			attended != test.attended {
 			t.Errorf("want %q, %t; have %q, %t", want, test.attended, have, attended)
+		}
+	}
+}
+
+func TestRunnerDoesNotTakeReevesMirrorPodForStock(t *testing.T) {
+	row := controllers.Named(controllers.Disruption)
+	for want, c := range map[string]status.Controller{
+		"is waiting: because": {Name: row.Name, State: status.Waiting, Reason: "because"},
+		"is syncing":          {Name: row.Name, State: status.Syncing},
+		"is failing: because": {Name: row.Name, State: status.Failing, Reason: "because", Blocked: true},
+		"has that turned off": {Name: controllers.Deployment, State: status.Running},
+	} {
+		s := Survey{
+			Reeves: []Reeve{
+				{Lease: "kube-system/" + stockpod.LeaseName, Report: status.Report{Controllers: []status.Controller{c}}},
+			},
+			Stock: stockpod.Evidence{Pods: []stockpod.Pod{{Node: "cp-1"}}, Holder: "cp-1_a"},
+		}
+		if have, attended := s.Runner(row); !strings.Contains(have, want) || attended {
+			t.Errorf("want %q and nobody at work; have %q, %t", want, have, attended)
+		}
+	}
+}
+
+func TestAMirrorPodThatNamesOnlyAddOnsRunsStocksSet(t *testing.T) {
+	for list, want := range map[string]bool{"plant-controller,midonet": true, "plant-controller,job": false, "": false} {
+		mirror := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Args: []string{"--controllers=" + list}}}}}
+		if have := newStockPod(mirror, Served{}).Command.Runs([]string{controllers.Deployment}); have != want {
+			t.Errorf("With %q, that it runs Deployments is %t", list, have)
 		}
 	}
 }
