@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"slices"
 
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	componentconfig "k8s.io/component-base/config"
 
+	"github.com/reeve-k8s/reeve/staging/internal/election"
 	"github.com/reeve-k8s/reeve/staging/roster"
 )
 
@@ -36,7 +38,13 @@ func (o *Options) Plan() (Plan, error) {
 			plan.Accounts[row.Name] = row.Account()
 		}
 	}
-	plan.Config, err = o.restConfig()
+	if plan.Config, err = o.restConfig(); err != nil {
+		return plan, err
+	}
+	client, err := kubernetes.NewForConfig(plan.Config)
+	if err == nil && o.election.LeaderElect {
+		_, err = election.New(election.Config{LeaderElectionConfiguration: o.election, Client: client, Identity: "plan"})
+	}
 	return plan, err
 }
 

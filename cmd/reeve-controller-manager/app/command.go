@@ -75,7 +75,7 @@ func run(cmd *cobra.Command, flags *pflag.FlagSet, o *options) error {
 	}
 	limitVerbosity(o.logs)
 	if err := logsapi.ValidateAndApply(o.logs, gates); err != nil {
-		return fmt.Errorf("--logging-format, -v or --vmodule: %w", err)
+		return fmt.Errorf("%s: %w", logFlags, err)
 	}
 	ignored, err := givenIgnoredFlags(flags)
 	if err := cmp.Or(err, checkFiles(flags), publishConfig(flags)); err != nil {

@@ -11,11 +11,14 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"k8s.io/client-go/kubernetes"
 	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 	cliflag "k8s.io/component-base/cli/flag"
+	logsapi "k8s.io/component-base/logs/api/v1"
 
 	"github.com/reeve-k8s/reeve/cmd/internal/flagerror"
+	"github.com/reeve-k8s/reeve/cmd/internal/refusals"
 	"github.com/reeve-k8s/reeve/cmd/internal/stockflags"
 	"github.com/reeve-k8s/reeve/staging/manager"
 	"github.com/reeve-k8s/reeve/staging/stockpod"
@@ -32,7 +35,8 @@ func newTryCommand() *cobra.Command {
 		Use: "try FILE",
 		Long: "Say whether Reeve could take the place of a kube-controller-manager, and change nothing. FILE holds that\n" +
 			"program's static pod, systemd unit or command line, and - is standard input. Run this on its machine, as a user\n" +
-			"who can read its keys. It checks the flags, the keys and the rights, and then shadows every controller.\n" +
+			"who can read its keys. It checks the flags, the keys, the rights and the cluster's volumes and devices,\n" +
+			"and then shadows every controller.\n" +
 			"It exits with 1 if a check fails, 2 if a shadow disagrees, and 3 if one cannot tell.",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
@@ -72,11 +76,7 @@ func (o tryOptions) run(cmd *cobra.Command, source string) error {
 		p.NoDefaultKubeconfig = false
 		p.ReadControllers = func([]string) []string { return nil } // none runs, whatever stock's list says
 		for i, row := range p.Controllers {
-			planned := slices.ContainsFunc(
-				plan.Controllers,
-				func(other manager.Descriptor) bool { return other.Name == row.Name },
-			)
-			p.Controllers[i].DisabledByDefault = !planned
+			p.Controllers[i].DisabledByDefault = !plans(plan, row.Name)
 		}
 	})
 	flags, err := parse(shadows, append(args, "--shadow=*", "--kubeconfig="+o.kubeconfig, "--master=", "--secure-port=0",
@@ -105,7 +105,7 @@ func checkInPlace(cmd *cobra.Command, args []string) (plan manager.Plan, _ error
 		return plan, fmt.Errorf("the command line would be refused: %w", err)
 	}
 	ignored, ignoredErr := givenIgnoredFlags(flags)
-	_, gatesErr := applyGates(o.manager.FeatureGates())
+	gatesErr := checkGatesAndLogs(o)
 	filesErr := checkFiles(flags)
 	plan, err = o.manager.Plan()
 	if err := cmp.Or(ignoredErr, gatesErr, filesErr, err); err != nil {
@@ -114,6 +114,9 @@ func checkInPlace(cmd *cobra.Command, args []string) (plan manager.Plan, _ error
 	cmd.Println("Reeve accepts the command line.")
 	for _, flag := range ignored {
 		cmd.Printf("  --%s is ignored: %s.\n", flag.name, flag.reason)
+	}
+	if drivers := flexDrivers(flags.Lookup(flexDriverFolder).Value.String()); len(drivers) > 0 {
+		cmd.Printf("  Warning: --%s holds the drivers %q, which Reeve does not run.\n", flexDriverFolder, drivers)
 	}
 	if err := checkKeys(flags); err != nil {
 		return plan, err
@@ -130,7 +133,52 @@ func checkInPlace(cmd *cobra.Command, args []string) (plan manager.Plan, _ error
 		return plan, errors.New("rights are missing. For add-ons, apply what kubectl reeve manifests --in-place prints")
 	}
 	cmd.Println("It has the rights that it needs.")
-	return plan, nil
+	return plan, checkWork(cmd, plan)
+}
+
+func checkGatesAndLogs(o *options) error {
+	gates, err := applyGates(o.manager.FeatureGates())
+	if err != nil {
+		return err
+	}
+	limitVerbosity(o.logs)
+	if problems := logsapi.Validate(o.logs, gates, nil); len(problems) > 0 {
+		return fmt.Errorf("%s: %w", logFlags, problems.ToAggregate())
+	}
+	return nil
+}
+
+// checkWork fails if the cluster depends on something that stock does and Reeve refuses to do.
+func checkWork(cmd *cobra.Command, plan manager.Plan) error {
+	const mostNames = 5
+	client, err := kubernetes.NewForConfig(plan.Config)
+	if err != nil {
+		return err
+	}
+	refused := false
+	for _, check := range refusals.Checks {
+		if !plans(plan, check.Controller) {
+			continue
+		}
+		names, err := check.Find(cmd.Context(), client)
+		if err != nil {
+			return fmt.Errorf("cannot check %s: %w", check.Subject, err)
+		}
+		if len(names) > 0 {
+			refused = true
+			// Quoted, since a kubelet chooses the names of its volumes.
+			cmd.Printf("  %s %q (%d in all).\n", check.Consequence, names[:min(len(names), mostNames)], len(names))
+		}
+	}
+	if refused {
+		return errors.New("the cluster has work that Reeve would leave undone")
+	}
+	cmd.Println("The cluster has no work that Reeve refuses.")
+	return nil
+}
+
+func plans(plan manager.Plan, controller string) bool {
+	return slices.ContainsFunc(plan.Controllers, func(row manager.Descriptor) bool { return row.Name == controller })
 }
 
 func checkKeys(flags *pflag.FlagSet) (err error) {
@@ -143,6 +191,8 @@ func checkKeys(flags *pflag.FlagSet) (err error) {
 			_, loadErr = keyutil.PrivateKeyFromFile(path)
 		case flag.Name == stockflags.RootCAFile:
 			_, loadErr = certutil.CertsFromFile(path)
+		case flag.Name == "tls-private-key-file":
+			_, loadErr = tls.LoadX509KeyPair(flags.Lookup("tls-cert-file").Value.String(), path)
 		case isKey && strings.HasPrefix(flag.Name, signingFlagPrefix):
 			_, loadErr = tls.LoadX509KeyPair(flags.Lookup(stem+"-cert-file").Value.String(), path)
 		}

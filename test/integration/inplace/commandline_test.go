@@ -40,7 +40,11 @@ func TestTryAcceptsEachLaunchersCommandLine(t *testing.T) {
 	ranges := slices.Concat(cluster.PodRanges, []string{"--service-cluster-ip-range=10.96.0.0/16"})
 	perSigner := []string{"--cluster-signing-cert-file=", "--cluster-signing-key-file="}
 	for _, signer := range []string{"kube-apiserver-client", "kubelet-client", "kubelet-serving", "legacy-unknown"} {
-		perSigner = append(perSigner, "--cluster-signing-"+signer+"-cert-file="+env.CAFile(), "--cluster-signing-"+signer+"-key-file="+env.CAKeyFile())
+		perSigner = append(
+			perSigner,
+			"--cluster-signing-"+signer+"-cert-file="+env.CAFile(),
+			"--cluster-signing-"+signer+"-key-file="+env.CAKeyFile(),
+		)
 	}
 	with := func(more ...string) []string { return kubeadmFlags(t, slices.Concat(ranges, more)...) }
 	for launcher, text := range map[string]string{
@@ -58,24 +62,47 @@ func TestTryAcceptsEachLaunchersCommandLine(t *testing.T) {
 	} {
 		t.Run(launcher, func(t *testing.T) {
 			t.Parallel()
-			want(t, 0, []string{env.Program, "try", "--shadow-for=0", file(t, text)}, "",
-				"Reeve accepts the command line", "--cluster-name is ignored", "It has the rights that it needs")
+			want(
+				t,
+				0,
+				[]string{env.Program, "try", "--shadow-for=0", file(t, text)},
+				"",
+				"Reeve accepts the command line",
+				"--cluster-name is ignored",
+				"It has the rights that it needs",
+				"no work that Reeve refuses",
+			)
 		})
 	}
 }
 
 func TestTryNamesWhatIsInTheWay(t *testing.T) {
 	for flag, fault := range map[string]string{
-		"--cloud-provider=aws":                                                         "it must be empty or external",
-		"--cluster-cidr=10.0.0.0/33 --allocate-node-cidrs":                             "would be refused: --cluster-cidr",
-		"--cluster-signing-key-file=" + env.AccountKeyFile():                           "--cluster-signing-key-file: tls: private key does not match",
-		"--service-account-private-key-file=" + file(t, "half a k"):                    "--service-account-private-key-file",
-		"--use-service-account-credentials=false":                                      "deployment-controller, as system:kube-controller-manager, may not",
-		"--controllers=*,node-repair-controller":                                       "node-repair-controller, as system:serviceaccount:kube-system:node-repair-controller, may not",
-		"--leader-elect-resource-namespace=default --leader-elect-resource-name=other": "the daemon, as system:kube-controller-manager, may not get leases",
+		"--cloud-provider=aws":           "it must be empty or external",
+		"--logging-format=bogus":         "would be refused: --logging-format",
+		"--leader-elect-retry-period=1m": "--leader-elect-retry-period do not fit",
+		"--tls-cert-file=" + env.CAFile() + " --tls-private-key-file=" + env.AccountKeyFile(): "--tls-private-key-file: tls: private key does not match",
+		"--cluster-cidr=10.0.0.0/33 --allocate-node-cidrs":                                    "would be refused: --cluster-cidr",
+		"--cluster-signing-key-file=" + env.AccountKeyFile():                                  "--cluster-signing-key-file: tls: private key does not match",
+		"--service-account-private-key-file=" + file(t, "half a k"):                           "--service-account-private-key-file",
+		"--use-service-account-credentials=false":                                             "deployment-controller, as system:kube-controller-manager, may not",
+		"--controllers=*,node-repair-controller":                                              "node-repair-controller, as system:serviceaccount:kube-system:node-repair-controller, may not",
+		"--leader-elect-resource-namespace=default --leader-elect-resource-name=other":        "the daemon, as system:kube-controller-manager, may not get leases",
 	} {
 		want(t, 1, []string{env.Program, "try", "-"}, strings.Join(kubeadmFlags(t, flag), " "), fault)
 	}
+}
+
+func TestTryFindsWorkThatReeveRefuses(t *testing.T) {
+	s, drivers := env.NewSpace(t), t.TempDir()
+	harness.Must(t, os.Mkdir(filepath.Join(drivers, "example.com~disk"), 0o700))
+	s.Create("StorageClass/local", "{provisioner: kubernetes.io/host-path}")
+	defer s.Delete("StorageClass/local")
+	s.Create("Node/flex", "status: {volumesInUse: [example.com/disk/a]}")
+	defer s.Delete("Node/flex")
+	want(t, 1, []string{env.Program, "try", "-"}, strings.Join(kubeadmFlags(t, "--flex-volume-plugin-dir="+drivers), " "),
+		"--flex-volume-plugin-dir is ignored", `holds the drivers ["example.com~disk"]`,
+		`no volume from StorageClass ["local"]`, `nor detach ["example.com/disk/a on flex"]`, "would leave undone")
 }
 
 func TestARefusalIsOneLine(t *testing.T) {

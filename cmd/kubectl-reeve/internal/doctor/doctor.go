@@ -107,11 +107,9 @@ var (
 		{"what Plants publish", (*exam).plantExposure},
 		{"game servers' routes", (*exam).gameServerRoutes},
 		{"who runs each controller", (*exam).unattended},
-		{"host-path volumes", (*exam).hostPaths},
-		{"Flex volumes", (*exam).flexVolumes},
+		{"the host-path provisioner", (*exam).hostPathFlag},
+		{"volumes and devices", (*exam).refusedWork},
 		{"the VolumeAttachments", (*exam).orphanedAttachments},
-		{"the PodGroups' claims", (*exam).groupClaims},
-		{"the DeviceTaintRules", (*exam).olderTaintRules},
 		{"the budgets", (*exam).budgets},
 		{"the node repair policies", (*exam).repairPolicies},
 	}
@@ -136,7 +134,16 @@ func Run(ctx context.Context, c *kube.Cluster, o Options) (Report, error) {
 	results, err := kube.Each(ctx, checks, func(ctx context.Context, c check) ([]Finding, error) {
 		findings, err := c.run(e, ctx)
 		if err != nil {
-			findings = append(findings, found(Unchecked, "check-failed", "cannot check %s: %s", c.subject, kube.Describe(err)).fix("kubectl auth can-i --list"))
+			findings = append(
+				findings,
+				found(
+					Unchecked,
+					"check-failed",
+					"cannot check %s: %s",
+					c.subject,
+					kube.Describe(err),
+				).fix("kubectl auth can-i --list"),
+			)
 		}
 		return findings, nil
 	})
@@ -166,7 +173,11 @@ func beforeInstall(findings []Finding) []Finding {
 			findings[i].Severity = Note
 		}
 	}
-	return slices.Insert(findings, 0, found(Note, "not-installed", "Reeve is not installed").fix("kubectl reeve manifests --help"))
+	return slices.Insert(
+		findings,
+		0,
+		found(Note, "not-installed", "Reeve is not installed").fix("kubectl reeve manifests --help"),
+	)
 }
 
 func newExam(ctx context.Context, c *kube.Cluster, o Options) (*exam, error) {
@@ -193,7 +204,8 @@ func newExam(ctx context.Context, c *kube.Cluster, o Options) (*exam, error) {
 		e.chosen = controllers.All().Where(func(row controllers.Row) bool { return len(e.reevesWith(row.Name)) > 0 })
 	}
 	e.chosen = e.chosen.Where(e.Served.Serves)
-	e.inPlace = e.Swapped() && o.Controllers == nil && !slices.ContainsFunc(e.Reeves, func(r managers.Reeve) bool { return !r.InPlace() })
+	e.inPlace = e.Swapped() && o.Controllers == nil &&
+		!slices.ContainsFunc(e.Reeves, func(r managers.Reeve) bool { return !r.InPlace() })
 	if e.inPlace && e.user == install.DaemonUser {
 		e.user = install.StockUser
 	}

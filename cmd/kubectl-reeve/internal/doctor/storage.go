@@ -1,24 +1,18 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
-	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	resourcev1 "k8s.io/api/resource/v1"
-	schedulingv1beta1 "k8s.io/api/scheduling/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/tools/cache"
 
 	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
+	"github.com/reeve-k8s/reeve/cmd/internal/refusals"
 	"github.com/reeve-k8s/reeve/cmd/internal/stockflags"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
 	"github.com/reeve-k8s/reeve/pkg/controller/volume/attachdetach"
-	"github.com/reeve-k8s/reeve/pkg/controller/volume/binder"
 	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
@@ -30,61 +24,26 @@ func refusal(code, controller, format string, args ...any) Finding {
 
 func (e *exam) fallsToReeve(controller string) bool { return e.chosen.Has(controller) || e.Swapped() }
 
-func (e *exam) hostPaths(ctx context.Context) (findings []Finding, _ error) {
-	if !e.fallsToReeve(controllers.VolumeBinder) {
+func (e *exam) hostPathFlag(context.Context) ([]Finding, error) {
+	if !e.fallsToReeve(controllers.VolumeBinder) || !e.Stock.HasSwitch(stockflags.HostPathProvisioner) {
 		return nil, nil
 	}
-	refuse := func(format string, args ...any) {
-		findings = append(findings, refusal("host-path-refused", controllers.VolumeBinder, format, args...))
-	}
-	if e.Stock.HasSwitch(stockflags.HostPathProvisioner) {
-		refuse("kube-controller-manager has --%s, and Reeve makes no volumes on its own disk", stockflags.HostPathProvisioner)
-	}
-	classes, err := e.StorageV1().StorageClasses().List(ctx, kube.Cached(metav1.ListOptions{}))
-	if err != nil {
-		return findings, err
-	}
-	for _, class := range kube.ByName(resource.Pointers(classes.Items)) {
-		if class.Provisioner == binder.HostPathProvisioner {
-			refuse("StorageClass %s has the provisioner %s, so its claims would get no volume", class.Name, class.Provisioner)
-		}
-	}
-	volumes, err := e.CoreV1().PersistentVolumes().List(ctx, kube.Cached(metav1.ListOptions{}))
-	if err != nil {
-		return findings, err
-	}
-	var kept []string
-	for _, volume := range kube.ByName(resource.Pointers(volumes.Items)) {
-		// Stock fails to delete any other path too.
-		if binder.DeletedByStock(volume) && strings.Contains(volume.Spec.HostPath.Path, "/tmp/") {
-			kept = append(kept, volume.Name)
-		}
-	}
-	if len(kept) > 0 {
-		refuse("Reeve deletes no host path, so the reclaim policy Delete would fail for %s", text.Few(kept))
-	}
-	return findings, nil
+	return []Finding{refusal("host-path-refused", controllers.VolumeBinder,
+		"kube-controller-manager has --%s, and Reeve makes no volumes on its own disk", stockflags.HostPathProvisioner)}, nil
 }
 
-func (e *exam) flexVolumes(ctx context.Context) ([]Finding, error) {
-	if !e.fallsToReeve(controllers.AttachDetach) {
-		return nil, nil
-	}
-	nodes, err := e.CoreV1().Nodes().List(ctx, kube.Cached(metav1.ListOptions{}))
-	if err != nil {
-		return nil, err
-	}
-	var volumes []string
-	for _, node := range kube.ByName(resource.Pointers(nodes.Items)) {
-		for _, name := range attachdetach.UnsupportedVolumes(node) {
-			volumes = append(volumes, name+" on "+node.Name)
+// refusedWork makes the checks that the daemon's try command makes too.
+func (e *exam) refusedWork(ctx context.Context) (findings []Finding, failed error) {
+	for _, check := range refusals.Checks {
+		if !e.fallsToReeve(check.Controller) {
+			continue
+		}
+		names, err := check.Find(ctx, e.Cluster)
+		if failed = cmp.Or(failed, err); len(names) > 0 {
+			findings = append(findings, refusal(check.Code, check.Controller, "%s %s", check.Consequence, text.Few(names)))
 		}
 	}
-	if len(volumes) == 0 {
-		return nil, nil
-	}
-	return []Finding{refusal("flex-refused", controllers.AttachDetach,
-		"Reeve runs no Flex driver, so it would neither attach nor detach %s", text.Few(volumes))}, nil
+	return findings, failed
 }
 
 func (e *exam) orphanedAttachments(ctx context.Context) ([]Finding, error) {
@@ -113,51 +72,9 @@ func (e *exam) orphanedAttachments(ctx context.Context) ([]Finding, error) {
 	if len(left) == 0 {
 		return nil, nil
 	}
-	return []Finding{found(Warning, "attachment-stray", "the PersistentVolume of %s is gone, or is not the disk that it was made for. "+
-		"Such an attachment is never deleted, and may keep its disk from other Nodes", text.Few(left)).
-		fix("kubectl delete volumeattachment %s  # once that Node does not use the disk", left[0])}, nil
-}
-
-func (e *exam) groupClaims(ctx context.Context) ([]Finding, error) {
-	served := schedulingv1beta1.SchemeGroupVersion.WithResource("podgroups")
-	if has, err := e.servesFor(ctx, controllers.ResourceClaim, served); !has {
-		return nil, err
-	}
-	groups, err := kube.List[schedulingv1beta1.PodGroup](ctx, e.Cluster, served, metav1.ListOptions{})
-	names := sets.New[string]()
-	for _, group := range groups {
-		if len(group.Spec.ResourceClaims) > 0 {
-			names.Insert(cache.MetaObjectToName(group).String())
-		}
-	}
-	if len(names) == 0 {
-		return nil, err
-	}
-	return []Finding{refusal("device-refused", controllers.ResourceClaim,
-		"Reeve neither makes nor releases the ResourceClaims of PodGroups, which %s has", text.Few(sets.List(names)))}, nil
-}
-
-func (e *exam) olderTaintRules(ctx context.Context) ([]Finding, error) {
-	var served []string
-	for _, version := range []string{"v1", "v1beta2", "v1alpha3"} {
-		rules := schema.GroupVersionResource{Group: resourcev1.GroupName, Version: version, Resource: "devicetaintrules"}
-		if has, err := e.servesFor(ctx, controllers.DeviceTaintEviction, rules); err != nil {
-			return nil, err
-		} else if has {
-			served = append(served, version)
-		}
-	}
-	if len(served) == 0 || slices.Contains(served, "v1") {
-		return nil, nil
-	}
-	return []Finding{refusal("device-refused", controllers.DeviceTaintEviction,
-		"DeviceTaintRules are served as %s, and Reeve follows only those of v1", served[0])}, nil
-}
-
-// servesFor reports whether a controller is to run, on a server that has a resource.
-func (e *exam) servesFor(ctx context.Context, controller string, resource schema.GroupVersionResource) (bool, error) {
-	if !e.fallsToReeve(controller) {
-		return false, nil
-	}
-	return e.Serves(ctx, resource)
+	return []Finding{
+		found(Warning, "attachment-stray", "the PersistentVolume of %s is gone, or is not the disk that it was made for. "+
+			"Such an attachment is never deleted, and may keep its disk from other Nodes", text.Few(left)).
+			fix("kubectl delete volumeattachment %s  # once that Node does not use the disk", left[0]),
+	}, nil
 }
