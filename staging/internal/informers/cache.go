@@ -103,7 +103,7 @@ func (c *Cache) start() {
 	c.progress.advanceTo(time.Now(), 0) // the first list is consistent
 	// The only error is that the informer has started, which it has not.
 	_ = c.SetWatchErrorHandlerWithContext(c.onWatchError)
-	go c.RunWithContext(context.WithValue(ctx, informerKey{}, c))
+	go c.runInTurn(context.WithValue(ctx, informerKey{}, c))
 	go func() {
 		select {
 		case <-c.HasSyncedChecker().Done():

@@ -45,6 +45,8 @@ type Set struct {
 	logger  klog.Logger
 	server  Server
 	changes *notify.Signal
+	// firstLists has an element for each cache that is filling.
+	firstLists chan struct{}
 
 	mu        sync.Mutex
 	informers map[Key]*Cache
@@ -54,7 +56,10 @@ type Set struct {
 // NewSet returns a set that tells changes when an informer syncs, fails or
 // recovers, and when all are discarded. The caller must Run it.
 func NewSet(logger klog.Logger, server Server, changes *notify.Signal) *Set {
-	return &Set{logger: logger, server: server, changes: changes, informers: map[Key]*Cache{}}
+	return &Set{
+		logger: logger, server: server, changes: changes,
+		firstLists: make(chan struct{}, firstListsAtOnce), informers: map[Key]*Cache{},
+	}
 }
 
 // Build returns an informer that has not started, and its transform.
