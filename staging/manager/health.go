@@ -2,7 +2,10 @@ package manager
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
+
+	"k8s.io/apiserver/pkg/server/healthz"
 
 	"github.com/reeve-k8s/reeve/staging/roster"
 	"github.com/reeve-k8s/reeve/staging/status"
@@ -16,6 +19,19 @@ func (m *manager) Live() error {
 		}
 	}
 	return m.leadership.Stalled()
+}
+
+// HealthChecks implements serving.Daemon, with stock's names. A controller that merely fails passes its check,
+// since the kubelet would restart all the others for it.
+func (m *manager) HealthChecks() []healthz.HealthChecker {
+	named := func(name string, check func() error) healthz.HealthChecker {
+		return healthz.NamedCheck(name, func(*http.Request) error { return check() })
+	}
+	checks := []healthz.HealthChecker{named("leaderElection", m.leadership.Stalled)}
+	for _, s := range m.supervisors {
+		checks = append(checks, named(s.row.Name, s.record.Hung))
+	}
+	return checks
 }
 
 // Ready implements serving.Daemon.

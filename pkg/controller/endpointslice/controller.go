@@ -90,13 +90,15 @@ func New(config Config) (*Controller, error) {
 // Run keeps EndpointSlices until ctx ends.
 func (c *Controller) Run(ctx context.Context) error {
 	defer gauges.Reset()
+	defer distributions.reset()
 	return c.publisher.Run(ctx, worker.On[*corev1.Node](c.config.Nodes, c.nodeChanged))
 }
 
 // serviceOf disowns a slice that is being deleted, so that its endpoints find another.
 func serviceOf(slice *discoveryv1.EndpointSlice) (service cache.ObjectName, ours bool) {
 	service = backends.ServiceOf(slice)
-	return service, service.Name != "" && slice.Labels[discoveryv1.LabelManagedBy] == managerName && slice.DeletionTimestamp == nil
+	return service, service.Name != "" && slice.Labels[discoveryv1.LabelManagedBy] == managerName &&
+		slice.DeletionTimestamp == nil
 }
 
 func (c *Controller) cached(service cache.ObjectName) []*discoveryv1.EndpointSlice {

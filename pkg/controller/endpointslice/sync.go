@@ -28,18 +28,33 @@ var serviceKind = corev1.SchemeGroupVersion.WithKind("Service")
 type view = backends.View[*discoveryv1.EndpointSlice]
 
 func (c *Controller) sync(ctx context.Context, v *view) error {
+	distributions.set(v.Key, v.Service)
 	if v.Service == nil {
 		c.notices.Forget(v.Key)
 		c.sharing.Delete(v.Key)
 		gauges.Set(v.Key, backends.SliceCounts{})
 		return nil
 	}
-	d := plan(observed{service: v.Service, pods: v.Pods, slices: v.Published, nodes: c.nodes, withdrawn: v.Withdrawn, limit: c.config.MaxEndpointsPerSlice})
+	d := plan(
+		observed{
+			service:   v.Service,
+			pods:      v.Pods,
+			slices:    v.Published,
+			nodes:     c.nodes,
+			withdrawn: v.Withdrawn,
+			limit:     c.config.MaxEndpointsPerSlice,
+		},
+	)
 
 	about := notice.About(serviceKind, v.Service)
 	if err := apply(ctx, v, d.changes); err != nil {
 		if !apierrors.IsConflict(err) {
-			c.config.Recorder.Event(about, corev1.EventTypeWarning, failedReason, notice.Shorten("The EndpointSlices are out of date: "+err.Error()))
+			c.config.Recorder.Event(
+				about,
+				corev1.EventTypeWarning,
+				failedReason,
+				notice.Shorten("The EndpointSlices are out of date: "+err.Error()),
+			)
 		}
 		return err
 	}
@@ -88,7 +103,13 @@ func (c *Controller) noticesFor(v *view, d desired) []notice.Notice {
 	}
 	// The Node's arrival brings the Service back, so this needs no retry.
 	if pod := d.stranded; pod != nil {
-		notices = append(notices, notice.Warning(failedReason, fmt.Sprintf("Pod %s is left out, since its Node %q does not exist", pod.Name, pod.NodeName)))
+		notices = append(
+			notices,
+			notice.Warning(
+				failedReason,
+				fmt.Sprintf("Pod %s is left out, since its Node %q does not exist", pod.Name, pod.NodeName),
+			),
+		)
 	}
 	return notices
 }

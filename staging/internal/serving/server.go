@@ -30,6 +30,8 @@ type Daemon interface {
 	Ready() error
 	// Live returns an error if only a restart can mend the daemon.
 	Live() error
+	// HealthChecks are the parts of Live: the election, and each controller that is turned on.
+	HealthChecks() []healthz.HealthChecker
 	Controllers() []status.Controller
 }
 
@@ -46,7 +48,7 @@ type Server struct {
 func (s *Server) Start(ctx context.Context, daemon Daemon) (<-chan struct{}, error) {
 	open := mux.NewPathRecorderMux("health")
 	live := healthz.NamedCheck("progress", func(*http.Request) error { return daemon.Live() })
-	healthz.InstallHandler(open, healthz.PingHealthz, live)
+	healthz.InstallHandler(open, append(daemon.HealthChecks(), healthz.PingHealthz)...)
 	healthz.InstallLivezHandler(open, healthz.PingHealthz, live)
 	healthz.InstallReadyzHandler(open, healthz.NamedCheck("caches", func(*http.Request) error { return daemon.Ready() }))
 	open.NotFoundHandler(http.HandlerFunc(s.serveProtected))

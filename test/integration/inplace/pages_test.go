@@ -44,7 +44,15 @@ func configOf(t *testing.T, manager *cluster.Reeve) map[string]string {
 func wantStocksConfig(t *testing.T, reeve, stock *cluster.Reeve) {
 	t.Helper()
 	// Each has a kubeconfig of its own, stock spells the aliases of controllers out, and the other defaults differ.
-	differs := []string{"kubeconfig", "controllers", "qps", "burst", "concurrentendpointsyncs", "concurrentserviceendpointsyncs", "concurrentdisruptionsyncs"}
+	differs := []string{
+		"kubeconfig",
+		"controllers",
+		"qps",
+		"burst",
+		"concurrentendpointsyncs",
+		"concurrentserviceendpointsyncs",
+		"concurrentdisruptionsyncs",
+	}
 	theirs, same := configOf(t, stock), 0
 	for path, ours := range configOf(t, reeve) {
 		switch value, has := theirs[path]; {
@@ -72,13 +80,19 @@ func promisedMetrics(metrics string) (names []string) {
 func wantStocksPages(t *testing.T, reeve *cluster.Reeve, stocksMetrics string) {
 	t.Helper()
 	// The first are those that kube-prometheus' dashboard reads.
-	names := append(strings.Fields(`workqueue_adds_total workqueue_depth workqueue_queue_duration_seconds rest_client_requests_total
+	names := append(
+		strings.Fields(`workqueue_adds_total workqueue_depth workqueue_queue_duration_seconds rest_client_requests_total
 		rest_client_request_duration_seconds process_resident_memory_bytes process_cpu_seconds_total go_goroutines
-		leader_election_master_status`), promisedMetrics(stocksMetrics)...)
+		leader_election_master_status`),
+		promisedMetrics(stocksMetrics)...)
 	metrics := page(t, reeve, "/metrics")
 	for _, name := range names {
 		// Reeve has no gates of its own to report, and its version is not one of Kubernetes. Stock only links CEL's.
-		if !slices.Contains([]string{"kubernetes_feature_enabled", "kubernetes_build_info", "version_info", disabledMetric}, name) && !strings.HasPrefix(name, "apiserver_cel_") &&
+		if !slices.Contains(
+			[]string{"kubernetes_feature_enabled", "kubernetes_build_info", "version_info", disabledMetric},
+			name,
+		) &&
+			!strings.HasPrefix(name, "apiserver_cel_") &&
 			!strings.Contains(metrics, "# HELP "+name+" ") {
 			t.Errorf("/metrics lacks %s", name)
 		}
@@ -88,6 +102,9 @@ func wantStocksPages(t *testing.T, reeve *cluster.Reeve, stocksMetrics string) {
 	}
 	for _, test := range [][2]string{
 		{"/healthz", "ok"},
+		{"/healthz?verbose", "[+]leaderElection ok"},
+		{"/healthz?verbose", "[+]job-controller ok"},
+		{"/metrics", `endpoint_slice_controller_services_count_by_traffic_distribution{traffic_distribution="PreferClose"} 1`},
 		{"/metrics", fmt.Sprintf(`running_managed_controllers{manager=%q,name=%q} 1`, "kube-controller-manager", "job-controller")},
 		{"/metrics", `leader_election_master_status{name="kube-controller-manager"} 1`},
 		{"/metrics/slis", `kubernetes_healthcheck{name="ping",type="healthz"} 1`},

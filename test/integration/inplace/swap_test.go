@@ -27,7 +27,8 @@ const (
 
 func lease(t *testing.T) *coordinationv1.Lease {
 	t.Helper()
-	return harness.Try(env.Client.CoordinationV1().Leases(metav1.NamespaceSystem).Get(t.Context(), stockpod.LeaseName, metav1.GetOptions{})).Must(t)
+	return harness.Try(env.Client.CoordinationV1().Leases(metav1.NamespaceSystem).Get(t.Context(), stockpod.LeaseName, metav1.GetOptions{})).
+		Must(t)
 }
 
 // showMachine does what a kubelet does for a static pod.
@@ -61,23 +62,38 @@ func TestSwapAndRollBack(t *testing.T) {
 	host := strings.ToLower(harness.Try(os.Hostname()).Must(t))
 	addNode(t, host)
 	addNode(t, "other")
-	flags := slices.Concat(cluster.PodRanges, cluster.ShortLease, []string{cluster.KubeadmControllers, "--disabled-metrics=" + disabledMetric})
+	flags := slices.Concat(
+		cluster.PodRanges,
+		cluster.ShortLease,
+		[]string{cluster.KubeadmControllers, "--disabled-metrics=" + disabledMetric},
+	)
 	s, stock := env.NewSpace(t), env.StartStockManager(t, flags...)
 	s.Create("Deployment/web", strings.ReplaceAll(web, "\t", "  "))
-	s.Create("Service/web", "spec: {selector: {app: web}, ports: [{port: 80}]}")
+	s.Create("Service/web", "spec: {selector: {app: web}, ports: [{port: 80}], trafficDistribution: PreferClose}")
 	s.Create("Job/once", "spec: {template: {spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}}")
 	scale(s, "3")
 	s.Await("Job/once", "{.status.ready}", "1")
 	pods := podsOf(s)
 
 	mark := env.Mark(t)
-	want(t, 0, []string{env.Program, "try", "--shadow-for=12s", "--shadow-settle=8s", "-"},
-		strings.Join(kubeadmFlags(t, flags...), " "), "Shadowing for 12s", "garbage-collector-controller", "bootstrap-signer-controller")
+	want(
+		t,
+		0,
+		[]string{env.Program, "try", "--shadow-for=12s", "--shadow-settle=8s", "-"},
+		strings.Join(
+			kubeadmFlags(t, flags...),
+			" ",
+		),
+		"Shadowing for 12s",
+		"garbage-collector-controller",
+		"bootstrap-signer-controller",
+	)
 	reeve := env.StartInPlace(t, flags...)
 	reeve.AwaitAll(t, "standby", "")
 	wantStocksConfig(t, reeve.Reeve, stock)
 	for _, request := range harness.Try(env.RequestsOf(cluster.InPlaceAgent, mark)).Must(t) {
-		if !slices.Contains([]string{"get", "list", "watch"}, request.Verb) && !strings.HasSuffix(request.Resource, "reviews") {
+		if !slices.Contains([]string{"get", "list", "watch"}, request.Verb) &&
+			!strings.HasSuffix(request.Resource, "reviews") {
 			t.Errorf("The trial or the standby wrote: %s", request)
 		}
 	}
@@ -110,7 +126,14 @@ func TestSwapAndRollBack(t *testing.T) {
 		}
 		return nil
 	})
-	want(t, 0, []string{plugin, "status"}, "", host+" Reeve leader", "Lease kube-system/kube-controller-manager is held by")
+	want(
+		t,
+		0,
+		[]string{plugin, "status"},
+		"",
+		host+" Reeve leader",
+		"Lease kube-system/kube-controller-manager is held by",
+	)
 	if findings := want(t, 0, []string{plugin, "doctor"}, ""); strings.Contains(findings, "kube-controller-manager") {
 		t.Errorf("doctor finds fault with a control plane that is swapped:\n%s", findings)
 	}
@@ -120,7 +143,16 @@ func TestSwapAndRollBack(t *testing.T) {
 	showMachine(t, host, "kube-controller-manager:v1", kubeadmFlags(t, flags...))
 	reeve.Kill()
 	scale(s, "5")
-	if output := want(t, 0, []string{plugin, "status"}, "", host+" kube-controller-manager leader"); strings.Contains(output, "runs Reeve") {
+	if output := want(
+		t,
+		0,
+		[]string{plugin, "status"},
+		"",
+		host+" kube-controller-manager leader",
+	); strings.Contains(
+		output,
+		"runs Reeve",
+	) {
 		t.Errorf("status takes stock for Reeve:\n%s", output)
 	}
 
@@ -145,30 +177,68 @@ func TestASilentNodeIsMarkedAndABadValueFailsOneController(t *testing.T) {
 		"--node-monitor-period=200ms", "--node-startup-grace-period=1s", "--node-monitor-grace-period=1h")
 	s.Await("Node/silent", `{.status.conditions[?(@.type=="Ready")].status}`, "Unknown")
 	reeve.AwaitState(t, "node-ipam-controller", "failing", "needs --cluster-cidr")
+	page(t, reeve.Reeve, "/healthz/node-ipam-controller") // or the kubelet would restart all the others
+}
+
+// The leader's mirror pod has stock's name and flags, but stock is not there to run what Reeve cannot.
+func TestWhyKnowsThatTheMirrorPodIsReeves(t *testing.T) {
+	flags := slices.Concat(cluster.ShortLease, []string{"--controllers=namespace", "--namespace-sync-period=0"})
+	s, reeve := env.NewSpace(t), env.StartInPlace(t, flags...)
+	showMachine(
+		t,
+		strings.ToLower(harness.Try(os.Hostname()).Must(t)),
+		"reeve-kube-controller-manager:v1",
+		kubeadmFlags(t, flags...),
+	)
+	s.Run("", "delete", "namespace", s.Name, "--wait=false")
+	reeve.AwaitState(t, "namespace-controller", "failing", "--namespace-sync-period")
+	harness.Eventually(t, func(context.Context) error {
+		output, _ := run(t, "", plugin, "why", "namespace/"+s.Name)
+		if !strings.Contains(strings.Join(strings.Fields(output), " "), "Reeve's namespace-controller is failing") {
+			return fmt.Errorf("why prints:\n%s", output)
+		}
+		return nil
+	})
 }
 
 // The steps of docs/swap.md, "From running beside stock".
 func TestMovingFromBesideStock(t *testing.T) {
 	addNode(t, "worker")
 	const addOn, shared = "plant-controller", "disruption-controller"
-	printed := want(t, 0, []string{plugin, "manifests", "--controllers=" + addOn + "," + shared, "--use-service-account-credentials=false"}, "")
+	printed := want(
+		t,
+		0,
+		[]string{plugin, "manifests", "--controllers=" + addOn + "," + shared, "--use-service-account-credentials=false"},
+		"",
+	)
 	env.Apply(t, printed)
 	beside := env.Start(t, "--controllers="+addOn+","+shared, "--leader-elect-retry-period=500ms")
 	beside.MayBeRefused = true // until the authorizer has seen the roles
 	beside.AwaitAll(t, "running", "")
 
 	env.Apply(t, want(t, 0, []string{plugin, "manifests", "--in-place", "--controllers=" + addOn}, ""))
-	reeve := env.StartInPlace(t, slices.Concat(cluster.ShortLease, []string{"--controllers=*", "--controllers=" + addOn})...)
+	reeve := env.StartInPlace(
+		t,
+		slices.Concat(cluster.ShortLease, []string{"--controllers=*", "--controllers=" + addOn})...)
 	reeve.AwaitState(t, "deployment-controller", "running", "")
 	s, mark := env.NewSpace(t), env.Mark(t)
 	s.Create("Plant/shop", "spec: {image: app, host: shop.example.com, replicas: 1}")
 	s.Create("PodDisruptionBudget/shop", "spec: {selector: {}, minAvailable: 1}")
 	s.Await("PodDisruptionBudget/shop", "{.status.currentHealthy}", "1")
 	for _, controller := range []string{addOn, shared} {
-		harness.Must(t, reeve.CheckState(t.Context(), controller, "waiting", "the holder of Lease kube-system/reeve-controller-manager runs it"))
+		harness.Must(
+			t,
+			reeve.CheckState(
+				t.Context(),
+				controller,
+				"waiting",
+				"the holder of Lease kube-system/reeve-controller-manager runs it",
+			),
+		)
 	}
 	for _, request := range harness.Try(env.RequestsOf(cluster.InPlaceAgent, mark)).Must(t) {
-		if request.IsWrite() && (strings.HasSuffix(request.UserAgent, " "+addOn) || strings.HasSuffix(request.UserAgent, " "+shared)) {
+		if request.IsWrite() &&
+			(strings.HasSuffix(request.UserAgent, " "+addOn) || strings.HasSuffix(request.UserAgent, " "+shared)) {
 			t.Errorf("There were two writers: %s", request)
 		}
 	}
