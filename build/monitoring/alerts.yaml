@@ -1,32 +1,46 @@
 # docs/monitoring.md says what to do about each. alerts_test.yaml tests them.
+# In kube-controller-manager's place, Reeve is scraped as that job, whose other replicas may still be stock.
+# Only a replica of Reeve has reeve_controller_state.
 groups:
   - name: reeve
     rules:
       - alert: ReeveAbsent
-        expr: absent(up{job="reeve"} == 1)
+        expr: absent(reeve_controller_state{job=~"reeve|kube-controller-manager"})
         for: 5m
         labels: {severity: critical}
         annotations:
           summary: "No replica of Reeve answers."
 
       - alert: ReeveReplicaDown
-        expr: up{job="reeve"} == 0
+        expr: |
+          up{job="reeve"} == 0
+          or up{job=~"reeve|kube-controller-manager"} == 0
+          and on (job, instance) last_over_time(reeve_controller_state{job=~"reeve|kube-controller-manager"}[1d])
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: "The replica of Reeve at {{ $labels.instance }} does not answer."
 
       - alert: ReeveNoLeader
-        expr: max(leader_election_master_status{job="reeve"}) == 0
+        expr: |
+          max by (job) (leader_election_master_status{job=~"reeve|kube-controller-manager"}) == 0
+          and on (job) reeve_controller_state{job=~"reeve|kube-controller-manager"}
         for: 5m
         labels: {severity: critical}
         annotations:
           summary: "No replica of Reeve holds the Lease."
 
+      # Reeve rightly stands by while stock leads.
       - alert: ReeveControllerUnled
         expr: |
-          max by (controller) (reeve_controller_state{job="reeve", state="standby"}) == 1
-          unless max by (controller) (reeve_controller_state{job="reeve", state=~"running|shadowing|failing"}) == 1
+          max by (controller) (
+            reeve_controller_state{job=~"reeve|kube-controller-manager", state="standby"}
+            unless on (job) (
+              leader_election_master_status{job=~"reeve|kube-controller-manager"} == 1
+              unless on (job, instance) reeve_controller_state{job=~"reeve|kube-controller-manager"}
+            )
+          ) == 1
+          unless max by (controller) (reeve_controller_state{job=~"reeve|kube-controller-manager", state=~"running|shadowing|failing"}) == 1
         for: 5m
         labels: {severity: critical}
         annotations:
@@ -34,8 +48,8 @@ groups:
 
       - alert: ReeveNobodyRuns
         expr: |
-          max by (controller) (reeve_controller_unattended{job="reeve"}) == 1
-          unless max by (controller) (reeve_controller_state{job="reeve", state="running"}) == 1
+          max by (controller) (reeve_controller_unattended{job=~"reeve|kube-controller-manager"}) == 1
+          unless max by (controller) (reeve_controller_state{job=~"reeve|kube-controller-manager", state="running"}) == 1
         for: 5m
         labels: {severity: critical}
         annotations:
@@ -43,8 +57,8 @@ groups:
 
       - alert: ReeveReplicasDiffer
         expr: |
-          max by (controller) (reeve_controller_state{job="reeve", state="disabled"})
-          != min by (controller) (reeve_controller_state{job="reeve", state="disabled"})
+          max by (job, controller) (reeve_controller_state{job=~"reeve|kube-controller-manager", state="disabled"})
+          != min by (job, controller) (reeve_controller_state{job=~"reeve|kube-controller-manager", state="disabled"})
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -53,8 +67,8 @@ groups:
       - alert: ReeveNamedControllerWaiting
         expr: |
           max by (controller) (
-            reeve_controller_state{job="reeve", state="waiting"} == 1
-            and on (instance, controller) reeve_controller_named{job="reeve"}
+            reeve_controller_state{job=~"reeve|kube-controller-manager", state="waiting"} == 1
+            and on (instance, controller) reeve_controller_named{job=~"reeve|kube-controller-manager"}
           )
         for: 10m
         labels: {severity: warning}
@@ -62,7 +76,7 @@ groups:
           summary: "--controllers names {{ $labels.controller }}, and it cannot start."
 
       - alert: ReeveControllerFailing
-        expr: max by (controller) (reeve_controller_state{job="reeve", state="failing"}) == 1
+        expr: max by (controller) (reeve_controller_state{job=~"reeve|kube-controller-manager", state="failing"}) == 1
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -70,63 +84,63 @@ groups:
 
       - alert: ReeveControllerStopped
         expr: |
-          min by (controller) (reeve_controller_state{job="reeve", state="waiting"}) == 1
-          and max by (controller) (max_over_time(reeve_controller_state{job="reeve", state="running"}[1d])) == 1
+          min by (controller) (reeve_controller_state{job=~"reeve|kube-controller-manager", state="waiting"}) == 1
+          and max by (controller) (max_over_time(reeve_controller_state{job=~"reeve|kube-controller-manager", state="running"}[1d])) == 1
         for: 10m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.controller }} ran within the last day, and now waits."
 
       - alert: ReeveControllerWaiting
-        expr: max by (controller) (reeve_controller_state{job="reeve", state=~"waiting|syncing"}) == 1
+        expr: max by (controller) (reeve_controller_state{job=~"reeve|kube-controller-manager", state=~"waiting|syncing"}) == 1
         for: 1h
         labels: {severity: info}
         annotations:
           summary: "{{ $labels.controller }} is turned on, and has not started."
 
       - alert: ReeveCredentialExpiring
-        expr: reeve_credential_expiration_timestamp_seconds{job="reeve"} - time() < 21 * 86400
+        expr: reeve_credential_expiration_timestamp_seconds{job=~"reeve|kube-controller-manager"} - time() < 21 * 86400
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: "The {{ $labels.credential }} certificate of {{ $labels.instance }} has less than three weeks left."
 
       - alert: ReeveCredentialExpiring
-        expr: reeve_credential_expiration_timestamp_seconds{job="reeve"} - time() < 2 * 86400
+        expr: reeve_credential_expiration_timestamp_seconds{job=~"reeve|kube-controller-manager"} - time() < 2 * 86400
         for: 15m
         labels: {severity: critical}
         annotations:
           summary: "The {{ $labels.credential }} certificate of {{ $labels.instance }} has less than two days left."
 
       - alert: ReeveRepairHeld
-        expr: max by (policy) (reeve_node_repair_policy_condition{job="reeve", condition="Attention"}) == 1
+        expr: max by (policy) (reeve_node_repair_policy_condition{job=~"reeve|kube-controller-manager", condition="Attention"}) == 1
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: "Node repair under policy {{ $labels.policy }} needs a person."
 
       - alert: ReeveRepairStorm
-        expr: max by (policy) (reeve_node_repair_policy_condition{job="reeve", condition="Storm"}) == 1
+        expr: max by (policy) (reeve_node_repair_policy_condition{job=~"reeve|kube-controller-manager", condition="Storm"}) == 1
         for: 10m
         labels: {severity: critical}
         annotations:
           summary: "Too many Nodes of policy {{ $labels.policy }} are unhealthy, so none is being repaired."
 
       - alert: ReeveRepairPolicyNotReady
-        expr: max by (policy) (reeve_node_repair_policy_condition{job="reeve", condition="Ready"}) == 0
+        expr: max by (policy) (reeve_node_repair_policy_condition{job=~"reeve|kube-controller-manager", condition="Ready"}) == 0
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: "Policy {{ $labels.policy }} cannot repair anything."
 
       - alert: ReeveRepairWillOverrideBudget
-        expr: max by (policy, repair, node) (reeve_node_repair_budget_override_timestamp_seconds{job="reeve"}) - time() < 15 * 60
+        expr: max by (policy, repair, node) (reeve_node_repair_budget_override_timestamp_seconds{job=~"reeve|kube-controller-manager"}) - time() < 15 * 60
         labels: {severity: critical}
         annotations:
           summary: "Within 15 minutes, repair {{ $labels.repair }} will end {{ $labels.node }} in spite of a disruption budget."
 
       - alert: ReeveShadowDisagrees
-        expr: max by (controller) (reeve_shadow_disagreements{job="reeve"}) > 0
+        expr: max by (controller) (reeve_shadow_disagreements{job=~"reeve|kube-controller-manager"}) > 0
         for: 15m
         labels: {severity: info}
         annotations:

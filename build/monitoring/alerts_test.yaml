@@ -6,6 +6,7 @@ tests:
     input_series:
       - {series: 'up{job="reeve", instance="a"}', values: 0x60}
       - {series: 'up{job="reeve", instance="b"}', values: 1x29 0x30}
+      - {series: 'reeve_controller_state{job="reeve", instance="b", controller="c", state="running"}', values: 1x29 stale}
       - {series: 'up{job="other", instance="c"}', values: 1x60}
     alert_rule_test:
       - {alertname: ReeveReplicaDown, eval_time: 14m}
@@ -59,7 +60,7 @@ tests:
       - alertname: ReeveNoLeader
         eval_time: 15m
         exp_alerts:
-          - exp_labels: {severity: critical}
+          - exp_labels: {severity: critical, job: reeve}
             exp_annotations: {summary: No replica of Reeve holds the Lease.}
 
   - name: one controller never starts, and another stops
@@ -177,7 +178,7 @@ tests:
       - alertname: ReeveReplicasDiffer
         eval_time: 15m
         exp_alerts:
-          - exp_labels: {severity: warning, controller: c}
+          - exp_labels: {severity: warning, job: reeve, controller: c}
             exp_annotations: {summary: "c is turned on in some replicas, and off in others."}
 
   - name: two controllers wait, and one was named
@@ -193,3 +194,29 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, controller: named}
             exp_annotations: {summary: "--controllers names named, and it cannot start."}
+
+  - name: in stock's place, Reeve stands by for 20 minutes, leads with a failing controller for 20, and goes
+    interval: 1m
+    input_series:
+      - {series: 'up{job="kube-controller-manager", instance="stock"}', values: 1x19 0x40}
+      - {series: 'up{job="kube-controller-manager", instance="a"}', values: 1x39 0x20}
+      - {series: 'leader_election_master_status{job="kube-controller-manager", instance="stock"}', values: 1x19 stale}
+      - {series: 'leader_election_master_status{job="kube-controller-manager", instance="a"}', values: 0x19 1x19 stale}
+      - {series: 'reeve_controller_state{job="kube-controller-manager", instance="a", controller="c", state="standby"}', values: 1x19 0x19 stale}
+      - {series: 'reeve_controller_state{job="kube-controller-manager", instance="a", controller="c", state="failing"}', values: 0x19 1x19 stale}
+    alert_rule_test:
+      - {alertname: ReeveAbsent, eval_time: 19m}
+      - {alertname: ReeveNoLeader, eval_time: 19m}
+      - {alertname: ReeveControllerUnled, eval_time: 19m}
+      - {alertname: ReeveReplicaDown, eval_time: 39m}
+      - alertname: ReeveControllerFailing
+        eval_time: 39m
+        exp_alerts:
+          - exp_labels: {severity: warning, controller: c}
+            exp_annotations: {summary: c is failing.}
+      - {alertname: ReeveAbsent, eval_time: 45m, exp_alerts: *absent}
+      - alertname: ReeveReplicaDown
+        eval_time: 55m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: kube-controller-manager, instance: a}
+            exp_annotations: {summary: The replica of Reeve at a does not answer.}

@@ -46,7 +46,11 @@ func readAlerts(t *testing.T) []alert {
 
 func TestAlertRules(t *testing.T) {
 	t.Parallel()
-	shell(t, filepath.Join(root, "build", "monitoring"), "promtool check rules --lint-fatal alerts.yaml && promtool test rules alerts_test.yaml")
+	shell(
+		t,
+		filepath.Join(root, "build", "monitoring"),
+		"promtool check rules --lint-fatal alerts.yaml && promtool test rules alerts_test.yaml",
+	)
 	advice, tests := readFile(t, "docs/monitoring.md"), readFile(t, "build/monitoring/alerts_test.yaml")
 	for _, rule := range readAlerts(t) {
 		if !strings.Contains(advice, "### "+rule.Alert+"\n") {
@@ -69,8 +73,13 @@ func TestMonitoringThenUninstalling(t *testing.T) {
 	cloud, midonet := fakeaws.Start(), fakemidonet.Start()
 	t.Cleanup(cloud.Close)
 	t.Cleanup(midonet.Close)
-	daemon := own.StartWith(t, fakeaws.Variables(cloud.URL()),
-		"--controllers=disruption,node-repair-controller,midonet", "--shadow=plant-controller", "--midonet-api-url="+midonet.URL)
+	daemon := own.StartWith(
+		t,
+		fakeaws.Variables(cloud.URL()),
+		"--controllers=disruption,node-repair-controller,midonet",
+		"--shadow=plant-controller",
+		"--midonet-api-url="+midonet.URL,
+	)
 	s := own.NewSpace(t)
 	s.ApplyExample("plant.yaml")
 	old := startRepair(s, cloud)
@@ -85,7 +94,14 @@ func TestMonitoringThenUninstalling(t *testing.T) {
 	if state := cloud.State(old); state != "terminated" {
 		t.Errorf("The detached instance is %s", state)
 	}
-	if nodes := s.Run("", "get", "nodes", "-o", "yaml"); strings.Contains(nodes, "reeve.dev/") || strings.Contains(nodes, old) {
+	if nodes := s.Run(
+		"",
+		"get",
+		"nodes",
+		"-o",
+		"yaml",
+	); strings.Contains(nodes, "reeve.dev/") ||
+		strings.Contains(nodes, old) {
 		t.Errorf("The repair has left marks:\n%s", nodes)
 	}
 
@@ -108,8 +124,21 @@ func startRepair(s harness.Space, cloud *fakeaws.Cloud) string {
 	pod.Spec.NodeName = old
 	harness.Must(s.T, objects.CreateReady(s.T.Context(), s.Client, pod))
 	s.Create("PodDisruptionBudget/web", "spec: {minAvailable: 1, selector: {matchLabels: {app: web}}}")
-	s.Create("NodeRepairPolicy/workers", "spec: {allNodes: true, provider: {aws: {groups: [workers]}}, healthyFor: 0s, startupGrace: 0s, drain: {timeout: 10m, onTimeout: Terminate}, unownedPods: Override}")
-	harness.Must(s.T, objects.SetNodeCondition(s.T.Context(), s.Client, old, corev1.NodeReady, corev1.ConditionFalse, time.Now().Add(-time.Hour)))
+	s.Create(
+		"NodeRepairPolicy/workers",
+		"spec: {allNodes: true, provider: {aws: {groups: [workers]}}, healthyFor: 0s, startupGrace: 0s, drain: {timeout: 10m, onTimeout: Terminate}, unownedPods: Override}",
+	)
+	harness.Must(
+		s.T,
+		objects.SetNodeCondition(
+			s.T.Context(),
+			s.Client,
+			old,
+			corev1.NodeReady,
+			corev1.ConditionFalse,
+			time.Now().Add(-time.Hour),
+		),
+	)
 	awaitRepair(s, "Draining/Pods")
 	return old
 }
@@ -117,7 +146,13 @@ func startRepair(s harness.Space, cloud *fakeaws.Cloud) string {
 func awaitRepair(s harness.Space, want string) {
 	s.T.Helper()
 	harness.Eventually(s.T, func(context.Context) error {
-		if have := s.Run("", "get", "noderepairs", "-o", "jsonpath={.items[*].status.phase}/{.items[*].status.reason}"); have != want {
+		if have := s.Run(
+			"",
+			"get",
+			"noderepairs",
+			"-o",
+			"jsonpath={.items[*].status.phase}/{.items[*].status.reason}",
+		); have != want {
 			return fmt.Errorf("the repair is %s, not %s", have, want)
 		}
 		return nil
@@ -138,7 +173,7 @@ func checkDashboard(t *testing.T, p *prometheus) {
 			t.Errorf("%s has no query", panel.Title)
 		}
 		for _, target := range panel.Targets {
-			query := strings.ReplaceAll(target.Expr, "$__rate_interval", "1m")
+			query := strings.NewReplacer("$__rate_interval", "1m", "$job", "reeve").Replace(target.Expr)
 			p.wantSeries(panel.Title, query, "")
 			p.wantData(panel.Title, query, target.LegendFormat)
 		}

@@ -40,7 +40,10 @@ func startPrometheus(t *testing.T, e *harness.Env, daemon *harness.Daemon) *prom
 		harness.Must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
 	port := harness.Try(url.Parse(daemon.URL)).Must(t).Port()
-	write("pod.yaml", strings.ReplaceAll(readFile(t, "build/manifests/static-pod/reeve-controller-manager.yaml"), "10262", port))
+	write(
+		"pod.yaml",
+		strings.ReplaceAll(readFile(t, "build/manifests/static-pod/reeve-controller-manager.yaml"), "10262", port),
+	)
 	write("alerts.yaml", readFile(t, "build/monitoring/alerts.yaml"))
 	write("prometheus.yaml", "global: {scrape_interval: 1s, evaluation_interval: 1s}\n"+strings.NewReplacer(
 		"/var/run/secrets/kubernetes.io/serviceaccount/", "",
@@ -56,8 +59,15 @@ func startPrometheus(t *testing.T, e *harness.Env, daemon *harness.Daemon) *prom
 	page.WantFollowed()
 
 	p := &prometheus{t: t, address: "127.0.0.1:" + harness.Try(cluster.FreePort(t.Context())).Must(t), started: time.Now()}
-	process := harness.Try(e.StartProcess(harness.Try(exec.LookPath("prometheus")).Must(t),
-		"--config.file="+filepath.Join(dir, "prometheus.yaml"), "--storage.tsdb.path="+filepath.Join(dir, "data"), "--web.listen-address="+p.address)).Must(t)
+	process := harness.Try(e.StartProcess(
+		harness.Try(exec.LookPath("prometheus")).Must(t),
+		"--config.file="+filepath.Join(
+			dir,
+			"prometheus.yaml",
+		),
+		"--storage.tsdb.path="+filepath.Join(dir, "data"),
+		"--web.listen-address="+p.address,
+	)).Must(t)
 	t.Cleanup(process.Kill)
 	harness.Must(t, process.Await(t.Context(), "Prometheus scrapes the daemon", func(ctx context.Context) error {
 		return p.checkData(ctx, `up{job="reeve"} == 1`, nil)
@@ -68,13 +78,28 @@ func startPrometheus(t *testing.T, e *harness.Env, daemon *harness.Daemon) *prom
 // kubectlFor returns the variables with which a script's kubectl reaches the cluster.
 func kubectlFor(t *testing.T, e *harness.Env) []string {
 	t.Helper()
-	return []string{"KUBECONFIG=" + e.Kubeconfig, "KUBECACHEDIR=" + t.TempDir(), "KUBERC=off", "PATH=" + e.Programs + ":" + os.Getenv("PATH")}
+	return []string{
+		"KUBECONFIG=" + e.Kubeconfig,
+		"KUBECACHEDIR=" + t.TempDir(),
+		"KUBERC=off",
+		"PATH=" + e.Programs + ":" + os.Getenv("PATH"),
+	}
 }
 
 // checkData returns an error unless a query has had a result since Prometheus started, with these labels.
 func (p *prometheus) checkData(ctx context.Context, query string, names []string) error {
-	values := url.Values{"query": {query}, "step": {"1s"}, "start": {p.started.Format(time.RFC3339)}, "end": {time.Now().Format(time.RFC3339)}}
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+p.address+"/api/v1/query_range?"+values.Encode(), nil)
+	values := url.Values{
+		"query": {query},
+		"step":  {"1s"},
+		"start": {p.started.Format(time.RFC3339)},
+		"end":   {time.Now().Format(time.RFC3339)},
+	}
+	req, err := http.NewRequestWithContext(
+		ctx,
+		http.MethodGet,
+		"http://"+p.address+"/api/v1/query_range?"+values.Encode(),
+		nil,
+	)
 	if err != nil {
 		return err
 	}
@@ -133,12 +158,19 @@ func labelsIn(text string, pattern *regexp.Regexp) (names []string) {
 func (p *prometheus) wantSeries(what, query, template string) {
 	p.t.Helper()
 	names := append(labelsIn(query, grouping), labelsIn(template, inTemplate)...)
-	selectors := slices.DeleteFunc(selector.FindAllString(grouping.ReplaceAllString(query, ""), -1), func(s string) bool { return strings.HasSuffix(s, "(") })
+	selectors := slices.DeleteFunc(
+		selector.FindAllString(grouping.ReplaceAllString(query, ""), -1),
+		func(s string) bool { return strings.HasSuffix(s, "(") },
+	)
 	if len(selectors) == 0 {
 		p.t.Errorf("%s: found no selector in %s", what, query)
 	}
 	for _, s := range selectors {
-		p.await(what, s, names)
+		if strings.HasPrefix(s, "leader_election_") { // it is joined to controllers by job and instance
+			p.await(what, s, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "controller" }))
+		} else {
+			p.await(what, s, names)
+		}
 	}
 }
 
