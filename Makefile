@@ -23,7 +23,7 @@ skipped = ^TestSimulated$(if $(filter ./...,$(TESTS)),|$(slow))
 # $(call tool,NAME) is the path of a pinned tool, which Go builds on first use.
 tool = "$$(go -C hack/tools tool -n $(1))"
 
-.PHONY: help build release demo sandbox test test-slow test-1.37 test-without-floors test-swap simulate soak test-storage test-system test-long conformance bench verify generate control-plane
+.PHONY: help build release demo sandbox test test-slow test-1.37 test-without-floors test-swap test-upgrade simulate soak test-storage test-system test-long conformance bench verify generate control-plane
 
 help: ## List these targets.
 	@awk -F ':.*## ' '/^[a-z0-9.-]+:.*## / { printf "  make %-20s %s\n", $$1, $$2 }' Makefile
@@ -55,8 +55,13 @@ test-1.37: ## Run the integration tests on Kubernetes 1.37.
 test-without-floors: control-plane ## Check that the contract suite fails if the gate ignores its floors.
 	hack/test-without-floors.sh
 
-test-swap: ## Pass the Lease between stock and Reeve twenty times, and upgrade the API server under Reeve.
-	HANDOVERS=20 $(MAKE) test TESTS=./test/integration/contract TEST_FLAGS='-run TestContract/one_Lease'
+test-swap: ## Pass the Lease between stock and Reeve twenty times on 1.34 and on 1.37, and then run test-upgrade.
+	for release in 1.34 1.37; do \
+	  KUBEBUILDER_ASSETS= HANDOVERS=20 $(MAKE) test KUBE_VERSION=$$release TESTS=./test/integration/contract TEST_FLAGS='-run TestContract/one_Lease' || exit; \
+	done
+	$(MAKE) test-upgrade
+
+test-upgrade: ## Upgrade the API server from 1.34 to 1.37 under Reeve, in the middle of rollouts.
 	KUBEBUILDER_ASSETS= KUBE_VERSION=1.34 NEWER_PROGRAMS="$$(KUBEBUILDER_ASSETS= KUBE_VERSION=1.37 hack/control-plane.sh)" go test -tags system -race -count=1 ./test/upgrade
 
 # Each history has one goroutine, so the race detector would only make it five times slower.
