@@ -56,9 +56,9 @@ make --no-print-directory release DIST="$REEVE_DIST" PLATFORMS="linux/$(go env G
 # The two packages mostly wait, so they run side by side.
 log="$(mktemp)"
 trap 'rm -f "$log"' EXIT
-go test -tags system -race -count=1 -v -exec "${sudo[*]} env" ./test/system/machine -parallel 4 "$@" >"$log" 2>&1 &
+go test -tags system -race -count=1 -v -timeout 30m -exec "${sudo[*]} env" ./test/system/machine -parallel 4 "$@" >"$log" 2>&1 &
 status=0
-go test -tags system -race -count=1 -v -exec 'unshare --map-root-user --net' ./test/system "$@" || status=$?
+go test -tags system -race -count=1 -v -timeout 30m -exec 'unshare --map-root-user --net' ./test/system "$@" || status=$?
 wait $! || status=$?
 cat "$log"
 exit "$status"

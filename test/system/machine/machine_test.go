@@ -44,6 +44,14 @@ type machine struct {
 
 func boot(t *testing.T) *machine {
 	t.Helper()
+	m := powerOn(t)
+	m.run("testdata/kubeadm-init.sh")
+	return m
+}
+
+// powerOn returns a machine on which kubeadm has yet to run, with /root/kubeadm.yaml.
+func powerOn(t *testing.T) *machine {
+	t.Helper()
 	dist, programs := os.Getenv("REEVE_DIST"), os.Getenv("REEVE_KUBERNETES")
 	if os.Geteuid() != 0 || dist == "" || programs == "" {
 		t.Fatal("These tests need root and a release: run them with make test-system.")
@@ -71,21 +79,31 @@ func boot(t *testing.T) *machine {
 		}
 	})
 	m.awaitFor(harness.Timeout, "systemctl is-system-running", "running")
-	m.run("testdata/kubeadm-init.sh")
+	m.run("testdata/images.sh")
 	return m
 }
 
 // newCgroup makes a cgroup under this process's own.
 func newCgroup(t *testing.T) string {
 	t.Helper()
-	mount := regexp.MustCompile(`(?m)^\S+ (\S+) cgroup2 `).FindSubmatch(harness.Try(os.ReadFile("/proc/self/mounts")).Must(t))
+	mount := regexp.MustCompile(`(?m)^\S+ (\S+) cgroup2 `).
+		FindSubmatch(harness.Try(os.ReadFile("/proc/self/mounts")).Must(t))
 	own := regexp.MustCompile(`(?m)^0::(.*)$`).FindSubmatch(harness.Try(os.ReadFile("/proc/self/cgroup")).Must(t))
 	if mount == nil || own == nil {
 		t.Fatal("These tests need cgroup v2 to be mounted.")
 	}
-	cgroup := harness.Try(os.MkdirTemp(filepath.Join(string(mount[1]), string(own[1])), "reeve-test-")).Must(t) //nolint:usetesting // it is a cgroup
+	cgroup := harness.Try(os.MkdirTemp(filepath.Join(string(mount[1]), string(own[1])), "reeve-test-")).
+		Must(t)
+		//nolint:usetesting // it is a cgroup
 	t.Cleanup(func() {
-		harness.Must(t, cluster.Await(context.WithoutCancel(t.Context()), harness.Timeout, func(context.Context) error { return removeCgroup(cgroup) }))
+		harness.Must(
+			t,
+			cluster.Await(
+				context.WithoutCancel(t.Context()),
+				harness.Timeout,
+				func(context.Context) error { return removeCgroup(cgroup) },
+			),
+		)
 	})
 	return cgroup
 }
@@ -113,8 +131,23 @@ func (m *machine) try(ctx context.Context, script string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "nsenter", "--target", strconv.Itoa(m.init), "--mount", "--pid", "--net", "--uts", "--ipc", "--cgroup",
-		"bash", "-euo", "pipefail", "-c", "cd /src\n"+script)
+	cmd := exec.CommandContext(
+		ctx,
+		"nsenter",
+		"--target",
+		strconv.Itoa(m.init),
+		"--mount",
+		"--pid",
+		"--net",
+		"--uts",
+		"--ipc",
+		"--cgroup",
+		"bash",
+		"-euo",
+		"pipefail",
+		"-c",
+		"cd /src\n"+script,
+	)
 	cmd.Env = []string{"HOME=/root", "PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "ARCH=" + runtime.GOARCH}
 	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
 	out, err := cmd.Output()
@@ -177,7 +210,10 @@ func (m *machine) awaitFor(limit time.Duration, script, want string) {
 // awaitState waits until the daemon on the machine's own port has a controller in this state.
 func (m *machine) awaitState(controller, state string) {
 	m.t.Helper()
-	m.await(askDaemon+`/metrics | sed -n 's/^reeve_controller_state{controller="`+controller+`",state="\(.*\)"} 1$/\1/p'`, state)
+	m.await(
+		askDaemon+`/metrics | sed -n 's/^reeve_controller_state{controller="`+controller+`",state="\(.*\)"} 1$/\1/p'`,
+		state,
+	)
 }
 
 // write puts a file in the machine.
@@ -191,7 +227,13 @@ func (m *machine) write(path, content string) {
 func (m *machine) keepAPlant(replicas int) {
 	m.t.Helper()
 	m.run("kubectl apply --server-side -f build/manifests/crds/operator.fhivemind.io_plants.yaml")
-	m.await(fmt.Sprintf(`kubectl apply -o name -f - <<<'{"apiVersion": "operator.fhivemind.io/v1", "kind": "Plant", "metadata": {"name": "shop"},
-		"spec": {"image": "localhost/pause:local", "host": "shop.example.com", "replicas": %d}}'`, replicas), "plant.operator.fhivemind.io/shop")
+	m.await(
+		fmt.Sprintf(
+			`kubectl apply -o name -f - <<<'{"apiVersion": "operator.fhivemind.io/v1", "kind": "Plant", "metadata": {"name": "shop"},
+		"spec": {"image": "localhost/pause:local", "host": "shop.example.com", "replicas": %d}}'`,
+			replicas,
+		),
+		"plant.operator.fhivemind.io/shop",
+	)
 	m.await("kubectl get deployment shop -o jsonpath={.spec.replicas}", strconv.Itoa(replicas))
 }
