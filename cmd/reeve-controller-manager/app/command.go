@@ -16,6 +16,7 @@ import (
 	// This registers --logging-format=json.
 	_ "k8s.io/component-base/logs/json/register"
 	"k8s.io/component-base/term"
+	"k8s.io/klog/v2"
 
 	"github.com/reeve-k8s/reeve/cmd/internal/annotationflags"
 	"github.com/reeve-k8s/reeve/cmd/internal/flagerror"
@@ -74,6 +75,7 @@ func run(cmd *cobra.Command, flags *pflag.FlagSet, o *options) error {
 		return err
 	}
 	limitVerbosity(o.logs)
+	klog.StopFlushDaemon() // it reads the logger without a lock. The next call replaces that, and starts it again
 	if err := logsapi.ValidateAndApply(o.logs, gates); err != nil {
 		return fmt.Errorf("%s: %w", logFlags, err)
 	}
