@@ -24,7 +24,7 @@ import (
 type Check struct {
 	// Subject is what the check reads, and Code names its finding.
 	Subject, Code, Controller string
-	// Consequence is a sentence that the names of the objects complete.
+	// Consequence is a sentence, with %s for the names of the objects.
 	Consequence string
 	find        func(context.Context, kubernetes.Interface) ([]string, error)
 }
@@ -39,30 +39,33 @@ func (c Check) Find(ctx context.Context, client kubernetes.Interface) ([]string,
 // Checks are all of them.
 var Checks = []Check{
 	{
-		Subject: "the StorageClasses", Code: "host-path-refused", Controller: controllers.VolumeBinder, find: hostPathClasses,
-		Consequence: "Reeve provisions no host path, so claims would get no volume from StorageClass",
+		Subject:     "the StorageClasses",
+		Code:        "host-path-refused",
+		Controller:  controllers.VolumeBinder,
+		find:        hostPathClasses,
+		Consequence: "StorageClass %s has the provisioner " + binder.HostPathProvisioner + ", so its claims would get no volume",
 	},
 	{
 		Subject: "host-path volumes", Code: "host-path-refused", Controller: controllers.VolumeBinder, find: hostPathVolumes,
-		Consequence: "Reeve deletes no host path, so the reclaim policy Delete would fail for",
+		Consequence: "Reeve deletes no host path, so the reclaim policy Delete would fail for %s",
 	},
 	{
 		Subject: "Flex volumes", Code: "flex-refused", Controller: controllers.AttachDetach, find: flexVolumes,
-		Consequence: "Reeve runs no Flex driver, so it would neither attach nor detach",
+		Consequence: "Reeve runs no Flex driver, so it would neither attach nor detach %s",
 	},
 	{
 		Subject:     "the PodGroups' claims",
 		Code:        "device-refused",
 		Controller:  controllers.ResourceClaim,
 		find:        groupsWithClaims,
-		Consequence: "Reeve would neither make nor release the ResourceClaims of PodGroup",
+		Consequence: "Reeve neither makes nor releases the ResourceClaims of PodGroups, which %s has",
 	},
 	{
 		Subject:     "the DeviceTaintRules",
 		Code:        "device-refused",
 		Controller:  controllers.DeviceTaintEviction,
 		find:        olderTaintRules,
-		Consequence: "Reeve follows only the DeviceTaintRules of v1, and they are served as",
+		Consequence: "DeviceTaintRules are served as %s, and Reeve follows only those of v1",
 	},
 }
 

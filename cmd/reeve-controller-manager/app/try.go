@@ -167,7 +167,8 @@ func checkWork(cmd *cobra.Command, plan manager.Plan) error {
 		if len(names) > 0 {
 			refused = true
 			// Quoted, since a kubelet chooses the names of its volumes.
-			cmd.Printf("  %s %q (%d in all).\n", check.Consequence, names[:min(len(names), mostNames)], len(names))
+			first := fmt.Sprintf("%q", names[:min(len(names), mostNames)])
+			cmd.Printf("  "+check.Consequence+" (%d in all).\n", first, len(names))
 		}
 	}
 	if refused {

@@ -102,7 +102,7 @@ func TestTryFindsWorkThatReeveRefuses(t *testing.T) {
 	defer s.Delete("Node/flex")
 	want(t, 1, []string{env.Program, "try", "-"}, strings.Join(kubeadmFlags(t, "--flex-volume-plugin-dir="+drivers), " "),
 		"--flex-volume-plugin-dir is ignored", `holds the drivers ["example.com~disk"]`,
-		`no volume from StorageClass ["local"]`, `nor detach ["example.com/disk/a on flex"]`, "would leave undone")
+		`StorageClass ["local"] has the provisioner`, `nor detach ["example.com/disk/a on flex"]`, "would leave undone")
 }
 
 func TestARefusalIsOneLine(t *testing.T) {

@@ -19,18 +19,11 @@ func TestDoctorStopsATakeoverOfWhatReeveRefuses(t *testing.T) {
 	}
 	s.Patch("PersistentVolume/"+s.Name, "metadata: {finalizers: null}")
 	setStock(t, "cp-1", "--enable-hostpath-provisioner")
-	await(
-		t,
-		"doctor --controllers=persistentvolume-binder,attachdetach",
-		trouble,
-		"!check-failed",
-		"error [flex-refused] Reeve runs no Flex driver, so it would neither attach nor detach example.com/disk/a on "+s.Name,
-		"!kubernetes.io/csi",
+	await(t, "doctor --controllers=persistentvolume-binder,attachdetach", trouble, "!check-failed",
+		"error [flex-refused] Reeve runs no Flex driver, so it would neither attach nor detach example.com/disk/a on "+s.Name, "!kubernetes.io/csi",
 		"error [host-path-refused] kube-controller-manager has --enable-hostpath-provisioner",
-		"no volume from StorageClass "+s.Name,
-		"Delete would fail for "+s.Name,
-		"warning [attachment-stray] the PersistentVolume of "+s.Name,
-	)
+		"error [host-path-refused] StorageClass "+s.Name, "Delete would fail for "+s.Name,
+		"warning [attachment-stray] the PersistentVolume of "+s.Name)
 	await(t, "doctor --controllers=pv-protection", trouble, "!-refused]", "!attachment-stray")
 }
 
@@ -42,20 +35,8 @@ func TestWhyAVolumeWaits(t *testing.T) {
 	defer s.Delete(volume)
 	s.Create("PersistentVolumeClaim/large", objects.Claim(s.Name, "2Gi", ""))
 	s.Create("PersistentVolumeClaim/small", objects.Claim(s.Name, "1Gi", ""))
-	why(
-		s,
-		"pvc/large",
-		trouble,
-		"claim NS/large is Pending",
-		"does not exist",
-		"volume NS does not serve, since it is too small",
-	)
-	why(
-		s,
-		"pvc/small",
-		trouble,
-		"the next step is the binder's; neither Reeve nor kube-controller-manager is seen to run persistentvolume-binder-controller",
-	)
+	why(s, "pvc/large", trouble, "claim NS/large is Pending", "does not exist", "volume NS does not serve, since it is too small")
+	why(s, "pvc/small", trouble, "the next step is the binder's; neither Reeve nor kube-controller-manager is seen to run persistentvolume-binder-controller")
 
 	s.Patch(volume, "spec: {claimRef: {namespace: "+s.Name+", name: small}}")
 	s.Patch(volume, "status: {phase: Bound}", "status")
@@ -67,12 +48,7 @@ func TestWhyAVolumeWaits(t *testing.T) {
 	s.Patch(attachment, "status: {attached: true}", "status")
 	why(s, "pv/"+s.Name, trouble, "safe only on a machine that is off")
 
-	s.Create(
-		"Pod/done",
-		"spec: {nodeName: absent, terminationGracePeriodSeconds: 0, containers: [{name: a, image: a}], "+objects.Mounting(
-			"small",
-		)+"}",
-	)
+	s.Create("Pod/done", "spec: {nodeName: absent, terminationGracePeriodSeconds: 0, containers: [{name: a, image: a}], "+objects.Mounting("small")+"}")
 	s.Delete("PersistentVolumeClaim/small")
 	why(s, "pvc/small", trouble, "even if they have finished: NS/done")
 	s.Delete("Pod/done")

@@ -40,7 +40,7 @@ func (e *exam) refusedWork(ctx context.Context) (findings []Finding, failed erro
 		}
 		names, err := check.Find(ctx, e.Cluster)
 		if failed = cmp.Or(failed, err); len(names) > 0 {
-			findings = append(findings, refusal(check.Code, check.Controller, "%s %s", check.Consequence, text.Few(names)))
+			findings = append(findings, refusal(check.Code, check.Controller, check.Consequence, text.Few(names)))
 		}
 	}
 	return findings, failed
