@@ -156,7 +156,8 @@ func (e *exam) olderTaintRules(ctx context.Context) ([]Finding, error) {
 
 // servesFor reports whether a controller is to run, on a server that has a resource.
 func (e *exam) servesFor(ctx context.Context, controller string, resource schema.GroupVersionResource) (bool, error) {
-	if !e.fallsToReeve(controller) {
+	// chosen lacks a controller that is too new for the server's release, though a gate may turn it on in stock.
+	if !e.fallsToReeve(controller) && !e.named.Has(controller) {
 		return false, nil
 	}
 	return e.Serves(ctx, resource)
