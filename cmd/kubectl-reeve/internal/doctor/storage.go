@@ -35,7 +35,8 @@ func (e *exam) hostPathFlag(context.Context) ([]Finding, error) {
 // refusedWork makes the checks that the daemon's try command makes too.
 func (e *exam) refusedWork(ctx context.Context) (findings []Finding, failed error) {
 	for _, check := range refusals.Checks {
-		if !e.fallsToReeve(check.Controller) {
+		// chosen lacks a controller that is too new for the server's release, though a gate may turn it on in stock.
+		if !e.fallsToReeve(check.Controller) && !e.named.Has(check.Controller) {
 			continue
 		}
 		names, err := check.Find(ctx, e.Cluster)
