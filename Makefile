@@ -13,7 +13,7 @@ as_released = CGO_ENABLED=0 GOFLAGS="$$RELEASE_GOFLAGS"
 slowest = $(if $(filter ./...,$(TESTS)),./test/integration/plugin ./test/integration/contract)
 
 # make test leaves these to make test-slow, so that .ci/run stays short. Naming TESTS runs them too.
-slow := ^TestChaos$$|^TestContract$$/^(one_Lease|delayed_watches|a_change_of_leader)
+slow := ^Test(Chaos|Gallery)$$|^TestContract$$/^(one_Lease|delayed_watches|a_change_of_leader)
 slow := $(slow)|^Test(Autoscalers|Budgets|GarbageCollection|Replication|Workloads)Agrees?WithStock$$
 slow := $(slow)|^Test(Endpoints)?BesideStock$$|^Test(Plant|Route)HistoryLeavesNoTrace$$|^TestEvictionsNeverExceedTheBudget$$
 slow := $(slow)|^Test(AStockThatShowsNothingIsMissedByItsWork|TheUpgradeCommandKeepsTheRights)$$

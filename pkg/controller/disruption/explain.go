@@ -3,9 +3,9 @@ package disruption
 import (
 	"context"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/cache"
 
@@ -31,12 +31,20 @@ func (e Explanation) NeverAllows() bool {
 	return e.Wanted > 0 && (e.Status.ExpectedPods == 0 || e.Status.DesiredHealthy >= e.Wanted)
 }
 
-// Explain computes a budget over the pods that it selects, and reads their owners
-// live. Of config it needs Client, Clock, Mapper, ScaleKinds and Scales.
+// Owners reads the pods' owners of the built-in kinds. Each function returns nil for one that does not exist.
+type Owners struct {
+	ReplicationController func(cache.ObjectName) (*corev1.ReplicationController, error)
+	ReplicaSet            func(cache.ObjectName) (*appsv1.ReplicaSet, error)
+	Deployment            func(cache.ObjectName) (*appsv1.Deployment, error)
+	StatefulSet           func(cache.ObjectName) (*appsv1.StatefulSet, error)
+}
+
+// Explain computes a budget over the pods that it selects. Of config it needs Clock and, for custom owners,
+// Mapper, ScaleKinds and Scales.
 func Explain(
-	ctx context.Context, config Config, budget *policyv1.PodDisruptionBudget, pods []*podcache.Pod,
+	ctx context.Context, config Config, builtIn Owners, budget *policyv1.PodDisruptionBudget, pods []*podcache.Pod,
 ) (Explanation, error) {
-	finder := ownerFinder{scales: newScaleReader(&config), namespace: budget.Namespace, get: config.liveOwner}
+	finder := ownerFinder{scales: newScaleReader(&config), namespace: budget.Namespace, get: builtIn.get}
 	owners, err := sumScales(ctx, pods, finder.find)
 	if err != nil && !needsScale(budget.Spec) {
 		// Such a budget does without owners. They only tell whether more pods are to come.
@@ -61,31 +69,26 @@ func Explain(
 	return e, nil
 }
 
-func (c Config) liveOwner(ctx context.Context, kind string, key cache.ObjectName) (owner, error) {
-	switch apps := c.Client.AppsV1(); kind {
+func (o Owners) get(_ context.Context, kind string, key cache.ObjectName) (owner, error) {
+	switch kind {
 	case "ReplicationController":
-		get := c.Client.CoreV1().ReplicationControllers(key.Namespace).Get
-		return fromServer(ctx, get, key.Name, workloadcache.CompactReplicationController, replicationControllerOwner)
+		return readOwner(o.ReplicationController, key, workloadcache.CompactReplicationController,
+			replicationControllerOwner)
 	case "ReplicaSet":
-		return fromServer(ctx, apps.ReplicaSets(key.Namespace).Get, key.Name, workloadcache.CompactReplicaSet,
-			replicaSetOwner)
+		return readOwner(o.ReplicaSet, key, workloadcache.CompactReplicaSet, replicaSetOwner)
 	case "Deployment":
-		return fromServer(ctx, apps.Deployments(key.Namespace).Get, key.Name, workloadcache.CompactDeployment,
-			deploymentOwner)
+		return readOwner(o.Deployment, key, workloadcache.CompactDeployment, deploymentOwner)
 	default:
-		return fromServer(ctx, apps.StatefulSets(key.Namespace).Get, key.Name, workloadcache.CompactStatefulSet,
-			statefulSetOwner)
+		return readOwner(o.StatefulSet, key, workloadcache.CompactStatefulSet, statefulSetOwner)
 	}
 }
 
-func fromServer[Whole, Compact runtime.Object](
-	ctx context.Context, get func(context.Context, string, metav1.GetOptions) (Whole, error), name string,
-	compact func(Whole) Compact, asOwner func(Compact) owner,
+func readOwner[Whole any, Compact runtime.Object](
+	get func(cache.ObjectName) (*Whole, error), key cache.ObjectName,
+	compact func(*Whole) Compact, asOwner func(Compact) owner,
 ) (owner, error) {
-	obj, err := get(ctx, name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return owner{}, nil
-	} else if err != nil {
+	obj, err := get(key)
+	if obj == nil || err != nil {
 		return owner{}, err
 	}
 	return asOwner(compact(obj)), nil

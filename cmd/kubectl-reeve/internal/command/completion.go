@@ -62,7 +62,7 @@ func (p *plugin) completeTarget(cmd *cobra.Command, args []string, typed string)
 		return offer(kind+"/", p.names(cmd, kind), typed), cobra.ShellCompDirectiveNoFileComp
 	}
 	var kinds []string
-	for _, kind := range why.Kinds {
+	for _, kind := range why.Kinds() {
 		kinds = append(kinds, kind.Name+"/")
 	}
 	return offer("", kinds, typed), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
@@ -70,10 +70,10 @@ func (p *plugin) completeTarget(cmd *cobra.Command, args []string, typed string)
 
 // names lists the objects of a kind, or none after any error.
 func (p *plugin) names(cmd *cobra.Command, typedKind string) []string {
-	kind, kindErr := why.FindKind(typedKind)
+	kind := why.FindKind(typedKind)
 	c, connectErr := p.connect()
 	namespace, namespaceErr := p.namespace()
-	if kindErr != nil || connectErr != nil || namespaceErr != nil {
+	if kind.Resource.Empty() || connectErr != nil || namespaceErr != nil {
 		return nil
 	}
 	if !kind.Namespaced {

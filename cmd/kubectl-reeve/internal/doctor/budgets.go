@@ -35,7 +35,7 @@ func (e *exam) budget(ctx context.Context, budget *policyv1.PodDisruptionBudget)
 		return []Finding{found(Note, "budget-deliberate", "budget %s never allows an eviction, on purpose: Agones protects running matches with it", name).
 			fix("kubectl -n %s get gameservers", budget.Namespace)}, nil
 	}
-	x, _, err := e.Budget(ctx, budget)
+	x, err := e.Budget(ctx, budget)
 	if cause := deadlock(budget, x); cause != "" {
 		return []Finding{found(Warning, "budget-never-allows", "budget %s can never allow an eviction: %s", name, cause).fix("%s", kube.Loosen(budget, x))}, err
 	}

@@ -4,33 +4,65 @@ import (
 	"context"
 	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
 
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
 	"github.com/reeve-k8s/reeve/pkg/controller/disruption"
+	"github.com/reeve-k8s/reeve/staging/podcache"
+	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
-// Budget computes a budget as the disruption controller would, and returns its pods too.
-func (c *Cluster) Budget(ctx context.Context, budget *policyv1.PodDisruptionBudget) (disruption.Explanation, []*corev1.Pod, error) {
+// Budget computes a budget as the disruption controller would, from live reads.
+func (c *Cluster) Budget(ctx context.Context, budget *policyv1.PodDisruptionBudget) (disruption.Explanation, error) {
+	apps := c.AppsV1()
+	owners := disruption.Owners{
+		ReplicationController: live(ctx, c.CoreV1().ReplicationControllers(budget.Namespace).Get),
+		ReplicaSet:            live(ctx, apps.ReplicaSets(budget.Namespace).Get),
+		Deployment:            live(ctx, apps.Deployments(budget.Namespace).Get),
+		StatefulSet:           live(ctx, apps.StatefulSets(budget.Namespace).Get),
+	}
+	return c.BudgetFrom(ctx, budget, owners, func(selector labels.Selector) ([]*podcache.Pod, error) {
+		list, err := c.CoreV1().Pods(budget.Namespace).List(ctx, Cached(metav1.ListOptions{LabelSelector: selector.String()}))
+		if err != nil {
+			return nil, err
+		}
+		var pods []*podcache.Pod
+		for _, pod := range ByName(resource.Pointers(list.Items)) {
+			pods = append(pods, podcache.Compact(pod, nil))
+		}
+		return pods, nil
+	})
+}
+
+func live[T any](ctx context.Context, get func(context.Context, string, metav1.GetOptions) (*T, error)) func(cache.ObjectName) (*T, error) {
+	return func(key cache.ObjectName) (*T, error) { return Optional(get(ctx, key.Name, metav1.GetOptions{})) }
+}
+
+// BudgetFrom is Budget for a caller that has its own way to the pods and their owners.
+func (c *Cluster) BudgetFrom(
+	ctx context.Context, budget *policyv1.PodDisruptionBudget, owners disruption.Owners, find func(labels.Selector) ([]*podcache.Pod, error),
+) (disruption.Explanation, error) {
 	selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
 	if err != nil {
-		return disruption.Explanation{Fault: fmt.Errorf("spec.selector: %w", err)}, nil, nil
+		return disruption.Explanation{Fault: fmt.Errorf("spec.selector: %w", err)}, nil
 	}
-	pods, err := c.Pods(ctx, budget.Namespace, budget.Spec.Selector)
-	if err != nil {
-		return disruption.Explanation{}, nil, err
+	var pods []*podcache.Pod
+	if budget.Spec.Selector != nil {
+		if pods, err = find(selector); err != nil {
+			return disruption.Explanation{}, err
+		}
 	}
-	explanation, err := disruption.Explain(ctx, c.budgets, budget, Compact(pods))
+	explanation, err := disruption.Explain(ctx, disruption.Config{Clock: c.Clock, Mapper: c.Mapper, ScaleKinds: c.scaleKinds, Scales: c.Scales}, owners, budget, pods)
 	// A whole number can guard some of an owner's pods, such as a database's primary. No more of those are to come.
-	if err == nil && countsPods(budget) && int(explanation.Wanted) > len(pods) && !c.selectsNewPods(ctx, selector, pods[0]) {
+	if err == nil && countsPods(budget) && int(explanation.Wanted) > len(pods) && !selectsNewPods(owners, selector, pods[0]) {
 		explanation.Wanted = int32(len(pods)) //nolint:gosec // no cluster has 2^31 pods
 	}
-	return explanation, pods, err
+	return explanation, err
 }
 
 // countsPods reports whether a budget has the one form that needs no owners.
@@ -39,14 +71,14 @@ func countsPods(budget *policyv1.PodDisruptionBudget) bool {
 }
 
 // selectsNewPods reports whether the pods that a pod's owner makes are born matching. If that cannot be told, it says yes.
-func (c *Cluster) selectsNewPods(ctx context.Context, selector labels.Selector, pod *corev1.Pod) bool {
+func selectsNewPods(owners disruption.Owners, selector labels.Selector, pod *podcache.Pod) bool {
 	switch owner := ptr.Deref(metav1.GetControllerOf(pod), metav1.OwnerReference{}); owner.Kind {
 	case "ReplicaSet":
-		set, err := c.AppsV1().ReplicaSets(pod.Namespace).Get(ctx, owner.Name, metav1.GetOptions{})
-		return err != nil || selector.Matches(labels.Set(set.Spec.Template.Labels))
+		set, err := owners.ReplicaSet(cache.NewObjectName(pod.Namespace, owner.Name))
+		return err != nil || set == nil || selector.Matches(labels.Set(set.Spec.Template.Labels))
 	case "StatefulSet":
-		set, err := c.AppsV1().StatefulSets(pod.Namespace).Get(ctx, owner.Name, metav1.GetOptions{})
-		return err != nil || selector.Matches(labels.Set(set.Spec.Template.Labels))
+		set, err := owners.StatefulSet(cache.NewObjectName(pod.Namespace, owner.Name))
+		return err != nil || set == nil || selector.Matches(labels.Set(set.Spec.Template.Labels))
 	}
 	return true
 }

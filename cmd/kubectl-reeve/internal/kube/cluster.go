@@ -11,6 +11,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -22,7 +23,7 @@ import (
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/scale"
 
-	"github.com/reeve-k8s/reeve/pkg/controller/disruption"
+	"github.com/reeve-k8s/reeve/pkg/controller/podautoscaler"
 )
 
 const requestTimeout = 30 * time.Second
@@ -34,8 +35,11 @@ type Cluster struct {
 	Metadata metadata.Interface
 	Clock    *ServerClock
 
-	// budgets reaches the owners of pods. Only a custom owner makes it use discovery.
-	budgets disruption.Config
+	// Mapper, Scales and Metrics use discovery, and only once they are asked.
+	Mapper     meta.RESTMapper
+	Scales     scale.ScalesGetter
+	Metrics    *podautoscaler.MetricsClient
+	scaleKinds scaleKinds
 }
 
 // New returns the clients for config.
@@ -56,10 +60,11 @@ func New(config *rest.Config) (*Cluster, error) {
 	}
 	// Not kubectl's cache on disk, which may be hours older than a CRD.
 	resources := memory.NewMemCacheClient(c.Discovery())
-	mapper, kinds := restmapper.NewDeferredDiscoveryRESTMapper(resources), scaleKinds{scale.NewDiscoveryScaleKindResolver(resources)}
-	scales, err := scale.NewForConfig(config, mapper, dynamic.LegacyAPIPathResolverFunc, kinds)
-	c.budgets = disruption.Config{Client: c.Interface, Clock: c.Clock, Mapper: mapper, ScaleKinds: kinds, Scales: scales}
-	return c, err
+	c.Mapper, c.scaleKinds = restmapper.NewDeferredDiscoveryRESTMapper(resources), scaleKinds{scale.NewDiscoveryScaleKindResolver(resources)}
+	var scalesErr, metricsErr error
+	c.Metrics, metricsErr = podautoscaler.NewMetricsClient(config, c.Mapper)
+	c.Scales, scalesErr = scale.NewForConfig(config, c.Mapper, dynamic.LegacyAPIPathResolverFunc, c.scaleKinds)
+	return c, cmp.Or(scalesErr, metricsErr)
 }
 
 // scaleKinds has plainer words than client-go for an owner that cannot be scaled.

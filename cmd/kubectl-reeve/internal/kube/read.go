@@ -7,16 +7,12 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/cache"
-
-	"github.com/reeve-k8s/reeve/staging/podcache"
-	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
 // Cached has the API server answer a list from its memory. Without that, an older
@@ -85,32 +81,10 @@ func Typed[T any](obj *unstructured.Unstructured) (*T, error) {
 	return typed, nil
 }
 
-// Pods returns, by name, the pods that a selector matches. A nil selector matches none.
-func (c *Cluster) Pods(ctx context.Context, namespace string, source *metav1.LabelSelector) ([]*corev1.Pod, error) {
-	selector, err := metav1.LabelSelectorAsSelector(source)
-	if err != nil || source == nil {
-		return nil, err
-	}
-	list, err := c.CoreV1().Pods(namespace).List(ctx, Cached(metav1.ListOptions{LabelSelector: selector.String()}))
-	if err != nil {
-		return nil, err
-	}
-	return ByName(resource.Pointers(list.Items)), nil
-}
-
 // ByName sorts objects, which a cached list may give in any order.
 func ByName[T metav1.Object](objects []T) []T {
 	slices.SortFunc(objects, func(a, b T) int {
 		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
 	})
 	return objects
-}
-
-// Compact returns pods in the form that the controllers' rules take.
-func Compact(pods []*corev1.Pod) []*podcache.Pod {
-	compact := make([]*podcache.Pod, len(pods))
-	for i, pod := range pods {
-		compact[i] = podcache.Compact(pod, nil)
-	}
-	return compact
 }

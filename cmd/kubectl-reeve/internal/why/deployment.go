@@ -1,88 +1,124 @@
 package why
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/cache"
 
 	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
-	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
 	"github.com/reeve-k8s/reeve/pkg/controller/deployment"
-	"github.com/reeve-k8s/reeve/staging/podcache"
-	"github.com/reeve-k8s/reeve/staging/resource"
+	"github.com/reeve-k8s/reeve/pkg/controller/replicaset"
+	"github.com/reeve-k8s/reeve/staging/workloadcache"
 )
 
-func (q *inquiry) deployment(ctx context.Context, key cache.ObjectName) ([]Verdict, error) {
-	d, err := q.AppsV1().Deployments(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
-	if err != nil {
-		return nil, err
-	}
-	verdict, err := q.rollout(ctx, d)
-	return []Verdict{verdict}, err
-}
-
-func (q *inquiry) rollout(ctx context.Context, d *appsv1.Deployment) (Verdict, error) {
-	list, err := q.AppsV1().ReplicaSets(d.Namespace).List(ctx, kube.Cached(metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(d.Spec.Selector)}))
+func (q *inquiry) deployment(d *appsv1.Deployment) (Verdict, error) {
+	selected, err := replicaSets.selectedBy(q, d.Namespace, d.Spec.Selector)
 	if err != nil {
 		return Verdict{}, err
 	}
-	sets := kube.ByName(controlledBy(resource.Pointers(list.Items), d))
-	pods, err := q.Pods(ctx, d.Namespace, d.Spec.Selector)
+	sets := controlledBy(selected, d)
+	all, err := pods.selectedBy(q, d.Namespace, d.Spec.Selector)
 	if err != nil {
 		return Verdict{}, err
 	}
-	e := deployment.Explain(d, sets, kube.Compact(pods), q.now())
+	e := deployment.Explain(d, sets, q.compact(all), q.now())
 
 	var causes []Cause
 	switch {
 	case e.Failure != "":
-		causes = append(causes, because("ReplicaSetRefused", "%s", e.Failure))
+		causes = append(causes, q.refusal(because("ReplicaSetRefused", "%s", e.Failure), d, e.Failure))
 	case e.NextStep != "":
 		causes = append(causes, because("StepNotTaken", "the next step is to %s", e.NextStep).from(q.blame(controllers.Deployment)))
 	case d.Spec.Paused && !e.Complete:
-		causes = append(causes, because("Paused", "its rollout is paused").try("kubectl -n %s rollout resume deployment/%s", d.Namespace, d.Name))
+		causes = append(causes, because("Paused", "its rollout is paused").asMinor().try("%s", command("rollout resume", "deployment", d)))
 	}
 	for _, set := range sets {
-		causes = append(causes, q.replicaSet(set, controlledBy(pods, set), e.Complete)...)
+		own := controlledBy(all, set)
+		causes = append(causes, q.replicas("ReplicaSet", set, workloadcache.CompactReplicaSet(set), own, controllers.ReplicaSet)...)
+		if !e.Complete { // a rollout may be waiting for these
+			causes = append(causes, q.ailments(where(own, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }))...)
+		}
 	}
 	counts := fmt.Sprintf("it wants %s, and has %d up to date and %d available", text.Count(*d.Spec.Replicas, "pod"), e.Status.UpdatedReplicas, e.Status.AvailableReplicas)
 	switch {
 	case e.Complete && len(causes) == 0:
 		return because("RolledOut", "deployment %s is rolled out: %s", nameOf(d), counts).fine(), nil
 	case len(causes) == 0 && d.Spec.MinReadySeconds > 0:
-		causes = append(causes, because("MinReadySeconds", "a pod counts once it has been ready for %ds", d.Spec.MinReadySeconds))
+		causes = append(causes, minReady(d.Spec.MinReadySeconds))
 	case len(causes) == 0:
-		causes = append(causes, because("StatusStale", "its pods are ready, and their ReplicaSet does not say so").from(q.blame(controllers.ReplicaSet)))
+		causes = append(causes, because(reasonStale, "its pods are ready, and their ReplicaSet does not say so").from(q.blame(controllers.ReplicaSet)))
 	}
+	headline := because("NotRolledOut", "deployment %s is not rolled out: %s", nameOf(d), counts)
 	if e.TimedOut {
-		return because("DeadlineExceeded", "deployment %s has passed its progress deadline: %s", nameOf(d), counts).from(causes...).stuck(), nil
+		headline = because("DeadlineExceeded", "deployment %s has passed its progress deadline: %s", nameOf(d), counts)
 	}
-	return because("NotRolledOut", "deployment %s is not rolled out: %s", nameOf(d), counts).from(causes...).stuck(), nil
+	if serving := where(sets, func(set *appsv1.ReplicaSet) bool { return set.Status.AvailableReplicas > 0 }); !d.Spec.Paused && len(serving) == 1 &&
+		e.Status.Replicas > e.Status.UpdatedReplicas && e.Status.UpdatedReplicas > 0 && e.Status.AvailableReplicas <= e.Status.Replicas-e.Status.UpdatedReplicas {
+		headline = headline.try("%s  # back to the template before", command("rollout undo", "deployment", d))
+	}
+	return headline.of("deployment", d).from(causes...).stuck(), nil
 }
 
-// replicaSet says what keeps one set from its size, and its pods from being ready.
-func (q *inquiry) replicaSet(set *appsv1.ReplicaSet, pods []*corev1.Pod, complete bool) []Cause {
-	active := where(pods, func(pod *corev1.Pod) bool { return podcache.Compact(pod, nil).Active() })
-	causes := ailments(active, q.now())
-	if !complete { // a rollout may be waiting for these
-		causes = append(causes, ailments(where(pods, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }), q.now())...)
+func minReady(seconds int32) Cause {
+	return because("MinReadySeconds", "a pod counts once it has been ready for %ds", seconds).titled("ready pods wait for minReadySeconds").asMinor()
+}
+
+func (q *inquiry) replicaSet(set *appsv1.ReplicaSet) ([]Verdict, error) {
+	if q.sweeping && workloadOf(set).kind == "deployment" && metav1.GetControllerOfNoCopy(set) != nil {
+		return nil, nil // its Deployment speaks for it
 	}
-	if len(active) == int(*set.Spec.Replicas) {
+	return only(q.replicated("ReplicaSet", set, workloadcache.CompactReplicaSet(set), controllers.ReplicaSet))
+}
+
+func (q *inquiry) replicationController(rc *corev1.ReplicationController) (Verdict, error) {
+	return q.replicated("ReplicationController", rc, workloadcache.CompactReplicationController(rc), replicationController)
+}
+
+func (q *inquiry) replicated(kind string, whole metav1.Object, set *workloadcache.ReplicaSet, controller string) (Verdict, error) {
+	own, err := q.podsOf(whole, set.Spec.Selector)
+	name := strings.ToLower(kind) + " " + nameOf(whole)
+	return decide(because("Ready", "%s has %s", name, text.Count(set.Spec.Replicas, "ready pod")),
+		because("NotReady", "%s is not ready", name).of(strings.ToLower(kind), whole), q.replicas(kind, whole, set, own, controller)), err
+}
+
+// replicas says what keeps one set from its size, and its pods from being ready.
+func (q *inquiry) replicas(kind string, whole metav1.Object, set *workloadcache.ReplicaSet, own []*corev1.Pod, controller string) []Cause {
+	active := where(own, isActive)
+	causes := q.ailments(active)
+	if replicaset.Shortfall(set, q.compact(own)) == 0 {
 		return causes
 	}
-	size := because("WrongSize", "ReplicaSet %s wants %s and has %d", set.Name, text.Count(*set.Spec.Replicas, "pod"), len(active))
-	if i := slices.IndexFunc(set.Status.Conditions, func(c appsv1.ReplicaSetCondition) bool { return c.Type == appsv1.ReplicaSetReplicaFailure }); i >= 0 {
-		return append(causes, size.from(because("PodRefused", "%s", set.Status.Conditions[i].Message)))
+	size := because("WrongSize", "%s %s wants %s and has %d", kind, set.Name, text.Count(set.Spec.Replicas, "pod"), len(active))
+	i := slices.IndexFunc(set.Status.Conditions, func(c appsv1.ReplicaSetCondition) bool { return c.Type == appsv1.ReplicaSetReplicaFailure })
+	if i < 0 {
+		return append(causes, size.from(q.blame(controller)))
 	}
-	return append(causes, size.from(q.blame(controllers.ReplicaSet)))
+	failure := set.Status.Conditions[i]
+	if replicaset.IsBackOff(failure.Reason) {
+		return append(causes, size.from(because("BackOff", "%s", failure.Message).from(q.lastFailure(own)...)))
+	}
+	return append(causes, size.from(q.refusal(because("PodRefused", "%s", failure.Message), whole, failure.Message)))
 }
 
-func controlledBy[T metav1.Object](objects []T, owner metav1.Object) []T {
-	return where(objects, func(obj T) bool { return metav1.IsControlledBy(obj, owner) })
+func isActive(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil && !isFinished(pod) }
+
+// lastFailure follows the newest pod that has failed, if one is left.
+func (q *inquiry) lastFailure(own []*corev1.Pod) []Cause {
+	failed := where(own, func(pod *corev1.Pod) bool {
+		return pod.Status.Phase == corev1.PodFailed && pod.DeletionTimestamp == nil
+	})
+	if len(failed) == 0 {
+		return nil
+	}
+	return []Cause{q.ailment(slices.MaxFunc(failed, byCreation))}
+}
+
+func byCreation[T metav1.Object](a, b T) int {
+	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetName(), b.GetName()))
 }

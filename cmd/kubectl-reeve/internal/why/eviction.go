@@ -8,14 +8,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
 
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
 	"github.com/reeve-k8s/reeve/staging/index"
-	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
 // The functions of this file predict the API server's Eviction API, whose rules
@@ -45,16 +43,16 @@ type budgetSet struct {
 	byName    map[cache.ObjectName]*policyv1.PodDisruptionBudget
 }
 
-func (q *inquiry) budgetsIn(ctx context.Context, namespaces []string) (budgetSet, error) {
-	lists, err := kube.Each(ctx, namespaces, func(ctx context.Context, namespace string) (*policyv1.PodDisruptionBudgetList, error) {
-		return q.PolicyV1().PodDisruptionBudgets(namespace).List(ctx, metav1.ListOptions{})
+func (q *inquiry) budgetsIn(namespaces []string) (budgetSet, error) {
+	set := budgetSet{selectors: index.NewSelectors(), byName: map[cache.ObjectName]*policyv1.PodDisruptionBudget{}}
+	lists, err := kube.Each(q.ctx, namespaces, func(_ context.Context, namespace string) ([]*policyv1.PodDisruptionBudget, error) {
+		return budgets.in(q, namespace)
 	})
 	if err != nil {
-		return budgetSet{}, err
+		return set, err
 	}
-	set := budgetSet{selectors: index.NewSelectors(), byName: map[cache.ObjectName]*policyv1.PodDisruptionBudget{}}
 	for _, list := range lists {
-		for _, budget := range resource.Pointers(list.Items) {
+		for _, budget := range list {
 			key := cache.MetaObjectToName(budget)
 			set.byName[key] = budget
 			_, _ = set.selectors.Set(key, budget.Spec.Selector) // one that does not compile covers nothing

@@ -2,24 +2,18 @@ package why
 
 import (
 	"cmp"
-	"context"
 	"errors"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/cache"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/reeve-k8s/reeve/cmd/internal/annotationflags"
 	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
-	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
 	agonesv1 "github.com/reeve-k8s/reeve/pkg/apis/agones/v1"
 	"github.com/reeve-k8s/reeve/pkg/controller/gameserveringress"
 )
-
-var httpRoutes = schema.GroupVersion(gatewayv1.GroupVersion).WithResource("httproutes")
 
 // route is how a GameServer's Ingress or HTTPRoute stands.
 type route struct {
@@ -31,16 +25,17 @@ type route struct {
 	refusals []Cause
 }
 
-func (q *inquiry) gameServer(ctx context.Context, key cache.ObjectName) ([]Verdict, error) {
-	gameServer, err := kube.Get[agonesv1.GameServer](ctx, q.Cluster, agonesv1.Resource, key)
-	if err != nil {
-		return nil, err
+func (q *inquiry) gameServer(gameServer *agonesv1.GameServer) ([]Verdict, error) {
+	verdict, err := q.routing(gameServer)
+	if q.sweeping && len(verdict.Causes) > 0 && verdict.Causes[0].Reason == reasonNotEligible {
+		return nil, nil
 	}
-	verdict, err := q.routing(ctx, gameServer)
-	return []Verdict{verdict}, err
+	return only(verdict, err)
 }
 
-func (q *inquiry) routing(ctx context.Context, gameServer *agonesv1.GameServer) (Verdict, error) {
+const reasonNotEligible = "NotEligible"
+
+func (q *inquiry) routing(gameServer *agonesv1.GameServer) (Verdict, error) {
 	key := cache.MetaObjectToName(gameServer)
 	unrouted := because("NoRoute", "gameserver %s has no working route", key)
 	survey, _ := q.survey() // a user who may not read the Lease is answered by the defaults
@@ -49,9 +44,9 @@ func (q *inquiry) routing(ctx context.Context, gameServer *agonesv1.GameServer) 
 		return ineligible(key, obstacle), nil
 	}
 	undone := func(c Cause) Verdict {
-		return unrouted.from(c.from(q.complaint(ctx, "GameServer", gameServer, controllers.GameServerIngress, "Failed"))).stuck()
+		return unrouted.from(c.from(q.complaint(gameServer, controllers.GameServerIngress, "Failed"))).stuck()
 	}
-	service, err := q.gameService(ctx, gameServer, request.ServiceNames)
+	service, err := q.gameService(gameServer, request.ServiceNames)
 	if err != nil {
 		return Verdict{}, err
 	} else if service == nil {
@@ -59,9 +54,9 @@ func (q *inquiry) routing(ctx context.Context, gameServer *agonesv1.GameServer) 
 	}
 	var r route
 	if request.Gateway {
-		r, err = q.httpRoute(ctx, key, service)
+		r, err = q.gameRoute(key, service)
 	} else {
-		r, err = q.ingress(ctx, gameServer, request, service)
+		r, err = q.gameIngress(gameServer, request, service)
 	}
 	switch {
 	case err != nil:
@@ -78,12 +73,13 @@ func (q *inquiry) routing(ctx context.Context, gameServer *agonesv1.GameServer) 
 
 	var remarks []Cause
 	if !r.admitted {
-		remarks = append(remarks, because("NotAdmitted", "no proxy has said that it serves %s %s", r.kind, key).try("kubectl -n %s describe %s %s", key.Namespace, r.kind, key.Name))
+		remarks = append(remarks, because("NotAdmitted", "no proxy has said that it serves %s %s", r.kind, key).
+			titled("%s", titleNoProxy).asMinor().try("kubectl -n %s describe %s %s", key.Namespace, r.kind, key.Name))
 	}
 	for _, warning := range request.Warnings {
-		remarks = append(remarks, because("Misconfigured", "%s", warning))
+		remarks = append(remarks, note("Misconfigured", "%s", warning))
 	}
-	switch endpoints, err := q.endpoints(ctx, service); {
+	switch endpoints, err := q.endpoints(service); {
 	case err != nil:
 		return Verdict{}, err
 	case endpoints.Stuck:
@@ -99,13 +95,13 @@ func ineligible(key cache.ObjectName, obstacle error) Verdict {
 		return because("NoRoute", "gameserver %s gets no route, and one that it has is not changed", key).from(because("AnnotationRefused", "%v", refusal).
 			try("kubectl -n %s annotate gameserver %s --overwrite %s", key.Namespace, key.Name, text.Words(refusal.Remedy))).stuck()
 	}
-	return because("NoRoute", "gameserver %s gets no route", key).from(because("NotEligible", "%v", obstacle)).stuck()
+	return because("NoRoute", "gameserver %s gets no route", key).from(because(reasonNotEligible, "%v", obstacle)).stuck()
 }
 
 // gameService prefers the GameServer's own Service to another's that has one of its names.
-func (q *inquiry) gameService(ctx context.Context, gameServer *agonesv1.GameServer, names []string) (found *corev1.Service, err error) {
+func (q *inquiry) gameService(gameServer *agonesv1.GameServer, names []string) (found *corev1.Service, err error) {
 	for _, name := range names {
-		service, err := kube.Optional(q.CoreV1().Services(gameServer.Namespace).Get(ctx, name, metav1.GetOptions{}))
+		service, err := services.get(q, gameServer.Namespace, name)
 		if err != nil || service != nil && metav1.IsControlledBy(service, gameServer) {
 			return service, err
 		}
@@ -114,8 +110,8 @@ func (q *inquiry) gameService(ctx context.Context, gameServer *agonesv1.GameServ
 	return found, nil
 }
 
-func (q *inquiry) ingress(ctx context.Context, gameServer *agonesv1.GameServer, request gameserveringress.Request, service *corev1.Service) (route, error) {
-	ingress, err := kube.Optional(q.NetworkingV1().Ingresses(gameServer.Namespace).Get(ctx, gameServer.Name, metav1.GetOptions{}))
+func (q *inquiry) gameIngress(gameServer *agonesv1.GameServer, request gameserveringress.Request, service *corev1.Service) (route, error) {
+	ingress, err := ingresses.get(q, gameServer.Namespace, gameServer.Name)
 	r := route{kind: "Ingress", exists: ingress != nil}
 	if r.exists {
 		r.leads, r.admitted = gameserveringress.JudgeIngress(ingress, service)
@@ -124,24 +120,19 @@ func (q *inquiry) ingress(ctx context.Context, gameServer *agonesv1.GameServer, 
 	return r, err
 }
 
-func (q *inquiry) httpRoute(ctx context.Context, key cache.ObjectName, service *corev1.Service) (route, error) {
+func (q *inquiry) gameRoute(key cache.ObjectName, service *corev1.Service) (route, error) {
 	r := route{kind: "HTTPRoute"}
-	if served, err := q.Serves(ctx, httpRoutes); !served {
-		r.refusals = []Cause{because("CRDMissing", "it asks for an HTTPRoute, and Gateway API's CRD is not installed")}
+	served, err := remember(q, httpRoutes.key("discover", "", ""), func() (bool, error) { return q.Serves(q.ctx, httpRoutes.GroupVersionResource) })
+	if !served {
+		r.refusals = []Cause{because("CRDMissing", "it asks for an HTTPRoute, and Gateway API's CRD is not installed").titled("Gateway API's CRD is not installed")}
 		return r, err
 	}
-	found, err := kube.Optional(kube.Get[gatewayv1.HTTPRoute](ctx, q.Cluster, httpRoutes, key))
+	found, err := httpRoutes.get(q, key.Namespace, key.Name)
 	if found == nil {
 		return r, err
 	}
 	r.exists = true
 	r.leads, r.admitted = gameserveringress.JudgeHTTPRoute(found, service)
-	for _, parent := range found.Status.Parents {
-		for _, c := range parent.Conditions {
-			if c.Status == metav1.ConditionFalse && c.ObservedGeneration == found.Generation {
-				r.refusals = append(r.refusals, because("RouteRefused", "Gateway %s refuses HTTPRoute %s (%s)", parent.ParentRef.Name, key, detail(c.Reason, c.Message)))
-			}
-		}
-	}
+	r.refusals = routeRefusals(found)
 	return r, nil
 }

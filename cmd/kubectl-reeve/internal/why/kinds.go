@@ -1,68 +1,122 @@
 package why
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/cache"
-
-	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
-	agonesv1 "github.com/reeve-k8s/reeve/pkg/apis/agones/v1"
-	plantv1 "github.com/reeve-k8s/reeve/pkg/apis/plant/v1"
-	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
 )
 
 // Kind is a kind of object that can be explained.
 type Kind struct {
-	Name       string
+	Name string
+	// Resource is empty for a kind that only discovery can tell.
 	Resource   schema.GroupVersionResource
 	Namespaced bool
 	short      string
-	// explain returns "not found" only for the object itself.
-	explain func(*inquiry, context.Context, cache.ObjectName) ([]Verdict, error)
+
+	// get returns nil if there is no such object.
+	get     func(*inquiry, cache.ObjectName) (metav1.Object, error)
+	list    func(*inquiry) ([]metav1.Object, error)
+	explain func(*inquiry, metav1.Object) ([]Verdict, error)
+	// explainsDeletion is set if explain is for a deleted object too.
+	explainsDeletion bool
+	// other is set for a kind that has no rules of its own.
+	other bool
 }
 
-// Kinds lists them, with kubectl's names, so that no question waits for discovery.
-var Kinds = []Kind{
-	{"deployment", appsv1.SchemeGroupVersion.WithResource("deployments"), true, "deploy", (*inquiry).deployment},
-	{"gameserver", agonesv1.Resource, true, "gs", (*inquiry).gameServer},
-	{"namespace", corev1.SchemeGroupVersion.WithResource("namespaces"), false, "ns", (*inquiry).namespace},
-	{"node", corev1.SchemeGroupVersion.WithResource("nodes"), false, "no", (*inquiry).node},
-	{"noderepair", v1alpha1.NodeRepairs, false, "nr", (*inquiry).nodeRepair},
-	{"persistentvolume", corev1.SchemeGroupVersion.WithResource("persistentvolumes"), false, "pv", (*inquiry).volume},
-	{"persistentvolumeclaim", corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims"), true, "pvc", (*inquiry).claim},
-	{"plant", plantv1.Resource, true, "plant", (*inquiry).plant},
-	{"pod", corev1.SchemeGroupVersion.WithResource("pods"), true, "po", (*inquiry).pod},
-	{"poddisruptionbudget", policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"), true, "pdb", (*inquiry).budget},
-	{"service", corev1.SchemeGroupVersion.WithResource("services"), true, "svc", (*inquiry).service},
-}
-
-// KindNames lists the kinds for people.
-func KindNames() string {
-	var names []string
-	for _, kind := range Kinds {
-		names = append(names, kind.Name)
+func kindOf[T interface {
+	metav1.Object
+	comparable
+}](name, short string, a api[T], explain func(*inquiry, T) ([]Verdict, error)) Kind {
+	return Kind{
+		Name: name, Resource: a.GroupVersionResource, Namespaced: a.namespaced, short: short,
+		get: func(q *inquiry, key cache.ObjectName) (found metav1.Object, _ error) {
+			obj, err := a.get(q, key.Namespace, key.Name)
+			if obj != *new(T) {
+				found = obj
+			}
+			return found, err
+		},
+		list: func(q *inquiry) ([]metav1.Object, error) {
+			all, err := a.listing(q)
+			return asObjects(all.all, err)
+		},
+		explain: func(q *inquiry, obj metav1.Object) ([]Verdict, error) { return explain(q, obj.(T)) },
 	}
-	return strings.Join(names, ", ")
 }
 
-// FindKind takes a kind as kubectl does: singular, plural or short, in any case, with or without its group.
-func FindKind(typed string) (Kind, error) {
+func (k Kind) evenIfDeleted() Kind {
+	k.explainsDeletion = true
+	return k
+}
+
+// one is for a kind that has one question.
+func one[T metav1.Object](explain func(*inquiry, T) (Verdict, error)) func(*inquiry, T) ([]Verdict, error) {
+	return func(q *inquiry, obj T) ([]Verdict, error) { return only(explain(q, obj)) }
+}
+
+// Kinds lists those that have rules of their own, with kubectl's names, so that no question waits for discovery.
+func Kinds() []Kind {
+	return []Kind{
+		kindOf("apiservice", "", apiServices, one((*inquiry).apiService)),
+		kindOf("certificatesigningrequest", "csr", signingRequests, one((*inquiry).signingRequest)),
+		kindOf("clusterrole", "", clusterRoles, one((*inquiry).clusterRole)),
+		kindOf("cronjob", "cj", cronJobs, one((*inquiry).cronJob)),
+		kindOf("daemonset", "ds", daemonSets, one((*inquiry).daemonSet)),
+		kindOf("deployment", "deploy", deployments, one((*inquiry).deployment)),
+		kindOf("devicetaintrule", "", deviceTaintRules, one((*inquiry).deviceTaintRule)),
+		kindOf("gameserver", "gs", gameServers, (*inquiry).gameServer),
+		kindOf("horizontalpodautoscaler", "hpa", autoscalers, one((*inquiry).autoscaler)),
+		kindOf("httproute", "", httpRoutes, one((*inquiry).httpRoute)),
+		kindOf("ingress", "ing", ingresses, one((*inquiry).ingress)),
+		kindOf("job", "", jobs, (*inquiry).job),
+		kindOf("mutatingwebhookconfiguration", "", mutatingWebhooks, one((*inquiry).mutatingWebhooks)),
+		kindOf("namespace", "ns", namespaces, one((*inquiry).namespace)).evenIfDeleted(),
+		kindOf("node", "no", nodes, (*inquiry).node).evenIfDeleted(),
+		kindOf("noderepair", "nr", repairs, (*inquiry).nodeRepair).evenIfDeleted(),
+		kindOf("persistentvolume", "pv", volumes, (*inquiry).volume).evenIfDeleted(),
+		kindOf("persistentvolumeclaim", "pvc", claims, (*inquiry).claim),
+		kindOf("plant", "", plants, one((*inquiry).plant)),
+		kindOf("pod", "po", pods, (*inquiry).pod).evenIfDeleted(),
+		kindOf("poddisruptionbudget", "pdb", budgets, (*inquiry).budget),
+		kindOf("podgroup", "", podGroups, one((*inquiry).podGroup)),
+		kindOf("replicaset", "rs", replicaSets, (*inquiry).replicaSet),
+		kindOf("replicationcontroller", "rc", replicationControllers, one((*inquiry).replicationController)),
+		kindOf("resourceclaim", "", deviceClaims, one((*inquiry).deviceClaim)),
+		kindOf("resourcequota", "quota", quotas, one((*inquiry).quota)),
+		kindOf("secret", "", secrets, one((*inquiry).secret)),
+		kindOf("service", "svc", services, (*inquiry).service),
+		kindOf("servicecidr", "", serviceCIDRs, one((*inquiry).serviceCIDR)),
+		kindOf("statefulset", "sts", statefulSets, one((*inquiry).statefulSet)),
+		kindOf("storageversionmigration", "", migrations, one((*inquiry).migration)),
+		kindOf("validatingadmissionpolicy", "", admissionPolicies, one((*inquiry).admissionPolicy)),
+		kindOf("validatingwebhookconfiguration", "", validatingWebhooks, one((*inquiry).validatingWebhooks)),
+		kindOf("volumeattachment", "", attachments, one((*inquiry).attachment)).evenIfDeleted(),
+		kindOf("volumeattributesclass", "vac", attributesClasses, one((*inquiry).attributesClass)),
+	}
+}
+
+// answersTo takes a kind as kubectl does: singular, plural or short, in any case, with or without its group.
+func (k Kind) answersTo(typed string) bool {
 	word, qualifier, _ := strings.Cut(strings.ToLower(strings.TrimSpace(typed)), ".")
-	for _, kind := range Kinds {
-		r := kind.Resource
-		if slices.Contains([]string{kind.Name, r.Resource, kind.short}, word) && slices.Contains([]string{"", r.Group, r.Version + "." + r.Group}, qualifier) {
-			return kind, nil
+	r := k.Resource
+	return slices.Contains(append(strings.Fields(k.short), k.Name, r.Resource), word) &&
+		slices.Contains([]string{"", r.Group, r.Version + "." + r.Group}, qualifier)
+}
+
+// FindKind returns one of Kinds, or else a Kind that has only its name.
+func FindKind(typed string) Kind {
+	for _, kind := range Kinds() {
+		if kind.answersTo(typed) {
+			return kind
 		}
 	}
-	return Kind{}, fmt.Errorf("cannot explain %q: the kinds are %s", typed, KindNames())
+	return Kind{Name: typed, Namespaced: true}
 }
 
 // ParseTarget takes KIND/NAME or KIND NAME. KIND/NAMESPACE/NAME works too, since answers name objects so.
@@ -72,25 +126,13 @@ func ParseTarget(args []string) (Kind, cache.ObjectName, error) {
 		parts[i] = strings.TrimSpace(parts[i])
 	}
 	if len(args) > 2 || len(parts) < 2 || len(parts) > 3 || slices.Contains(parts, "") {
-		return Kind{}, cache.ObjectName{}, errors.New("name one object as KIND/NAME, such as node/worker-1")
+		return Kind{}, cache.ObjectName{}, errors.New("name one object as KIND/NAME, such as node/worker-1, or none to see all that is stuck")
 	}
-	kind, err := FindKind(parts[0])
+	kind := FindKind(parts[0])
 	if len(parts) == 2 {
-		return kind, cache.ObjectName{Name: parts[1]}, err
-	} else if err == nil && !kind.Namespaced {
-		err = fmt.Errorf("a %s has no namespace: name one as %[1]s/NAME", kind.Name)
+		return kind, cache.ObjectName{Name: parts[1]}, nil
+	} else if !kind.Namespaced {
+		return kind, cache.ObjectName{}, fmt.Errorf("a %s has no namespace: name one as %[1]s/NAME", kind.Name)
 	}
-	return kind, cache.NewObjectName(parts[1], parts[2]), err
-}
-
-func (k Kind) missing(ctx context.Context, c *kube.Cluster, key cache.ObjectName) error {
-	if k.Resource.Group != "" {
-		if served, err := c.Serves(ctx, k.Resource); err == nil && !served {
-			return fmt.Errorf("the cluster has no %s: its CRD is not installed", k.Resource.GroupResource())
-		}
-	}
-	if k.Namespaced {
-		return fmt.Errorf("there is no %s %q in namespace %q", k.Name, key.Name, key.Namespace)
-	}
-	return fmt.Errorf("there is no %s %q", k.Name, key.Name)
+	return kind, cache.NewObjectName(parts[1], parts[2]), nil
 }

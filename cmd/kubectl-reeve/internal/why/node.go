@@ -1,114 +1,107 @@
 package why
 
 import (
-	"context"
-	"fmt"
-	"maps"
+	"cmp"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
 
-	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
+	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
+	"github.com/reeve-k8s/reeve/cmd/internal/stockflags"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
-	"github.com/reeve-k8s/reeve/pkg/controller/noderepair/workload"
-	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
-func (q *inquiry) node(ctx context.Context, key cache.ObjectName) ([]Verdict, error) {
-	node, err := q.CoreV1().Nodes().Get(ctx, key.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		if past, pastErr := q.formerNode(ctx, key.Name); len(past) > 0 || pastErr != nil {
-			return past, pastErr
+func (q *inquiry) node(node *corev1.Node) (verdicts []Verdict, _ error) {
+	if !q.sweeping || node.Spec.Unschedulable { // a sweep takes a cordon for a drain under way
+		drain, err := q.drain(node)
+		if err != nil {
+			return nil, err
 		}
+		verdicts = append(verdicts, drain)
 	}
+	if node.DeletionTimestamp != nil {
+		verdicts = append(verdicts, q.deletion(FindKind("node"), node).stuck())
+	}
+	repairs, err := q.repairsOf(node)
+	// One that is being repaired is not stuck, however it is.
+	if faults := q.health(node); len(faults) > 0 && (len(repairs) == 0 || repairs[0].Reason != "Repairing") {
+		verdicts = append(verdicts, decide(because("Ready", "node/%s is ready", node.Name), because("Unfit", "node/%s cannot run pods", node.Name), faults))
+	}
+	verdicts = append(verdicts, repairs...)
 	if err != nil {
-		return nil, err
+		cause := unseen("the repairs of node/"+node.Name, err)
+		cause.Reason = "RepairsUnseen"
+		verdicts = append(verdicts, cause.fine())
 	}
-	repairs, err := q.repairsOf(ctx, node)
-	if apierrors.IsForbidden(err) {
-		// The right to drain does not imply this one.
-		repairs = []Verdict{because("RepairsUnseen", "the repairs of node/%s cannot be seen: %s", node.Name, kube.Describe(err)).fine()}
-	} else if err != nil {
-		return nil, err
+	if q.sweeping { // attachments speak for themselves
+		return verdicts, nil
 	}
-	drain, err := q.drain(ctx, node.Name)
-	return append([]Verdict{drain}, repairs...), err
+	return append(verdicts, q.attachmentsOn(node)...), nil
 }
 
-// drain predicts kubectl drain --ignore-daemonsets.
-func (q *inquiry) drain(ctx context.Context, node string) (Verdict, error) {
-	list, err := q.CoreV1().Pods(metav1.NamespaceAll).List(ctx, kube.Cached(metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()}))
-	if err != nil {
-		return Verdict{}, err
+// readyCondition returns the zero value if there is none.
+func readyCondition(node *corev1.Node) corev1.NodeCondition {
+	if i := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady }); i >= 0 {
+		return node.Status.Conditions[i]
 	}
-	pods := kube.ByName(where(resource.Pointers(list.Items), workload.MustLeave))
-	namespaces := sets.New[string]()
-	for _, pod := range pods {
-		namespaces.Insert(pod.Namespace)
-	}
-	budgets, err := q.budgetsIn(ctx, sets.List(namespaces))
-	if err != nil {
-		return Verdict{}, err
-	}
-	refusals, err := q.refusals(ctx, budgets, pods)
-	overdue := where(pods, func(pod *corev1.Pod) bool { return isOverdue(pod, q.now()) })
-	if causes := slices.Concat(refusals, budgets.overlaps(pods), ailments(overdue, q.now()), drainObjections(node, pods)); len(causes) > 0 {
-		return because("CannotDrain", "node/%s cannot drain", node).from(causes...).stuck(), err
-	}
-	return because("CanDrain", "node/%s can drain: it has %s to evict", node, text.Count(len(pods), "pod")).fine(), err
+	return corev1.NodeCondition{}
 }
 
-// mostFollowed is how many budgets are followed to their causes. Each costs the API server a pass over its namespace's pods.
-const mostFollowed = 20
-
-// refusals has one cause for each budget that stops some of the pods.
-func (q *inquiry) refusals(ctx context.Context, budgets budgetSet, pods []*corev1.Pod) ([]Cause, error) {
-	refused := map[*policyv1.PodDisruptionBudget][]*corev1.Pod{}
-	for _, pod := range pods {
-		if over := budgets.over(pod); len(over) == 1 && refuses(over[0], pod) {
-			refused[over[0]] = append(refused[over[0]], pod)
-		}
+// health says why a Node cannot run pods.
+func (q *inquiry) health(node *corev1.Node) []Cause {
+	if silence := q.silence(node); len(silence) > 0 {
+		return []Cause{silence[0].try("kubectl delete node %s  # if the machine is gone for good; or else start its kubelet", node.Name)}
 	}
-	refusing := kube.ByName(slices.Collect(maps.Keys(refused)))
-	return kube.Each(ctx, refusing, func(ctx context.Context, budget *policyv1.PodDisruptionBudget) (Cause, error) {
-		cause := because("BudgetRefuses", "allows no eviction").try("kubectl reeve why pdb/%s -n %s", budget.Name, budget.Namespace)
-		if slices.Index(refusing, budget) < mostFollowed {
-			e, covered, err := q.Budget(ctx, budget)
-			if err != nil {
-				return Cause{}, err
-			}
-			cause = q.shortage(budget, e, covered)
-		}
-		cause = cause.about(namesOf(refused[budget])...)
-		cause.Message = fmt.Sprintf("%s under budget %s, which %s", podsAre(refused[budget], "is", "are"), nameOf(budget), cause.Message)
-		return cause, nil
-	})
-}
-
-// drainObjections are kubectl's own. The API server would evict these pods.
-func drainObjections(node string, pods []*corev1.Pod) []Cause {
-	var causes []Cause
-	if bare := where(pods, func(pod *corev1.Pod) bool { return metav1.GetControllerOfNoCopy(pod) == nil }); len(bare) > 0 {
-		causes = append(causes, because("BarePod", "%s no controller, and would not come back", podsAre(bare, "has", "have")).
-			about(namesOf(bare)...).try("kubectl drain %s --ignore-daemonsets --force", node))
-	}
-	if local := where(pods, hasEmptyDir); len(local) > 0 {
-		causes = append(causes, because("LocalStorage", "%s local storage (emptyDir), which would be lost", podsAre(local, "has", "have")).
-			about(namesOf(local)...).try("kubectl drain %s --ignore-daemonsets --delete-emptydir-data", node))
+	causes := q.noPodCIDR(node)
+	if ready := readyCondition(node); ready.Status != corev1.ConditionTrue && !anyHolds(causes) {
+		causes = append([]Cause{because("NodeNotReady", "node/%s is not ready (%s)", node.Name, cmp.Or(detail(ready.Reason, ready.Message), "its kubelet gives no reason")).
+			shared().try("kubectl describe node %s", node.Name)}, causes...)
 	}
 	return causes
 }
 
-func hasEmptyDir(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return volume.EmptyDir != nil })
+// silence has one cause if a Node's kubelet has stopped reporting, and otherwise none.
+func (q *inquiry) silence(node *corev1.Node) []Cause {
+	return q.once(memoKey{"silence", keyOf(node)}, Cause{}, func() Cause { return Cause{Causes: q.findSilence(node)} }).Causes
 }
 
-func where[T any](items []T, test func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !test(item) })
+func (q *inquiry) findSilence(node *corev1.Node) []Cause {
+	ready := readyCondition(node)
+	since := ready.LastTransitionTime.Time
+	if ready.Status != corev1.ConditionUnknown {
+		// The Lease is a second opinion, for when the node lifecycle controller does not run.
+		lease, _ := leases.get(q, corev1.NamespaceNodeLease, node.Name)
+		if lease == nil || lease.Spec.RenewTime == nil {
+			return nil
+		}
+		// By the server's clock, since a machine's own may be wrong.
+		since = lease.Spec.RenewTime.Time
+		if entry := entryOf(lease, "f:spec", "f:renewTime"); entry != nil && entry.Time != nil {
+			since = entry.Time.Time
+		}
+		silent := q.now().Sub(since)
+		if silent <= time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))*time.Second || silent <= q.duration("node-monitor-grace-period") {
+			return nil
+		}
+	}
+	cause := because("NodeDown", "the kubelet on node/%s has been silent for %s", node.Name, text.Span(since, q.now())).shared()
+	if slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService }) {
+		return []Cause{cause.from(note("OutOfService", "it is tainted out of service, so its pods are deleted and its volumes detached by force"))}
+	}
+	return []Cause{cause.try("kubectl taint node %s %s=nodeshutdown:NoExecute  # frees its pods and volumes, and is safe only on a machine that is off",
+		node.Name, corev1.TaintNodeOutOfService)}
+}
+
+// noPodCIDR says nothing in a cluster whose network does without the Nodes' ranges.
+func (q *inquiry) noPodCIDR(node *corev1.Node) []Cause {
+	if len(node.Spec.PodCIDRs) > 0 || !q.switchedOn(stockflags.AllocateNodeCIDRs) {
+		return nil
+	}
+	said := q.complaint(node, controllers.NodeIPAM, "CIDRNotAvailable", "CIDRAssignmentFailed")
+	if said.Reason == "ControllerFailed" {
+		said = said.try("kubectl delete node NODE  # one whose machine is gone, to free its range; or widen --cluster-cidr")
+	}
+	return []Cause{because("NoPodCIDR", "node/%s has no pod CIDR", node.Name).from(said)}
 }

@@ -1,35 +1,26 @@
 package why
 
 import (
-	"context"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
-	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
-	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
 	plantv1 "github.com/reeve-k8s/reeve/pkg/apis/plant/v1"
 )
 
-func (q *inquiry) plant(ctx context.Context, key cache.ObjectName) ([]Verdict, error) {
-	plant, err := kube.Get[plantv1.Plant](ctx, q.Cluster, plantv1.Resource, key)
-	if err != nil {
-		return nil, err
-	}
+func (q *inquiry) plant(plant *plantv1.Plant) (Verdict, error) {
+	key := keyOf(plant)
 	unready := because("NotReady", "plant %s is not ready", key)
-	if plant.DeletionTimestamp != nil {
-		deleting := because("Deleting", "it is being deleted, and waits for finalizer %s", text.Few(plant.Finalizers))
-		return []Verdict{unready.from(deleting.from(q.finalizerOwners(plant.Finalizers)...)).stuck()}, nil
-	} else if err := plant.Spec.Err(); err != nil {
-		return []Verdict{unready.from(because("BadSpec", "%v", err)).stuck()}, nil
+	if err := plant.Spec.Err(); err != nil {
+		return unready.from(because("BadSpec", "%v", err)).stuck(), nil
 	}
 
 	// The Deployment is judged afresh, since plant-operator's status says little of it.
-	causes, err := q.plantDeployment(ctx, plant)
+	causes, err := q.plantDeployment(plant)
 	if err != nil {
-		return nil, err
+		return Verdict{}, err
 	}
 	for _, c := range plant.Status.Conditions {
 		child, isChild := strings.CutSuffix(c.Type, "Available")
@@ -40,12 +31,9 @@ func (q *inquiry) plant(ctx context.Context, key cache.ObjectName) ([]Verdict, e
 	}
 	// plant-operator records no generation.
 	if status := plant.Status; status.ObservedGeneration != 0 && status.ObservedGeneration < plant.Generation || len(causes) == 0 && status.State != plantv1.StateReady {
-		causes = append(causes, because("StatusStale", "its status does not describe its present spec").from(q.blame(controllers.Plant)))
+		causes = append(causes, because(reasonStale, "its status does not describe its present spec").from(q.blame(controllers.Plant)))
 	}
-	if len(causes) > 0 {
-		return []Verdict{unready.from(causes...).stuck()}, nil
-	}
-	return []Verdict{because("Ready", "plant %s is ready, for host %s", key, plant.Spec.Host).fine()}, nil
+	return decide(because("Ready", "plant %s is ready, for host %s", key, plant.Spec.Host), unready, causes), nil
 }
 
 func unreadyChild(key cache.ObjectName, child string, c metav1.Condition) Cause {
@@ -59,8 +47,8 @@ func unreadyChild(key cache.ObjectName, child string, c metav1.Condition) Cause 
 	}
 }
 
-func (q *inquiry) plantDeployment(ctx context.Context, plant *plantv1.Plant) ([]Cause, error) {
-	d, err := kube.Optional(q.AppsV1().Deployments(plant.Namespace).Get(ctx, plant.Name, metav1.GetOptions{}))
+func (q *inquiry) plantDeployment(plant *plantv1.Plant) ([]Cause, error) {
+	d, err := deployments.get(q, plant.Namespace, plant.Name)
 	switch {
 	case err != nil:
 		return nil, err
@@ -69,9 +57,6 @@ func (q *inquiry) plantDeployment(ctx context.Context, plant *plantv1.Plant) ([]
 	case d == nil || !metav1.IsControlledBy(d, plant):
 		return nil, nil // the condition says why
 	}
-	verdict, err := q.rollout(ctx, d)
-	if !verdict.Stuck {
-		return nil, err
-	}
-	return []Cause{verdict.Cause}, nil
+	verdict, err := q.deployment(d)
+	return link("its Deployment", verdict, err), nil
 }

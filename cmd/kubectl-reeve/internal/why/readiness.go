@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
 )
@@ -27,24 +28,33 @@ func isReady(pod *corev1.Pod) bool {
 // isServing is false for a ready pod that is on its way out.
 func isServing(pod *corev1.Pod) bool { return isReady(pod) && pod.DeletionTimestamp == nil }
 
-// ailment says what is wrong with a pod that is not serving.
-func ailment(pod *corev1.Pod, now time.Time) Cause {
+// symptom says how a pod that is not serving stands.
+func symptom(pod *corev1.Pod, now time.Time) Cause {
 	name := nameOf(pod)
 	since := cmp.Or(podCondition(pod, corev1.PodReady).LastTransitionTime, pod.CreationTimestamp).Time
 	switch {
 	case pod.DeletionTimestamp != nil:
 		return termination(pod, now)
-	case pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed:
-		return because("PodFinished", "pod %s has finished (%s)", name, detail(string(pod.Status.Phase), pod.Status.Reason, pod.Status.Message)).about(name)
+	case isFinished(pod):
+		return because("PodFinished", "pod %s has finished (%s)", name, detail(string(pod.Status.Phase), pod.Status.Reason, pod.Status.Message)).about(name).
+			titled("pods of %s have finished (%s)", workloadOf(pod), detail(string(pod.Status.Phase), pod.Status.Reason))
 	case pod.Spec.NodeName == "":
 		scheduled := podCondition(pod, corev1.PodScheduled)
-		return because("PodUnscheduled", "pod %s has had no node for %s (%s)", name, text.Span(since, now),
-			cmp.Or(detail(scheduled.Reason, scheduled.Message), "no scheduler has answered")).about(name)
+		words := cmp.Or(detail(scheduled.Reason, scheduled.Message), "no scheduler has answered")
+		return because("PodUnscheduled", "pod %s has had no node for %s (%s)", name, text.Span(since, now), words).about(name).
+			titled("pods get no node (%s)", words)
 	}
 	words, look := unreadiness(pod)
-	return because("PodUnready", "pod %s has been unready for %s (%s)", name, text.Span(since, now), words).
+	cause := because("PodUnready", "pod %s has been unready for %s (%s)", name, text.Span(since, now), words).
 		about(name).try("kubectl -n %s %s", pod.Namespace, look)
+	if now.Sub(pod.CreationTimestamp.Time) < startingTime {
+		return cause.titled("pods are starting").asMinor()
+	}
+	return cause.titled("%s is not ready (%s)", workloadOf(pod), words)
 }
+
+// startingTime is for how long a new pod that shows no fault is taken to be starting.
+const startingTime = time.Minute
 
 // unreadiness finds the first container at fault, and the command that says more.
 func unreadiness(pod *corev1.Pod) (words, look string) {
@@ -73,29 +83,28 @@ func isOverdue(obj metav1.Object, now time.Time) bool {
 	return obj.GetDeletionTimestamp() != nil && now.After(obj.GetDeletionTimestamp().Time)
 }
 
-// termination says what a pod that is being deleted waits for.
+// termination says how far the deletion of a pod is.
 func termination(pod *corev1.Pod, now time.Time) Cause {
 	name := nameOf(pod)
 	if !isOverdue(pod, now) {
-		return because("PodTerminating", "pod %s is terminating, and has %s left", name, text.Span(now, pod.DeletionTimestamp.Time)).about(name)
+		return because("PodTerminating", "pod %s is terminating, and has %s left", name, text.Span(now, pod.DeletionTimestamp.Time)).about(name).
+			titled("pods are terminating, within their grace period").asMinor()
 	}
 	late := text.Span(pod.DeletionTimestamp.Time, now)
-	if len(pod.Finalizers) > 0 {
-		return because("PodOverdue", "pod %s should have gone %s ago, and waits for finalizer %s", name, late, text.Few(pod.Finalizers)).about(name)
+	if !awaitsKubelet(pod) {
+		return because("PodOverdue", "pod %s should have gone %s ago", name, late).about(name)
 	}
 	return because("PodOverdue", "pod %s should have gone %s ago, and the kubelet on %s has not confirmed its end", name, late, pod.Spec.NodeName).
-		about(name).try("kubectl describe node %s", pod.Spec.NodeName)
+		about(name).titled("the kubelet on %s does not finish deleting pods", pod.Spec.NodeName).try("kubectl describe node %s", pod.Spec.NodeName)
 }
 
-// ailments is ailment for each pod that is not serving.
-func ailments(pods []*corev1.Pod, now time.Time) []Cause {
-	var causes []Cause
-	for _, pod := range pods {
-		if !isServing(pod) {
-			causes = append(causes, ailment(pod, now))
-		}
-	}
-	return causes
+// awaitsKubelet reports whether a deleted pod has yet to be stopped. The kubelet confirms that with a grace period of 0.
+func awaitsKubelet(pod *corev1.Pod) bool {
+	return pod.Spec.NodeName != "" && !ptr.Equal(pod.DeletionGracePeriodSeconds, new(int64(0)))
+}
+
+func isFinished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
 // podsAre returns "pod a is" or "pods a and b are", with these verbs.

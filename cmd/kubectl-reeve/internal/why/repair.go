@@ -2,78 +2,76 @@ package why
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/client-go/tools/cache"
 
 	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
-	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
 	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
 	"github.com/reeve-k8s/reeve/pkg/controller/noderepair/admission"
 	"github.com/reeve-k8s/reeve/pkg/controller/noderepair/records"
 )
 
-func (q *inquiry) nodeRepair(ctx context.Context, key cache.ObjectName) ([]Verdict, error) {
-	repair, err := kube.Get[v1alpha1.NodeRepair](ctx, q.Cluster, v1alpha1.NodeRepairs, key)
-	if err != nil {
-		return nil, err
+func (q *inquiry) nodeRepair(repair *v1alpha1.NodeRepair) ([]Verdict, error) {
+	var verdicts []Verdict
+	if repair.DeletionTimestamp != nil && records.StageOf(repair) == records.Finished {
+		verdicts = append(verdicts, q.deletion(FindKind("noderepair"), repair).stuck())
+	} else if q.sweeping && repair.Spec.NodeName != "" && records.StageOf(repair) == records.Finished {
+		return nil, nil // if its Node is still there, that speaks for it
 	}
-	verdict, err := q.record(ctx, repair)
-	return []Verdict{verdict}, err
+	verdict, err := q.record(repair)
+	return append(verdicts, verdict), err
 }
 
 // newestRecord returns nil if no Node of this name has had a repair.
-func (q *inquiry) newestRecord(ctx context.Context, node string) (*v1alpha1.NodeRepair, error) {
-	byNode := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()}
-	repairs, err := kube.List[v1alpha1.NodeRepair](ctx, q.Cluster, v1alpha1.NodeRepairs, byNode)
-	if len(repairs) == 0 {
+func (q *inquiry) newestRecord(node string) (*v1alpha1.NodeRepair, error) {
+	byNode, err := filed(q, repairs, "node", "", func(r *v1alpha1.NodeRepair) []string { return []string{r.Spec.NodeName} })
+	if len(byNode[node]) == 0 {
 		return nil, err
 	}
-	return slices.MaxFunc(repairs, func(a, b *v1alpha1.NodeRepair) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) }), nil
+	return slices.MaxFunc(byNode[node], func(a, b *v1alpha1.NodeRepair) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) }), nil
 }
 
 // formerNode tells what became of a Node that is gone, if a record knows.
-func (q *inquiry) formerNode(ctx context.Context, node string) ([]Verdict, error) {
-	repair, err := q.newestRecord(ctx, node)
+func (q *inquiry) formerNode(node string) ([]Verdict, error) {
+	repair, err := q.newestRecord(node)
 	if repair == nil {
 		return nil, err
 	}
-	verdict, err := q.record(ctx, repair)
+	verdict, err := q.record(repair)
 	return []Verdict{because("NodeGone", "node/%s no longer exists", node).fine(), verdict}, err
 }
 
 // repairsOf says nothing of a ready Node that no policy or record concerns.
-func (q *inquiry) repairsOf(ctx context.Context, node *corev1.Node) ([]Verdict, error) {
-	repair, err := q.newestRecord(ctx, node.Name)
+func (q *inquiry) repairsOf(node *corev1.Node) ([]Verdict, error) {
+	repair, err := q.newestRecord(node.Name)
 	if err != nil {
 		return nil, err
 	}
 	var verdicts []Verdict
 	if repair != nil {
-		verdict, err := q.record(ctx, repair)
+		verdict, err := q.record(repair)
 		if verdicts = append(verdicts, verdict); err != nil || records.StageOf(repair) != records.Finished {
 			return verdicts, err
 		}
 	}
-	policies, err := kube.List[v1alpha1.NodeRepairPolicy](ctx, q.Cluster, v1alpha1.NodeRepairPolicies, metav1.ListOptions{})
-	return append(q.prospect(node, admission.Explain(node, policies, q.now())), verdicts...), err
+	policies, err := repairPolicies.in(q, "")
+	if err != nil {
+		return verdicts, err
+	}
+	return append(q.prospect(node, admission.Explain(node, policies, q.now())), verdicts...), nil
 }
 
 // prospect says why a Node has no open record.
 func (q *inquiry) prospect(node *corev1.Node, e admission.Explanation) []Verdict {
-	ready := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-	})
+	ready := readyCondition(node).Status == corev1.ConditionTrue
 	unrepaired := because("NotRepaired", "node/%s is not being repaired", node.Name)
 	switch {
-	case e.Policy == nil && ready:
+	case e.Policy == nil && (ready || q.sweeping):
 		return nil
 	case e.Policy == nil:
 		return []Verdict{unrepaired.from(because("NoPolicy", "it is not ready, and no NodeRepairPolicy selects it")).stuck()}
@@ -83,7 +81,7 @@ func (q *inquiry) prospect(node *corev1.Node, e admission.Explanation) []Verdict
 		return []Verdict{unrepaired.from(because("ConditionNotListed", "it is not ready, in a way that policy %s does not list in unhealthyConditions", e.Policy.Name)).stuck()}
 	}
 
-	illness := because("Unhealthy", "it has had %s for %s", e.Trigger.Cause, text.Span(e.Trigger.Since.Time, q.now()))
+	illness := note("Unhealthy", "it has had %s for %s", e.Trigger.Cause, text.Span(e.Trigger.Since.Time, q.now()))
 	if e.Trigger.Type == v1alpha1.TriggerRepairNow {
 		illness.Message = "it is annotated " + v1alpha1.RepairNowAnnotation
 	}
@@ -95,7 +93,7 @@ func (q *inquiry) prospect(node *corev1.Node, e admission.Explanation) []Verdict
 	case policyReady != nil && policyReady.Status == metav1.ConditionFalse:
 		obstacle = because("PolicyNotReady", "policy %s is not ready: %s", e.Policy.Name, policyReady.Message)
 	case q.now().Before(e.Trigger.Due.Time):
-		obstacle = because("NotDue", "policy %s waits another %s", e.Policy.Name, text.Span(q.now(), e.Trigger.Due.Time))
+		obstacle = because("NotDue", "policy %s waits another %s", e.Policy.Name, text.Span(q.now(), e.Trigger.Due.Time)).asMinor()
 	default:
 		obstacle = because("NoRecord", "policy %s makes it due, and it has no record", e.Policy.Name).from(q.blame(controllers.NodeRepair))
 	}
@@ -103,12 +101,12 @@ func (q *inquiry) prospect(node *corev1.Node, e admission.Explanation) []Verdict
 }
 
 // record tells the story of one repair.
-func (q *inquiry) record(ctx context.Context, repair *v1alpha1.NodeRepair) (Verdict, error) {
+func (q *inquiry) record(repair *v1alpha1.NodeRepair) (Verdict, error) {
 	subject, status, trigger := "node/"+repair.Spec.NodeName, &repair.Status, repair.Spec.Trigger
 	if repair.Spec.NodeName == "" {
 		subject = "machine " + repair.Spec.Machine
 	}
-	cause := because("Trigger", "policy %s opened record %s %s ago, for %s", repair.Spec.Policy, repair.Name,
+	cause := note("Trigger", "policy %s opened record %s %s ago, for %s", repair.Spec.Policy, repair.Name,
 		text.Span(repair.CreationTimestamp.Time, q.now()), detail(trigger.Cause, trigger.Detail))
 	stage := records.StageOf(repair)
 	if stage == records.Finished {
@@ -119,7 +117,7 @@ func (q *inquiry) record(ctx context.Context, repair *v1alpha1.NodeRepair) (Verd
 	if stage == records.Pending {
 		headline = because("NotRepaired", "%s is not being repaired", subject)
 	}
-	holds, err := q.holds(ctx, repair)
+	holds, err := q.holds(repair)
 	verdict := Verdict{Stuck: records.IsHeld(repair), Cause: headline.from(cause).from(holds...)}
 	// A record says what its controller last saw, so it is no news once that has stopped.
 	if runner := q.blame(controllers.NodeRepair); runner.Reason == reasonAbsent || status.Phase == "" {
@@ -129,13 +127,13 @@ func (q *inquiry) record(ctx context.Context, repair *v1alpha1.NodeRepair) (Verd
 }
 
 // holds says what an open record waits for, down to its policy's cause and its pods.
-func (q *inquiry) holds(ctx context.Context, repair *v1alpha1.NodeRepair) ([]Cause, error) {
+func (q *inquiry) holds(repair *v1alpha1.NodeRepair) ([]Cause, error) {
 	status := &repair.Status
 	if status.Message == "" {
 		return nil, nil
 	}
 	hold := because(status.Reason, "%s", status.Message)
-	policy, err := kube.Optional(kube.Get[v1alpha1.NodeRepairPolicy](ctx, q.Cluster, v1alpha1.NodeRepairPolicies, cache.ObjectName{Name: repair.Spec.Policy}))
+	policy, err := repairPolicies.get(q, "", repair.Spec.Policy)
 	if policy != nil {
 		if c := meta.FindStatusCondition(policy.Status.Conditions, v1alpha1.PolicyAdmitting); c != nil && c.Reason == status.Reason && !strings.Contains(status.Message, c.Message) {
 			hold = hold.from(because(c.Reason, "%s", c.Message))
@@ -161,10 +159,10 @@ func (q *inquiry) postMortem(subject string, repair *v1alpha1.NodeRepair, trigge
 	}
 	story := []Cause{trigger, because(status.Reason, "%s", status.Message)}
 	if node := status.Replacement.NodeName; node != "" && !strings.Contains(status.Message, node) {
-		story = append(story, because("Replacement", "its replacement is node/%s", node))
+		story = append(story, note("Replacement", "its replacement is node/%s", node))
 	}
 	if budgets := status.Drain.OverriddenBudgets; len(budgets) > 0 {
-		story = append(story, because("BudgetOverridden", "pods ended with the machine, in spite of budget %s", text.Few(budgets)).about(budgets...))
+		story = append(story, note("BudgetOverridden", "pods ended with the machine, in spite of budget %s", text.Few(budgets)).about(budgets...))
 	}
 	return Verdict{Stuck: status.Phase == v1alpha1.PhaseFailed, Cause: headline.from(story...).try("kubectl get noderepair %s -o yaml", repair.Name)}
 }

@@ -1,73 +1,124 @@
 package why
 
 import (
-	"context"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
 
 	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
-	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
 	"github.com/reeve-k8s/reeve/pkg/controller/endpointslice"
 	"github.com/reeve-k8s/reeve/staging/podcache"
-	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
-func (q *inquiry) service(ctx context.Context, key cache.ObjectName) ([]Verdict, error) {
-	service, err := q.CoreV1().Services(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+func (q *inquiry) service(service *corev1.Service) ([]Verdict, error) {
+	verdict, err := q.endpoints(service)
 	if err != nil {
 		return nil, err
+	} else if service.Spec.Type != corev1.ServiceTypeLoadBalancer || len(service.Status.LoadBalancer.Ingress) > 0 {
+		return []Verdict{verdict}, nil
 	}
-	verdict, err := q.endpoints(ctx, service)
-	return []Verdict{verdict}, err
+	cause := because("NoLoadBalancer", "nothing has given it one: that takes a cloud provider's controller, or one such as MetalLB").
+		titled("nothing gives LoadBalancer Services an address").
+		try(`%s -p '{"spec":{"type":"NodePort"}}'  # if the cluster has none`, command("patch", "service", service))
+	if event, err := q.lastWarning(service, "SyncLoadBalancerFailed", "AllocationFailed", "FailedDeployModel"); err != nil {
+		cause = cause.from(unseen("its events", err))
+	} else if event != nil {
+		cause = because("LoadBalancerFailed", "its controller said %s ago: %s", text.Span(lastSeen(event), q.now()), event.Message).titled("%s", event.Message)
+	}
+	return []Verdict{verdict, because("NoAddress", "service %s is a LoadBalancer with no address", nameOf(service)).from(cause).stuck()}, nil
 }
 
-func (q *inquiry) endpoints(ctx context.Context, service *corev1.Service) (Verdict, error) {
+func (q *inquiry) endpoints(service *corev1.Service) (Verdict, error) {
 	name := nameOf(service)
 	if service.Spec.Type == corev1.ServiceTypeExternalName {
 		return because("ExternalName", "service %s needs no endpoints: it is another name for %s", name, service.Spec.ExternalName).fine(), nil
 	}
-	byService := metav1.ListOptions{LabelSelector: labels.Set{discoveryv1.LabelServiceName: service.Name}.String()}
-	published, err := q.DiscoveryV1().EndpointSlices(service.Namespace).List(ctx, kube.Cached(byService))
+	published, err := endpointSlices.matching(q, service.Namespace, labels.Set{discoveryv1.LabelServiceName: service.Name}.AsSelector())
 	if err != nil {
 		return Verdict{}, err
 	}
-	ready, unserved := coverage(service, published.Items)
-	headline := because("NoEndpoints", "service %s has no ready endpoint", name)
+	var selected []*corev1.Pod
+	if endpointslice.SelectsPods(service) {
+		if selected, err = pods.matching(q, service.Namespace, labels.SelectorFromValidatedSet(service.Spec.Selector)); err != nil {
+			return Verdict{}, err
+		}
+	}
+	ready, unserved := coverage(service, published)
+	headline := because("NoEndpoints", "service %s has no ready endpoint", name).of("service", service)
 	switch {
 	case ready > 0 && len(unserved) == 0:
-		return because("HasEndpoints", "service %s has %s", name, text.Count(ready, "ready endpoint")).fine(), nil
+		fine := because("HasEndpoints", "service %s has %s", name, text.Count(ready, "ready endpoint"))
+		return decide(fine, because("MayNotServe", "%s, which may not answer", fine.Message).of("service", service), q.doubts(service, selected)), nil
 	case ready > 0:
-		headline = because("NoEndpoints", "service %s has no ready endpoint for port %d", name, unserved[0].Port)
+		headline.Message += fmt.Sprintf(" for port %d", unserved[0].Port)
 	}
+	switch {
+	case !endpointslice.SelectsPods(service):
+		return headline.from(q.unmirrored(service)).stuck(), nil
+	case len(selected) == 0:
+		return headline.from(q.unmatched(service)).stuck(), nil
+	}
+	return headline.from(q.excluded(service, unserved, selected)...).stuck(), nil
+}
+
+// doubts says why the endpoints that are listed as ready may not serve.
+func (q *inquiry) doubts(service *corev1.Service, selected []*corev1.Pod) (causes []Cause) {
 	if !endpointslice.SelectsPods(service) {
-		return headline.from(because("NoSelector", "it has no selector, so its EndpointSlices are for you or another program to write")).stuck(), nil
+		return q.unmirroredAddresses(service)
 	}
-	pods, err := q.Pods(ctx, service.Namespace, &metav1.LabelSelector{MatchLabels: service.Spec.Selector})
-	if err != nil {
-		return Verdict{}, err
+	if !service.Spec.PublishNotReadyAddresses && !slices.ContainsFunc(selected, isServing) {
+		return []Cause{because(reasonStale, "none of its pods is ready").from(q.blame(controllers.EndpointSlice))}
 	}
-	var causes []Cause
-	if len(pods) == 0 {
-		causes, err = q.unmatched(ctx, service)
-	} else {
-		causes, err = q.excluded(ctx, service, unserved, pods)
+	for i, port := range service.Spec.Ports {
+		// A program may listen on a port that its pod does not declare, so this is only a warning.
+		declared := declaredPorts(selected, port.Protocol)
+		if target := port.TargetPort; target.Type == intstr.Int && len(declared) > 0 && !slices.Contains(declared, target.IntVal) {
+			causes = append(causes, because("UndeclaredPort", "its targetPort is %d, and its pods declare only %s", target.IntVal,
+				text.Few(strings.Fields(strings.Trim(fmt.Sprint(declared), "[]")))).asMinor().try("%s", retarget(service, i, declared)))
+		}
 	}
-	return headline.from(causes...).stuck(), err
+	return causes
+}
+
+func declaredPorts(selected []*corev1.Pod, protocol corev1.Protocol) []int32 {
+	numbers := sets.New[int32]()
+	for _, pod := range selected {
+		for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+			for i := range containers {
+				for _, port := range containers[i].Ports {
+					if port.Protocol == protocol {
+						numbers.Insert(port.ContainerPort)
+					}
+				}
+			}
+		}
+	}
+	return sets.List(numbers)
+}
+
+// retarget returns the command that points one of a Service's ports at the pods' own, if they have just one.
+func retarget(service *corev1.Service, i int, declared []int32) string {
+	target := "PORT"
+	if len(declared) == 1 {
+		target = fmt.Sprint(declared[0])
+	}
+	return fmt.Sprintf(`%s --type=json -p '[{"op":"replace","path":"/spec/ports/%d/targetPort","value":%s}]'`, command("patch", "service", service), i, target)
 }
 
 // coverage counts the ready endpoints, a pod of two families once, and returns the ports that have none.
-func coverage(service *corev1.Service, published []discoveryv1.EndpointSlice) (ready int, unserved []corev1.ServicePort) {
+func coverage(service *corev1.Service, published []*discoveryv1.EndpointSlice) (ready int, unserved []corev1.ServicePort) {
 	targets, served := sets.New[string](), sets.New[string]()
 	for _, slice := range published {
 		for _, endpoint := range slice.Endpoints {
@@ -84,85 +135,100 @@ func coverage(service *corev1.Service, published []discoveryv1.EndpointSlice) (r
 }
 
 // excluded says why none of the pods that a Service selects serves its ports.
-func (q *inquiry) excluded(ctx context.Context, service *corev1.Service, ports []corev1.ServicePort, pods []*corev1.Pod) ([]Cause, error) {
-	var causes []Cause
+func (q *inquiry) excluded(service *corev1.Service, ports []corev1.ServicePort, selected []*corev1.Pod) (causes []Cause) {
 	var fit []*corev1.Pod
-	for _, pod := range pods {
-		switch name := nameOf(pod); endpointslice.Explain(service, podcache.Compact(pod, nil), true) {
-		case endpointslice.Serving:
+	for i, compact := range q.compact(selected) {
+		switch pod, standing := selected[i], endpointslice.Explain(service, compact, true); {
+		case standing == endpointslice.Serving:
 			fit = append(fit, pod)
-		case endpointslice.OtherFamily:
-			causes = append(causes, because("OtherFamily", "pod %s has no address in the Service's IP families, %v", name, service.Spec.IPFamilies).about(name))
+		case standing == endpointslice.OtherFamily:
+			causes = append(causes, because("OtherFamily", "pod %s has no address in the Service's IP families, %v", nameOf(pod), service.Spec.IPFamilies).
+				about(nameOf(pod)).titled("the pods of service %s have no address in its IP families", nameOf(service)))
+		case isServing(pod):
+			causes = append(causes, because("NoAddress", "pod %s has no address", nameOf(pod)).about(nameOf(pod)).titled("pods are ready, and have no address"))
 		default:
-			if isServing(pod) {
-				causes = append(causes, because("NoAddress", "pod %s has no address", name).about(name))
-			} else {
-				causes = append(causes, ailment(pod, q.now()))
-			}
+			causes = append(causes, q.ailment(pod))
 		}
 	}
 	if len(fit) == 0 {
-		return causes, nil
+		return causes
 	}
 	for _, port := range ports {
-		if !slices.ContainsFunc(kube.Compact(fit), func(pod *podcache.Pod) bool { return endpointslice.ServesPort(pod, &port) }) {
-			return append(causes, because("NoSuchPort", "its targetPort is %q, and no ready pod has a %s port of that name", port.TargetPort.StrVal, port.Protocol)), nil
+		if !slices.ContainsFunc(q.compact(fit), func(pod *podcache.Pod) bool { return endpointslice.ServesPort(pod, &port) }) {
+			i := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.Name == port.Name })
+			return append(causes, because("NoSuchPort", "its targetPort is %q, and no ready pod has a %s port of that name", port.TargetPort.StrVal, port.Protocol).
+				try("%s", retarget(service, i, declaredPorts(fit, port.Protocol))))
 		}
 	}
-	cause, err := q.unpublished(ctx, service, fit)
-	return append(causes, cause), err
+	return append(causes, q.unpublished(service, fit))
 }
 
 // unpublished says why pods that are fit to serve are not listed.
-func (q *inquiry) unpublished(ctx context.Context, service *corev1.Service, fit []*corev1.Pod) (Cause, error) {
-	nodes, err := q.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("nodes")).List(ctx, kube.Cached(metav1.ListOptions{}))
-	if err == nil {
-		existing := sets.New(namesOf(resource.Pointers(nodes.Items))...)
-		if !slices.ContainsFunc(fit, func(pod *corev1.Pod) bool {
-			return endpointslice.Explain(service, podcache.Compact(pod, nil), existing.Has(pod.Spec.NodeName)) == endpointslice.Serving
-		}) {
-			return because("NodeMissing", "%s on a Node that does not exist", podsAre(fit, "is", "are")).about(namesOf(fit)...), nil
-		}
-	} else if !apierrors.IsForbidden(err) { // few who own a Service may list Nodes
-		return Cause{}, err
+func (q *inquiry) unpublished(service *corev1.Service, fit []*corev1.Pod) Cause {
+	if !slices.ContainsFunc(q.compact(fit), func(pod *podcache.Pod) bool {
+		node, err := nodes.get(q, "", pod.NodeName) // few who own a Service may read Nodes
+		return endpointslice.Explain(service, pod, node != nil || err != nil) == endpointslice.Serving
+	}) {
+		return because("NodeMissing", "%s on a Node that does not exist", podsAre(fit, "is", "are")).about(namesOf(fit)...)
 	}
 	return because("NotPublished", "%s ready, and not listed", podsAre(fit, "is", "are")).about(namesOf(fit)...).
-		from(q.complaint(ctx, "Service", service, controllers.EndpointSlice, "FailedToUpdateEndpointSlices")), nil
+		from(q.complaint(service, controllers.EndpointSlice, "FailedToUpdateEndpointSlices"))
 }
 
-// unmatched looks for the Deployment that should make a Service's pods, or else for the label at fault.
-func (q *inquiry) unmatched(ctx context.Context, service *corev1.Service) ([]Cause, error) {
+// unmatched looks for the workload that should make a Service's pods, or else for the label at fault.
+func (q *inquiry) unmatched(service *corev1.Service) Cause {
 	selector := labels.Set(service.Spec.Selector)
-	cause := because("NoPods", "no pod in namespace %s has the labels %s", service.Namespace, selector)
-	list, err := q.AppsV1().Deployments(service.Namespace).List(ctx, kube.Cached(metav1.ListOptions{}))
-	if err != nil {
-		return nil, err
+	cause := because("NoPods", "no pod in namespace %s has the labels %s", service.Namespace, selector).from(slices.Concat(
+		makers(q, deployments, "deployment", service, q.deployment, func(d *appsv1.Deployment) (labels.Set, *int32) { return d.Spec.Template.Labels, d.Spec.Replicas }),
+		makers(q, statefulSets, "statefulset", service, q.statefulSet, func(s *appsv1.StatefulSet) (labels.Set, *int32) { return s.Spec.Template.Labels, s.Spec.Replicas }),
+		makers(q, daemonSets, "daemonset", service, q.daemonSet, func(s *appsv1.DaemonSet) (labels.Set, *int32) { return s.Spec.Template.Labels, nil }),
+	)...)
+	if anyHolds(cause.Causes) {
+		return cause
 	}
-	makers := where(resource.Pointers(list.Items), func(d *appsv1.Deployment) bool {
-		return selector.AsSelector().Matches(labels.Set(d.Spec.Template.Labels))
-	})
-	for _, d := range kube.ByName(makers) {
-		if *d.Spec.Replicas == 0 {
-			cause = cause.from(because("ScaledToZero", "deployment %s is scaled to 0", nameOf(d)).try("kubectl -n %s scale deployment/%s --replicas=1", d.Namespace, d.Name))
-		} else if verdict, err := q.rollout(ctx, d); err != nil {
-			return nil, err
-		} else {
-			cause = cause.from(verdict.Cause)
-		}
-	}
-	if len(makers) > 0 || len(selector) == 1 {
-		return []Cause{cause}, nil
-	}
+	cause = cause.try("%s KEY=VALUE", command("set selector", "service", service))
 	for _, key := range slices.Sorted(maps.Keys(selector)) {
 		rest := maps.Clone(selector)
-		delete(rest, key)
-		near, err := q.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("pods")).Namespace(service.Namespace).
-			List(ctx, kube.Cached(metav1.ListOptions{LabelSelector: rest.String()}))
+		if delete(rest, key); len(rest) == 0 {
+			break
+		}
+		near, err := pods.matching(q, service.Namespace, rest.AsSelectorPreValidated())
 		if err != nil {
-			return nil, err
-		} else if len(near.Items) > 0 {
-			cause = cause.from(because("LabelDiffers", "without %s=%s it would select %s", key, selector[key], text.Count(len(near.Items), "pod")))
+			return cause.from(unseen("other pods", err))
+		} else if len(near) > 0 {
+			value := "null"
+			if theirs, has := near[0].Labels[key]; has {
+				value = strconv.Quote(theirs)
+			}
+			cause = cause.try("").from(because("LabelDiffers", "without %s=%s it would select %s", key, selector[key], text.Count(len(near), "pod")).
+				try(`%s -p '{"spec":{"selector":{%q:%s}}}'`, command("patch", "service", service), key, value))
 		}
 	}
-	return []Cause{cause}, nil
+	return cause
+}
+
+// makers follows the workloads of one kind whose pods a Service would select.
+func makers[T metav1.Object](
+	q *inquiry, a api[T], kind string, service *corev1.Service, judge func(T) (Verdict, error), template func(T) (_ labels.Set, replicas *int32),
+) (causes []Cause) {
+	byLabel, err := filed(q, a, "template", service.Namespace, func(workload T) []string {
+		set, _ := template(workload)
+		return strings.Split(set.String(), ",")
+	})
+	if err != nil {
+		return []Cause{unseen("the "+a.Resource, err)}
+	}
+	selector := labels.Set(service.Spec.Selector)
+	first, _, _ := strings.Cut(selector.String(), ",")
+	for _, workload := range byLabel[first] {
+		switch set, replicas := template(workload); {
+		case !selector.AsSelectorPreValidated().Matches(set):
+		case ptr.Equal(replicas, new(int32(0))):
+			causes = append(causes, because("ScaledToZero", "%s %s is scaled to 0", kind, nameOf(workload)).shared().try("%s --replicas=1", command("scale", kind, workload)))
+		default:
+			verdict, err := judge(workload)
+			causes = append(causes, link("its "+kind, verdict, err)...)
+		}
+	}
+	return causes
 }

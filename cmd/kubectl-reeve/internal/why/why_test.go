@@ -18,7 +18,7 @@ func TestParseTarget(t *testing.T) {
 		"pdb,shop/web":           "poddisruptionbudget shop/web",
 		"deployments.apps/web":   "deployment web",
 		"gs.v1.agones.dev/a.b":   "gameserver a.b",
-		"services.serving.dev/a": "cannot explain",
+		"services.serving.dev/a": "services.serving.dev a",
 		"node/shop/n3":           "a node has no namespace",
 		"node/":                  "name one object",
 		"":                       "name one object",
@@ -54,15 +54,15 @@ func TestAilment(t *testing.T) {
 		if err := yaml.UnmarshalStrict([]byte(fields), pod); err != nil {
 			t.Fatal(err)
 		}
-		if cause := ailment(pod, now); !strings.Contains(cause.Message+" "+cause.Try, want) {
+		if cause := symptom(pod, now); !strings.Contains(cause.Message+" "+cause.Try, want) {
 			t.Errorf("%s: want %q, have %+v", fields, want, cause)
 		}
 	}
 }
 
 func TestEventsOfOneSecondKeepTheirOrder(t *testing.T) {
-	event := func(second int64, version string) corev1.Event {
-		return corev1.Event{ObjectMeta: metav1.ObjectMeta{ResourceVersion: version}, LastTimestamp: metav1.Unix(second, 0)}
+	event := func(second int64, version string) *corev1.Event {
+		return &corev1.Event{ObjectMeta: metav1.ObjectMeta{ResourceVersion: version}, LastTimestamp: metav1.Unix(second, 0)}
 	}
 	if byLastSeen(event(1, "9"), event(1, "10")) >= 0 {
 		t.Error("Within a second, the event that was written last is not the newest")

@@ -15,6 +15,8 @@ type Explanation struct {
 	Reason, Message string
 	// Misfits says, by name, why each volume of the claim's class that is free or reserved for it does not serve.
 	Misfits map[string]string
+	// MissingClass is the claim's class if that does not exist, and Provisioner the one that it waits for.
+	MissingClass, Provisioner string
 }
 
 // Explain applies the binder's rules to all volumes and classes. unscheduled names the claim's pods that have no Node.
@@ -52,7 +54,13 @@ func Explain(
 	if plan.provisioner != "" && plan.provisioner != claim.Annotations[storagehelpers.AnnStorageProvisioner] {
 		return Explanation{}
 	}
-	return Explanation{Reason: plan.notice.Reason, Message: plan.notice.Message, Misfits: misfits}
+	e := Explanation{
+		Reason: plan.notice.Reason, Message: plan.notice.Message, Misfits: misfits, Provisioner: plan.provisioner,
+	}
+	if class == nil {
+		e.MissingClass = className
+	}
+	return e
 }
 
 func find[T any](objects []*T, matches func(*T) bool) *T {

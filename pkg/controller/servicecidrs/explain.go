@@ -1,0 +1,4 @@
+package servicecidrs
+
+// Finalizer is the one that this controller adds and removes.
+const Finalizer = finalizer
