@@ -21,6 +21,7 @@ const (
 	whyNodes     = 100
 	whyRounds    = 5
 	whyTarget    = 2 * time.Second
+	sweepTarget  = 5 * time.Second
 )
 
 // BenchmarkWhy times the whole process, on 10,000 pods in one namespace. It is the worst
@@ -36,25 +37,35 @@ func BenchmarkWhy(b *testing.B) {
 	inParallel(b, apps, func(ctx context.Context, i int) error { return createSpreadApp(ctx, c, i) })
 
 	b.ReportMetric(0, "ns/op")
-	timeWhy := func(kind, name, want string) {
-		var slowest time.Duration
+	timeRun := func(label, argument, want string, target time.Duration) {
+		var slowest, cpu time.Duration
 		for range whyRounds {
-			began := time.Now()
-			out, err := exec.CommandContext(b.Context(), program, "why", "--kubeconfig="+c.Kubeconfig, "-n", whyNamespace, kind+"/"+name).CombinedOutput()
+			cmd, began := exec.CommandContext(b.Context(), program, "why", "--kubeconfig="+c.Kubeconfig, "-n", whyNamespace, argument), time.Now()
+			out, err := cmd.CombinedOutput()
 			if slowest = max(slowest, time.Since(began)); !strings.Contains(string(out), want) {
-				b.Fatalf("why %s/%s did not say %q: %v\n%s", kind, name, want, err, out)
+				b.Fatalf("why %s did not say %q: %v\n%s", argument, want, err, out)
 			}
+			cpu = max(cpu, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
 		}
-		b.ReportMetric(slowest.Seconds(), kind+"-s")
-		if slowest > whyTarget {
-			b.Errorf("why %s/%s took %s, which is more than %s", kind, name, slowest, whyTarget)
+		b.ReportMetric(slowest.Seconds(), label+"-s")
+		b.Logf("why %s took %s, and %s of its own CPU", argument, slowest, cpu)
+		if slowest > target {
+			b.Errorf("why %s took %s, which is more than %s", argument, slowest, target)
 		}
 	}
+	timeWhy := func(kind, name, want string) { timeRun(kind, kind+"/"+name, want, whyTarget) }
+	timeRun("sweep-n", "--namespace="+whyNamespace, "It holds up 1000 objects", sweepTarget)
+	timeRun("sweep-A", "--all-namespaces", "It holds up 1000 objects", sweepTarget)
 	timeWhy("node", "node-0", "and 95 more")
 	timeWhy("pdb", "app-0", "should allow 2 evictions")
 	timeWhy("deployment", "app-0", "is not rolled out")
 	timeWhy("service", "app-0", "has no ready endpoint")
 	timeWhy("pod", "app-0-0", "is ready")
+	// Now every pod is stuck too.
+	inParallel(b, whyNodes, func(ctx context.Context, i int) error {
+		return objects.SetNodeCondition(ctx, c.Client, nodeName(i), corev1.NodeReady, corev1.ConditionUnknown, time.Now())
+	})
+	timeRun("sweep-A-outage", "--all-namespaces", "It holds up 101 objects", sweepTarget)
 	harness.Must(b, c.Client.CoreV1().Namespaces().Delete(b.Context(), whyNamespace, metav1.DeleteOptions{}))
 	timeWhy("namespace", whyNamespace, "has been terminating")
 }

@@ -29,11 +29,9 @@ type Explanation struct {
 	Blocked, BlockedBy string
 }
 
-// Explain plans one step from a CronJob's Jobs. edited is when its schedule last changed, or zero.
-func Explain(
-	cronJob *workloadcache.CronJob, jobs []*workloadcache.Job, defaultZone string, edited, now time.Time,
-) Explanation {
-	d := plan(observed{cronJob: cronJob, jobs: jobs, edited: edited, defaultZone: defaultZone}, now)
+// Explain plans one step from a CronJob's Jobs. It knows of no change to the schedule.
+func Explain(cronJob *workloadcache.CronJob, jobs []*workloadcache.Job, defaultZone string, now time.Time) Explanation {
+	d := plan(observed{cronJob: cronJob, jobs: jobs, defaultZone: defaultZone}, now)
 	e := Explanation{Due: d.slot}
 	if d.recheckAfter > 0 {
 		e.Next = now.Add(d.recheckAfter)

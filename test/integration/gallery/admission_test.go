@@ -106,7 +106,7 @@ var admission = map[string]situation{
 			s.make(workload("Deployment/policy", "", "", ""))
 		},
 		object: "validatingwebhookconfiguration/NS", root: "WebhookRefusesItself", says: []string{"must admit its own pods"},
-		advice: "failurePolicy: Ignore", edit: "s/Fail$/Ignore/",
+		advice: "exempt their namespace", edit: "s/Fail$/Ignore/",
 	},
 	"a policy with a type error": {
 		stage: with(`ValidatingAdmissionPolicy/NS spec: {validations: [{expression: "object.spec.replcas < 5"}], matchConstraints: {resourceRules: [

@@ -3,7 +3,6 @@
 package gallery
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -95,6 +94,7 @@ func start(t *testing.T) gallery {
 
 	// The situations say themselves which Nodes are down.
 	g.StartInPlace(t, "--controllers=*,-node-lifecycle-controller", "--allocate-node-cidrs", "--cluster-cidr=10.244.0.0/23", "--node-cidr-mask-size=28",
+		"--leader-elect-lease-duration=5m", "--leader-elect-renew-deadline=4m", // a busy machine is no situation of ours
 		"--horizontal-pod-autoscaler-sync-period=2s", "--horizontal-pod-autoscaler-cpu-initialization-period=0s")
 	scheduler := harness.Try(c.StartProcess(filepath.Join(c.Programs, "kube-scheduler"), "--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false")).Must(t)
 	t.Cleanup(scheduler.Kill)
@@ -110,25 +110,25 @@ func (s situation) play(sc scene) {
 		as = "--as="
 	}
 	var printed string
-	harness.Eventually(sc.T, func(context.Context) error {
+	sc.eventually(func() error {
 		r := sc.why(object, as)
 		printed = r.printed
 		return r.check(1, sc.ownAll(append(s.says, s.advice))...)
 	})
 	sc.T.Logf("$ kubectl reeve why %s\n%s", object, printed)
 
-	harness.Eventually(sc.T, func(context.Context) error {
+	sc.eventually(func() error {
 		if r := sc.why(object, as, "-o", "json"); !slices.Contains(rootsOf(decode[answer](sc.T, r).Verdicts), s.root) {
 			return fmt.Errorf("no root cause is %s:\n%s", s.root, r.printed)
 		}
 		return nil
 	})
 	if !s.unlisted {
-		harness.Eventually(sc.T, func(context.Context) error { return sc.listed(object, s.root, as) })
+		sc.eventually(func() error { return sc.listed(object, s.root, as) })
 	}
 
 	sc.follow(printed, s)
-	harness.Eventually(sc.T, func(context.Context) error {
+	sc.eventually(func() error {
 		if s.gone {
 			return sc.why(object, as).check(2, "there is no ")
 		}
@@ -157,7 +157,7 @@ func (s scene) follow(printed string, how situation) {
 	for line := range strings.Lines(printed) {
 		if command, isAdvice := strings.CutPrefix(strings.TrimSpace(line), "Try: "); isAdvice && strings.Contains(command, s.own(how.advice)) {
 			command = strings.NewReplacer(s.ownAll(how.fill)...).Replace(command)
-			harness.Eventually(s.T, func(context.Context) error { // an edit can lose to a write of the status
+			s.eventually(func() error { // an edit can lose to a write of the status
 				return s.run([]string{"KUBE_EDITOR=sed -i " + strings.ReplaceAll(how.edit, " ", `\x20`)}, "sh", "-ec", command).check(0)
 			})
 			return

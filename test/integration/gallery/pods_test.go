@@ -97,7 +97,8 @@ var scheduling = map[string]situation{
 		stage: func(s scene) {
 			s.node("NS", "NS")
 			s.Create("Lease/kube-node-lease/"+s.Name, `spec: {leaseDurationSeconds: 40, renewTime: "2020-01-01T00:00:00.000000Z"}`)
-			s.Patch("Lease/kube-node-lease/"+s.Name, `[{op: replace, path: /metadata/managedFields/0/time, value: "2020-01-01T00:00:00Z"}]`)
+			s.Patch("Lease/kube-node-lease/"+s.Name, `[{op: replace, path: /metadata/managedFields/0/manager, value: kubelet},
+  {op: replace, path: /metadata/managedFields/0/time, value: "2020-01-01T00:00:00Z"}]`)
 		},
 		object: "node/NS", root: "NodeDown", says: []string{"node/NS cannot run pods"}, advice: "delete node", gone: true,
 	},

@@ -1,6 +1,7 @@
 package gallery
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/reeve-k8s/reeve/test/internal/harness"
 	"github.com/reeve-k8s/reeve/test/internal/objects"
@@ -148,11 +150,22 @@ func (r result) check(code int, texts ...string) error {
 	return nil
 }
 
+// eventually is for a check that starts a program. At the harness's pace, those would starve the cluster.
+func (s scene) eventually(check func() error) {
+	s.T.Helper()
+	var last error
+	timeout := wait.PollUntilContextTimeout(s.T.Context(), 2*time.Second, 2*harness.Timeout, true, func(context.Context) (bool, error) {
+		last = check()
+		return last == nil, nil
+	})
+	harness.Must(s.T, cmp.Or(last, timeout))
+}
+
 // await repeats a question until its answer passes check.
 func (s scene) await(arguments string, code int, texts ...string) result {
 	s.T.Helper()
 	var r result
-	harness.Eventually(s.T, func(context.Context) error {
+	s.eventually(func() error {
 		r = s.why(strings.Fields(s.own(arguments))...)
 		return r.check(code, s.ownAll(texts)...)
 	})

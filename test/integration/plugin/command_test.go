@@ -17,7 +17,11 @@ func TestNoAnswerIsOneLine(t *testing.T) {
 		"why node/n9":                       `there is no node "n9"`,
 		"why -n shop pdb/web":               `there is no poddisruptionbudget "web" in namespace "shop"`,
 		"why nr/x":                          `there is no noderepair "x"`,
-		"why secret/x":                      `cannot explain "secret": the kinds are deployment,`,
+		"why secret/x":                      `there is no secret "x"`,
+		"why gadget/x":                      `the cluster has no kind "gadget"`,
+		"why -A pod/x":                      "takes no object",
+		"why -n shoq":                       `there is no namespace "shoq"`,
+		"why -A" + nowhere:                  "cannot reach the API server",
 		"why node":                          "KIND/NAME",
 		"why node/n9" + stranger:            `you lack a right: nodes "n9" is forbidden: User "stranger" cannot get resource "nodes"`,
 		"status" + stranger:                 `cannot list resource "leases"`,
@@ -44,7 +48,7 @@ func TestWithSomeRights(t *testing.T) {
 	t.Cleanup(func() { kubectl(t, "", "delete clusterrole,clusterrolebinding operator") })
 	kubectl(t, "", "create clusterrole operator --verb=get,list --resource=nodes,pods,pdb,leases")
 	kubectl(t, "", "create clusterrolebinding operator --clusterrole=operator --user=operator")
-	await(t, "why --as=operator node/"+s.Name, fine, "can drain", "the repairs of node/"+s.Name+" cannot be seen: you lack a right")
+	await(t, "why --as=operator node/"+s.Name, noAnswer, "can drain", "the repairs of node/"+s.Name+" cannot be seen: you lack a right")
 	await(t, "doctor --as=operator", noAnswer, "unchecked [check-failed] cannot check the daemon's rights: you lack a right", "!cannot check the flags")
 
 	env.Apply(t, "apiVersion: reeve.dev/v1alpha1\nkind: NodeRepairPolicy\nmetadata: {name: a}\nspec: {allNodes: true, provider: {aws: {groups: [a]}}}")

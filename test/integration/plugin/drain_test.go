@@ -61,7 +61,7 @@ type drainCase struct {
 var drainCases = map[string]drainCase{
 	"room to spare": {budgets: []string{"minAvailable: 1"}, here: "ready", there: "ready", want: []string{"can drain: it has 1 pod to evict"}},
 	"an unready peer": {budgets: []string{"minAvailable: 3"}, here: "ready", there: "ready ready unready", refused: true, code: trouble, want: []string{
-		"node/NS cannot drain: pod NS/web-1 is under budget NS/web, which needs 3 healthy pods and has 3; pod NS/web-4 has been unready for 12m (ImagePullBackOff).", "!every pod healthy"}},
+		"node/NS cannot drain: pod NS/web-1 is under budget NS/web, which needs 3 healthy pods and has 3; pod NS/web-4 has been unready for 12m (ImagePullBackOff)", "!every pod healthy"}},
 	"unready, and the budget is met":    {budgets: []string{"minAvailable: 1"}, here: "unready", there: "ready", want: []string{"can drain"}},
 	"unready, and the budget is broken": {budgets: []string{"minAvailable: 2"}, here: "unready pending", there: "ready", refused: true, code: trouble, want: []string{"pod NS/web-1 is under"}},
 	"unready, and always allowed":       {budgets: []string{"minAvailable: 2, unhealthyPodEvictionPolicy: AlwaysAllow"}, here: "unready", there: "ready", want: []string{"can drain"}},
@@ -152,5 +152,5 @@ func testDrainObjections(s harness.Space) {
 
 	s.Patch("Pod/scratch", "metadata: {finalizers: [example.com/hold]}")
 	harness.Must(s.T, s.Client.CoreV1().Pods(s.Name).Delete(s.T.Context(), "scratch", *metav1.NewDeleteOptions(0)))
-	why(s, "node/"+s.Name, trouble, "ago, and waits for finalizer example.com/hold")
+	why(s, "node/"+s.Name, trouble, "ago; it waits for finalizer example.com/hold")
 }

@@ -184,7 +184,7 @@ func testNamespace(s harness.Space) {
 	s.Delete("Namespace/" + s.Name)
 	why(s, "ns/"+s.Name, trouble, "no kubelet has confirmed the end of these pods: web-1", "they stay until the last pod has gone")
 	harness.Must(s.T, s.Client.CoreV1().Pods(s.Name).Delete(s.T.Context(), "web-1", *metav1.NewDeleteOptions(0)))
-	why(s, "namespace/"+s.Name, trouble, "has been terminating for", "finalizer example.com/backup holds these configmaps: held.")
+	why(s, "namespace/"+s.Name, trouble, "has been terminating for", "finalizer example.com/backup holds these configmaps: held;")
 }
 
 func testPort(s harness.Space, midoNet *fakemidonet.Server) {

@@ -89,7 +89,11 @@ func (q *inquiry) lastWarning(obj metav1.Object, reasons ...string) (*corev1.Eve
 }
 
 func (q *inquiry) lastWarningWhere(obj metav1.Object, wanted func(*corev1.Event) bool) (*corev1.Event, error) {
-	byName, err := filed(q, warnings, "object", cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault),
+	events := warnings
+	if _, isNode := obj.(*corev1.Node); isNode { // the lack of a pod CIDR is reported as Normal
+		events = nodeEvents
+	}
+	byName, err := filed(q, events, "object", cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault),
 		func(e *corev1.Event) []string { return []string{e.InvolvedObject.Name} })
 	var newest *corev1.Event
 	for _, e := range byName[obj.GetName()] {

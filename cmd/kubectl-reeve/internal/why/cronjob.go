@@ -1,7 +1,7 @@
 package why
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -28,9 +28,8 @@ func (q *inquiry) cronJob(c *batchv1.CronJob) (Verdict, error) {
 	for _, j := range own {
 		compact = append(compact, workloadcache.CompactJob(j))
 	}
-	survey, _ := q.survey() // a user who may not read the Lease is answered by the defaults
-	zone := cmp.Or(survey.SettingsOf(controllers.CronJob)[stockflags.CronJobZone], "UTC")
-	e := cronjob.Explain(workloadcache.CompactCronJob(c), compact, zone, q.rescheduled(c), q.now())
+	zone := q.defaultZone(workloadcache.CompactCronJob(c))
+	e := cronjob.Explain(workloadcache.CompactCronJob(c), compact, zone, q.now())
 	zone = ptr.Deref(c.Spec.TimeZone, zone)
 
 	var causes []Cause
@@ -51,6 +50,9 @@ func (q *inquiry) cronJob(c *batchv1.CronJob) (Verdict, error) {
 	default:
 		causes = q.lastRun(own)
 	}
+	if (e.Missed != "" || !e.Due.IsZero()) && c.Generation > 1 {
+		causes = append(causes, note("MayBeRescheduled", "its spec has been changed, and Reeve runs no slot from before a change to the schedule"))
+	}
 	slots := "it has never run"
 	if last := c.Status.LastScheduleTime; last != nil {
 		slots = "it last ran for " + inZone(last.Time, zone)
@@ -62,14 +64,23 @@ func (q *inquiry) cronJob(c *batchv1.CronJob) (Verdict, error) {
 		because("NotRunning", "cronjob %s is held up: %s", nameOf(c), slots).of("cronjob", c), causes), nil
 }
 
-// rescheduled returns the latest time at which a running controller may have seen the schedule change, or zero.
-// Slots before that are not owed.
-func (q *inquiry) rescheduled(c *batchv1.CronJob) time.Time {
-	if entry := entryOf(c, "f:spec", "f:schedule"); c.Generation > 1 && entry != nil && entry.Time != nil &&
-		entry.Time.After(c.CreationTimestamp.Time) && q.blame(controllers.CronJob).Reason != reasonAbsent {
-		return entry.Time.Time
+// defaultZone returns the zone of a CronJob that names none. Stock, and Reeve in its place, use that of their machine,
+// which cannot be seen. It is taken to be UTC, or else the first that the last run fits.
+func (q *inquiry) defaultZone(c *workloadcache.CronJob) string {
+	survey, _ := q.survey() // a user who may not read the Lease is answered as if it said nothing
+	if zone := survey.SettingsOf(controllers.CronJob)[stockflags.CronJobZone]; zone != "" && zone != "Local" {
+		return zone
 	}
-	return time.Time{}
+	zones := []string{"UTC"}
+	for hours := 1; hours <= 12; hours++ {
+		zones = append(zones, fmt.Sprintf("Etc/GMT%+d", -hours), fmt.Sprintf("Etc/GMT%+d", hours))
+	}
+	for _, zone := range append(zones, "Asia/Kolkata") {
+		if !cronjob.RanInAnotherZone(c, zone) {
+			return zone
+		}
+	}
+	return "UTC"
 }
 
 func (q *inquiry) lastRun(own []*batchv1.Job) []Cause {

@@ -1,7 +1,6 @@
 package why
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -51,7 +50,7 @@ func (q *inquiry) clusterRole(role *rbacv1.ClusterRole) (Verdict, error) {
 		for _, rule := range source.Rules {
 			rules = append(rules, strings.Join(rule.Verbs, ",")+" "+strings.Join(slices.Concat(rule.Resources, rule.NonResourceURLs), ","))
 		}
-		causes = append(causes, note("Source", "clusterrole %s gives %s", source.Name, cmp.Or(text.Few(rules), "no rule")).about(rules...))
+		causes = append(causes, note("Source", "clusterrole %s gives %s, which -o yaml lists", source.Name, text.Count(len(rules), "rule")).about(rules...))
 	}
 	return decide(because("Aggregated", "clusterrole %s has the rules of %s", role.Name, text.Count(len(sources), "role")),
 		because("NotAggregated", "clusterrole %s may grant what it should not, or not what it should", role.Name), causes), nil

@@ -3,6 +3,7 @@ package why
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -40,7 +41,7 @@ func symptom(pod *corev1.Pod, now time.Time) Cause {
 			titled("pods of %s have finished (%s)", workloadOf(pod), detail(string(pod.Status.Phase), pod.Status.Reason))
 	case pod.Spec.NodeName == "":
 		scheduled := podCondition(pod, corev1.PodScheduled)
-		words := cmp.Or(detail(scheduled.Reason, scheduled.Message), "no scheduler has answered")
+		words := cmp.Or(detail(scheduled.Reason, afterthoughts.ReplaceAllString(scheduled.Message, "")), "no scheduler has answered")
 		return because("PodUnscheduled", "pod %s has had no node for %s (%s)", name, text.Span(since, now), words).about(name).
 			titled("pods get no node (%s)", words)
 	}
@@ -52,6 +53,9 @@ func symptom(pod *corev1.Pod, now time.Time) Cause {
 	}
 	return cause.titled("%s is not ready (%s)", workloadOf(pod), words)
 }
+
+// afterthoughts end the scheduler's message, and say what else has not helped.
+var afterthoughts = regexp.MustCompile(`\.? (no new claims to deallocate|preemption: ).*`)
 
 // startingTime is for how long a new pod that shows no fault is taken to be starting.
 const startingTime = time.Minute

@@ -94,6 +94,7 @@ var (
 
 	endpoints  = namespaced[*corev1.Endpoints](corev1.SchemeGroupVersion.WithResource("endpoints")) //nolint:staticcheck // they are still mirrored
 	warnings   = api[*corev1.Event]{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("events"), namespaced: true, fields: "type=Warning"}
+	nodeEvents = api[*corev1.Event]{GroupVersionResource: warnings.GroupVersionResource, namespaced: true, fields: "involvedObject.kind=Node"}
 	migrations = api[*migrationv1.StorageVersionMigration]{
 		GroupVersionResource: migrationv1.SchemeGroupVersion.WithResource("storageversionmigrations"), olderVersion: "v1beta1",
 	}

@@ -79,7 +79,7 @@ func (q *inquiry) failedWebhook(name string) Cause {
 		return because("WebhookGone", "webhook %s holds up no write any more, and the controller has yet to try again", name).shared().asMinor()
 	}
 	for _, w := range namesakes {
-		if down := q.webhookDown(w); anyHolds(down.Causes) {
+		if down := q.webhookDown(w); anyHolds(down.Causes) || down.Reason == reasonRefusesItself {
 			return down
 		}
 	}
@@ -87,9 +87,11 @@ func (q *inquiry) failedWebhook(name string) Cause {
 		try("%s  # check its address and caBundle, or set failurePolicy: Ignore", command("edit", namesakes[0].kind, namesakes[0].configuration))
 }
 
+const reasonRefusesItself = "WebhookRefusesItself"
+
 func (q *inquiry) webhookDown(w webhook) Cause {
 	down := because("WebhookDown", "webhook %s, of %s %s, is down", w.name, w.kind, w.configuration.GetName()).shared()
-	inRing := because("WebhookRefusesItself", "webhook %s must admit its own pods, and is down without them", w.name).shared().
+	inRing := because(reasonRefusesItself, "webhook %s must admit its own pods, and is down without them", w.name).shared().
 		try("%s  # set failurePolicy: Ignore until they run, and exempt their namespace", command("edit", w.kind, w.configuration))
 	return q.once(memoKey{w.kind, cache.NewObjectName(w.configuration.GetName(), w.name)}, inRing, func() Cause {
 		service := w.client.Service

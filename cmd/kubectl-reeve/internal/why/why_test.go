@@ -1,6 +1,9 @@
 package why
 
 import (
+	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -8,6 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
 )
 
 func TestParseTarget(t *testing.T) {
@@ -57,6 +62,58 @@ func TestAilment(t *testing.T) {
 		if cause := symptom(pod, now); !strings.Contains(cause.Message+" "+cause.Try, want) {
 			t.Errorf("%s: want %q, have %+v", fields, want, cause)
 		}
+	}
+}
+
+func TestEachBlamedControllerExists(t *testing.T) {
+	for _, name := range []string{
+		approverController, attributesClassProtection, autoscalerController, bootstrapSigner, daemonSetController, ephemeralController,
+		garbageCollector, jobController, migrator, mirroringController, podGroupProtection, policyStatusController, quotaController,
+		replicationController, roleAggregation, serviceAccountController, serviceCIDRController, signerController, statefulSetController,
+		tokenController, ttlAfterFinishedController, volumeProtection,
+	} {
+		if !controllers.All().Has(name) {
+			t.Errorf("There is no %s", name)
+		}
+	}
+}
+
+func TestFindingsAreGroupedByRootCause(t *testing.T) {
+	shared := because("Shared", "the webhook is down").shared()
+	own := because("Own", "it is broken")
+	g := newGrouping()
+	for name, causes := range map[string][]Cause{
+		"a": {shared, note("Note", "a remark"), shared},
+		"b": {because("Between", "it waits").from(shared)},
+		"c": {own.from(note("Note", "a remark"), unseen("the rest", errors.New("no right")))},
+		"d": {own},
+		"e": {because("Starting", "pods start").shared().asMinor()},
+		"f": {because("Starting", "pods start").shared().asMinor()},
+		"g": {note("Note", "a remark")},
+	} {
+		obj := &metav1.ObjectMeta{Namespace: "shop", Name: name}
+		g.add(Kind{Name: "app"}, obj, []Verdict{decide(because("Well", "well"), because("Stuck", "stuck"), causes)}, nil)
+	}
+	r := g.report("shop")
+	var have []string
+	for _, f := range r.Findings {
+		have = append(have, fmt.Sprint(f.Message, f.Objects))
+	}
+	want := []string{
+		"the webhook is down[app/shop/a app/shop/b]", "app shop/c: it is broken[app/shop/c]", "app shop/d: it is broken[app/shop/d]",
+		"pods start[app/shop/e app/shop/f]",
+	}
+	if !slices.Equal(have, want) || r.Checked != 7 || r.Stuck != 6 || !slices.Equal(r.Unseen, []string{"no right"}) {
+		t.Errorf("Want %q, have %q in %+v", want, have, r)
+	}
+	if example := r.Findings[0].Example; example.Causes[0].Reason != "Between" {
+		t.Errorf("The example is not the longest chain: %+v", example)
+	}
+}
+
+func TestAdviceKeepsNamesAsWords(t *testing.T) {
+	if have, want := command("delete", "csr", &metav1.ObjectMeta{Name: "--all; it's"}), `kubectl delete 'csr/--all; it'\''s'`; have != want {
+		t.Errorf("Want %s, have %s", want, have)
 	}
 }
 
