@@ -78,7 +78,7 @@ var admission = map[string]situation{
 			})
 			s.make(web("", "hostPID: true"))
 		},
-		object: "deployment/web", root: "PodSecurity", says: []string{"hostPID=true"}, advice: "edit deployment/web", edit: "/hostPID/d",
+		object: "deployment/web", root: "PodSecurity", says: []string{"hostPID=true"}, advice: "edit deployment/web", edit: "s/hostPID: true/hostPID: false/",
 	},
 	"a webhook that was left behind": {
 		stage: func(s scene) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -62,7 +63,10 @@ func TestGallery(t *testing.T) {
 	for name, s := range clusterWide { // one at a time, since each would disturb the others
 		t.Run(name, func(t *testing.T) { s.play(g.newScene(t)) })
 	}
-	all := map[string]func(scene){"one webhook is one finding": testGrouping, "unseen is not well": testUnseen, "what is well": testWell}
+	all := map[string]func(scene){
+		"one webhook is one finding": testGrouping, "unseen is not well": testUnseen, "what is well": testWell,
+		"what no command mends": testUnmendable,
+	}
 	for _, group := range []map[string]situation{containers, scheduling, admission, workloads, autoscaling, storage, network, deletion, credentials} {
 		for name, s := range group {
 			all[name] = s.play
@@ -93,9 +97,10 @@ func start(t *testing.T) gallery {
 	g.Apply(t, readerRole)
 
 	// The situations say themselves which Nodes are down.
-	g.StartInPlace(t, "--controllers=*,-node-lifecycle-controller", "--allocate-node-cidrs", "--cluster-cidr=10.244.0.0/23", "--node-cidr-mask-size=28",
+	daemon := g.StartInPlace(t, "--controllers=*,-node-lifecycle-controller", "--allocate-node-cidrs", "--cluster-cidr=10.244.0.0/23", "--node-cidr-mask-size=28",
 		"--leader-elect-lease-duration=5m", "--leader-elect-renew-deadline=4m", // a busy machine is no situation of ours
 		"--horizontal-pod-autoscaler-sync-period=2s", "--horizontal-pod-autoscaler-cpu-initialization-period=0s")
+	daemon.MayBeDenied = regexp.MustCompile(`quota|PriorityClass|PodSecurity`)
 	scheduler := harness.Try(c.StartProcess(filepath.Join(c.Programs, "kube-scheduler"), "--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false")).Must(t)
 	t.Cleanup(scheduler.Kill)
 	simulate(t, g)

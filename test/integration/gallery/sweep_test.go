@@ -2,6 +2,8 @@ package gallery
 
 import (
 	"fmt"
+
+	"github.com/reeve-k8s/reeve/test/internal/objects"
 )
 
 func testGrouping(s scene) {
@@ -53,4 +55,25 @@ func testWell(s scene) {
 	s.await("cj/report", 0, "it has never run, and its next slot is")
 	s.await("pv/NS-data", 0, "to delete claim NS/data destroys the data")
 	s.await("clusterrole/view", 0, "clusterrole system:aggregate-to-view gives")
+}
+
+// testUnmendable has the causes that lie with another program.
+func testUnmendable(s scene) {
+	s.make("Job/queued spec: "+job("managedBy: example.com/queue", ""), "Job/retried spec: "+job("", "image: crash"),
+		"StorageClass/NS {provisioner: absent.test}", "PersistentVolumeClaim/data "+objects.Claim("NS", "1Gi", ""),
+		"Ingress/web spec: {ingressClassName: NS, defaultBackend: {service: {name: absent, port: {number: 80}}}}",
+		"HTTPRoute/web spec: {parentRefs: [{name: absent}]}", "CertificateSigningRequest/NS "+objects.ClientCSR("example.com/signer"))
+	s.make("Pod/counted {metadata: {finalizers: [batch.kubernetes.io/job-tracking], ownerReferences: " + s.OwnedBy("Job/queued") + "}, spec: " + podSpec("", "") + "}")
+	s.Delete("Pod/counted")
+	s.kubectl("certificate approve NS")
+	s.Create("Secret/kube-system/bootstrap-token-abcdef", objects.BootstrapToken("abcdef", "0123456789abcdef", ""))
+
+	s.await("job/retried", 1, "it tries again in", "exited with code 3")
+	s.await("job/queued", 1, "it is left to example.com/queue, which has not started it")
+	s.await("pod/counted", 1, "job NS/queued is left to example.com/queue, which must count it")
+	s.await("pvc/data", 1, `Waiting for the external provisioner "absent.test"`)
+	s.await("ingress/web", 1, "service NS/absent does not exist", "IngressClass NS does not exist")
+	s.await("httproute/web", 1, "Gateway NS/absent does not exist")
+	s.await("csr/NS", 1, "signer example.com/signer is not built in")
+	s.await("secret/kube-system/bootstrap-token-abcdef", 1, "kube-public/cluster-info does not exist", "!0123456789abcdef")
 }

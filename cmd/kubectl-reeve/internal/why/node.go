@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
@@ -72,7 +73,7 @@ func (q *inquiry) findSilence(node *corev1.Node) []Cause {
 	since := ready.LastTransitionTime.Time
 	if ready.Status != corev1.ConditionUnknown {
 		// The Lease is a second opinion, for when the node lifecycle controller does not run.
-		lease, _ := leases.get(q, corev1.NamespaceNodeLease, node.Name)
+		lease := q.heartbeat(node.Name)
 		if lease == nil || lease.Spec.RenewTime == nil {
 			return nil
 		}
@@ -92,6 +93,16 @@ func (q *inquiry) findSilence(node *corev1.Node) []Cause {
 	}
 	return []Cause{cause.try("kubectl taint node %s %s=nodeshutdown:NoExecute  # frees its pods and volumes, and is safe only on a machine that is off",
 		node.Name, corev1.TaintNodeOutOfService)}
+}
+
+// heartbeat returns a Node's Lease, or nil if it has none or that cannot be read.
+func (q *inquiry) heartbeat(node string) *coordinationv1.Lease {
+	if !q.sweeping {
+		lease, _ := leases.get(q, corev1.NamespaceNodeLease, node)
+		return lease
+	}
+	byName, _ := filed(q, leases, "name", corev1.NamespaceNodeLease, func(lease *coordinationv1.Lease) []string { return []string{lease.Name} })
+	return cmp.Or(byName[node]...)
 }
 
 // noPodCIDR says nothing in a cluster whose network does without the Nodes' ranges.
