@@ -30,7 +30,8 @@ func BenchmarkWhy(b *testing.B) {
 	c := harness.StartCluster(b)
 	program := harness.Try(cluster.Build(b.Context(), c.Dir, "./cmd/kubectl-reeve")).Must(b)
 	harness.Try(c.Kubectl(b.Context(), "", "create", "namespace", whyNamespace)).Must(b)
-	harness.Try(c.Kubectl(b.Context(), "", "-n", whyNamespace, "create", "service", "clusterip", "app-0", "--tcp=80")).Must(b)
+	harness.Try(c.Kubectl(b.Context(), "", "-n", whyNamespace, "create", "service", "clusterip", "app-0", "--tcp=80")).
+		Must(b)
 	inParallel(b, whyNodes, func(ctx context.Context, i int) error {
 		return objects.RegisterMachine(ctx, c.Client, nodeName(i), "", "workers")
 	})
@@ -40,7 +41,15 @@ func BenchmarkWhy(b *testing.B) {
 	timeRun := func(label, argument, want string, target time.Duration) {
 		var slowest, cpu time.Duration
 		for range whyRounds {
-			cmd, began := exec.CommandContext(b.Context(), program, "why", "--kubeconfig="+c.Kubeconfig, "-n", whyNamespace, argument), time.Now()
+			cmd, began := exec.CommandContext(
+				b.Context(),
+				program,
+				"why",
+				"--kubeconfig="+c.Kubeconfig,
+				"-n",
+				whyNamespace,
+				argument,
+			), time.Now()
 			out, err := cmd.CombinedOutput()
 			if slowest = max(slowest, time.Since(began)); !strings.Contains(string(out), want) {
 				b.Fatalf("why %s did not say %q: %v\n%s", argument, want, err, out)
@@ -73,7 +82,9 @@ func BenchmarkWhy(b *testing.B) {
 // createSpreadApp makes an app whose pods have a production pod's bulk, each on another Node.
 func createSpreadApp(ctx context.Context, c *cluster.Cluster, number int) error {
 	name := appName(number)
-	deployment, err := c.Client.AppsV1().Deployments(whyNamespace).Create(ctx, objects.Deployment(whyNamespace, name, podsPerApp), metav1.CreateOptions{})
+	deployment, err := c.Client.AppsV1().
+		Deployments(whyNamespace).
+		Create(ctx, objects.Deployment(whyNamespace, name, podsPerApp), metav1.CreateOptions{})
 	if err != nil {
 		return err
 	}
@@ -83,7 +94,12 @@ func createSpreadApp(ctx context.Context, c *cluster.Cluster, number int) error 
 		return err
 	}
 	for i := range podsPerApp {
-		pod := objects.Pod(whyNamespace, fmt.Sprint(name, "-", i), objects.Labels{"app": name, "owner": name}, objects.ControllerRef("apps/v1", "ReplicaSet", set))
+		pod := objects.Pod(
+			whyNamespace,
+			fmt.Sprint(name, "-", i),
+			objects.Labels{"app": name, "owner": name},
+			objects.ControllerRef("apps/v1", "ReplicaSet", set),
+		)
 		pod.Spec = objects.RealisticPodSpec()
 		pod.Spec.NodeName = nodeName((number*podsPerApp + i) % whyNodes)
 		// Only budgets are to hold the drain.
@@ -92,6 +108,8 @@ func createSpreadApp(ctx context.Context, c *cluster.Cluster, number int) error 
 			return err
 		}
 	}
-	_, err = c.Client.PolicyV1().PodDisruptionBudgets(whyNamespace).Create(ctx, objects.MaxUnavailable(whyNamespace, name, objects.Labels{"app": name}, "2"), metav1.CreateOptions{})
+	_, err = c.Client.PolicyV1().
+		PodDisruptionBudgets(whyNamespace).
+		Create(ctx, objects.MaxUnavailable(whyNamespace, name, objects.Labels{"app": name}, "2"), metav1.CreateOptions{})
 	return err
 }

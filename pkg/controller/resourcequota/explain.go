@@ -12,7 +12,12 @@ import (
 )
 
 // Share returns what an object of ResourceOf(key) adds to that key of a quota. A pod must be compact.
-func Share(spec *corev1.ResourceQuotaSpec, key corev1.ResourceName, obj metav1.Object, now time.Time) resource.Quantity {
+func Share(
+	spec *corev1.ResourceQuotaSpec,
+	key corev1.ResourceName,
+	obj metav1.Object,
+	now time.Time,
+) resource.Quantity {
 	charge := Charge{Traits: Traits{resource: ResourceOf(key)}, Amounts: corev1.ResourceList{key: number(1)}}
 	switch obj := obj.(type) {
 	case *podcache.Pod:

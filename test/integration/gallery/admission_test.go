@@ -22,12 +22,16 @@ import (
 // Its Service is missing or headless, so the API server has no address to dial.
 func (s scene) webhook(clientConfig string) {
 	s.T.Helper()
-	s.manifest(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: NS}, webhooks: [{
+	s.manifest(
+		`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: NS}, webhooks: [{
   name: NS.example.com, sideEffects: None, admissionReviewVersions: [v1], clientConfig: ` + clientConfig + `,
   namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: NS}},
-  rules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}]}]}`)
+  rules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}]}]}`,
+	)
 	harness.Eventually(s.T, func(ctx context.Context) error {
-		_, err := s.Client.CoreV1().Pods(s.Name).Create(ctx, objects.Pod(s.Name, "trial", nil), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		_, err := s.Client.CoreV1().
+			Pods(s.Name).
+			Create(ctx, objects.Pod(s.Name, "trial", nil), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		if !apierrors.IsInternalError(err) {
 			return errors.Join(errors.New("the webhook is not in force"), err)
 		}
@@ -52,40 +56,57 @@ var admission = map[string]situation{
 			s.quota(`pods: "1"`)
 			s.make(workload("Deployment/web", "replicas: 2", "", ""))
 		},
-		object: "deployment/web", root: "QuotaUsedUp", says: []string{"quota NS/team has no room: pods is at 1 of 1", "these pods count: web-"}, advice: "patch quota/team",
+		object: "deployment/web",
+		root:   "QuotaUsedUp",
+		says:   []string{"quota NS/team has no room: pods is at 1 of 1", "these pods count: web-"},
+		advice: "patch quota/team",
 	},
 	"a quota that needs limits": {
 		stage: func(s scene) {
 			s.quota(`limits.memory: 1Gi, requests.cpu: "1"`)
 			s.make(workload("DaemonSet/agent", "", "", ""))
 		},
-		object: "daemonset/agent", root: "QuotaNeedsResources", says: []string{"must specify"},
-		advice: "set resources daemonset/agent --limits=memory=MEMORY --requests=cpu=CPU", fill: []string{"MEMORY", "64Mi", "CPU", "10m"},
+		object: "daemonset/agent",
+		root:   "QuotaNeedsResources",
+		says:   []string{"must specify"},
+		advice: "set resources daemonset/agent --limits=memory=MEMORY --requests=cpu=CPU",
+		fill:   []string{"MEMORY", "64Mi", "CPU", "10m"},
 	},
 	"a mistyped key of a quota": {
 		stage: func(s scene) { s.quota(`count/deployment.apps: "1"`) }, object: "resourcequota/team",
 		root: "NoSuchResource", says: []string{"nothing has counted count/deployment.apps"}, advice: "patch quota/team",
 	},
 	"a missing PriorityClass": {
-		stage: with(workload("StatefulSet/db", "", "", "priorityClassName: NS")), object: "statefulset/db",
-		root: "PriorityClassMissing", says: []string{"the next step is to create pod db-0"}, advice: "create priorityclass", fill: []string{"PRIORITY", "0"},
+		stage:  with(workload("StatefulSet/db", "", "", "priorityClassName: NS")),
+		object: "statefulset/db",
+		root:   "PriorityClassMissing",
+		says:   []string{"the next step is to create pod db-0"},
+		advice: "create priorityclass",
+		fill:   []string{"PRIORITY", "0"},
 	},
 	"Pod Security": {
 		stage: func(s scene) {
 			s.Patch("Namespace/"+s.Name, "metadata: {labels: {pod-security.kubernetes.io/enforce: baseline}}")
 			harness.Eventually(s.T, func(context.Context) error {
-				return s.run(nil, s.Programs+"/kubectl", "-n", s.Name, "run", "trial", "--image=app", "--privileged", "--dry-run=server").check(1, "PodSecurity")
+				return s.run(nil, s.Programs+"/kubectl", "-n", s.Name, "run", "trial", "--image=app", "--privileged", "--dry-run=server").
+					check(1, "PodSecurity")
 			})
 			s.make(web("", "hostPID: true"))
 		},
-		object: "deployment/web", root: "PodSecurity", says: []string{"hostPID=true"}, advice: "edit deployment/web", edit: "s/hostPID: true/hostPID: false/",
+		object: "deployment/web",
+		root:   "PodSecurity",
+		says:   []string{"hostPID=true"},
+		advice: "edit deployment/web",
+		edit:   "s/hostPID: true/hostPID: false/",
 	},
 	"a webhook that was left behind": {
 		stage: func(s scene) {
 			s.webhook(policyService)
 			s.make("Job/once spec: {template: {spec: " + podSpec("", "restartPolicy: Never") + "}}")
 		},
-		object: "job/once", root: "ServiceMissing", says: []string{"webhook NS.example.com", "service NS/policy does not exist"},
+		object: "job/once",
+		root:   "ServiceMissing",
+		says:   []string{"webhook NS.example.com", "service NS/policy does not exist"},
 		advice: "delete validatingwebhookconfiguration/NS",
 	},
 	"a webhook with an unknown certificate": {
@@ -97,7 +118,11 @@ var admission = map[string]situation{
 			s.webhook(fmt.Sprintf("{url: %q}", server.URL))
 			s.make(web("", ""))
 		},
-		object: "deployment/web", root: "WebhookDown", says: []string{"unknown authority"}, advice: "edit validatingwebhookconfiguration/NS", edit: "s/Fail$/Ignore/",
+		object: "deployment/web",
+		root:   "WebhookDown",
+		says:   []string{"unknown authority"},
+		advice: "edit validatingwebhookconfiguration/NS",
+		edit:   "s/Fail$/Ignore/",
 	},
 	"a webhook that refuses its own pods": {
 		stage: func(s scene) {
@@ -109,16 +134,25 @@ var admission = map[string]situation{
 		advice: "exempt their namespace", edit: "s/Fail$/Ignore/",
 	},
 	"a policy with a type error": {
-		stage: with(`ValidatingAdmissionPolicy/NS spec: {validations: [{expression: "object.spec.replcas < 5"}], matchConstraints: {resourceRules: [
+		stage: with(
+			`ValidatingAdmissionPolicy/NS spec: {validations: [{expression: "object.spec.replcas < 5"}], matchConstraints: {resourceRules: [
   {operations: [CREATE], apiGroups: [apps], apiVersions: [v1], resources: [deployments]},
-  {operations: [CREATE], apiGroups: [example.com], apiVersions: [v1], resources: [gadgets]}]}}`),
-		object: "validatingadmissionpolicy/NS", root: "TypeError", says: []string{"undefined field 'replcas'", "go unchecked: gadgets.example.com"},
-		advice: "edit validatingadmissionpolicy/NS", edit: "s/replcas/replicas/",
+  {operations: [CREATE], apiGroups: [example.com], apiVersions: [v1], resources: [gadgets]}]}}`,
+		),
+		object: "validatingadmissionpolicy/NS",
+		root:   "TypeError",
+		says:   []string{"undefined field 'replcas'", "go unchecked: gadgets.example.com"},
+		advice: "edit validatingadmissionpolicy/NS",
+		edit:   "s/replcas/replicas/",
 	},
 }
 
 func aggregate(name, selects string) string {
-	return fmt.Sprintf("ClusterRole/NS-%s {metadata: {labels: {NS: %[1]s}}, aggregationRule: {clusterRoleSelectors: [{matchLabels: {NS: %s}}]}}", name, selects)
+	return fmt.Sprintf(
+		"ClusterRole/NS-%s {metadata: {labels: {NS: %[1]s}}, aggregationRule: {clusterRoleSelectors: [{matchLabels: {NS: %s}}]}}",
+		name,
+		selects,
+	)
 }
 
 var credentials = map[string]situation{
@@ -126,19 +160,34 @@ var credentials = map[string]situation{
 		stage: func(s scene) {
 			s.Create("CertificateSigningRequest/"+s.Name, objects.ClientCSR(certificatesv1.KubeAPIServerClientSignerName))
 		},
-		object: "certificatesigningrequest/NS", root: "NotApproved", says: []string{"CN=system:node:a", "the request is deleted in"}, advice: "certificate approve",
+		object: "certificatesigningrequest/NS",
+		root:   "NotApproved",
+		says:   []string{"CN=system:node:a", "the request is deleted in"},
+		advice: "certificate approve",
 	},
 	"a kubelet that lacks its binding": {
 		stage: func(s scene) {
 			s.kubectl("create clusterrole NS --verb=create --resource=csr")
 			s.kubectl("create clusterrolebinding NS --clusterrole=NS --user=NS")
-			harness.Must(s.T, s.AwaitAllowed(s.T.Context(), s.Name,
-				authorizationv1.ResourceAttributes{Verb: "create", Group: certificatesv1.GroupName, Resource: "certificatesigningrequests"}))
+			harness.Must(s.T, s.AwaitAllowed(
+				s.T.Context(),
+				s.Name,
+				authorizationv1.ResourceAttributes{
+					Verb:     "create",
+					Group:    certificatesv1.GroupName,
+					Resource: "certificatesigningrequests",
+				},
+			))
 			s.Run("apiVersion: certificates.k8s.io/v1\nkind: CertificateSigningRequest\nmetadata: {name: "+s.Name+"}\n"+
-				objects.ClientCSR(certificatesv1.KubeAPIServerClientKubeletSignerName), "create", "--validate=false", "--as", s.Name, "-f", "-")
+				objects.ClientCSR(
+					certificatesv1.KubeAPIServerClientKubeletSignerName,
+				), "create", "--validate=false", "--as", s.Name, "-f", "-")
 		},
-		object: "certificatesigningrequest/NS", root: "BindingMissing", says: []string{"certificatesigningrequests:nodeclient"},
-		advice: "create clusterrolebinding", fill: []string{"NAME", "NS-nodeclient"},
+		object: "certificatesigningrequest/NS",
+		root:   "BindingMissing",
+		says:   []string{"certificatesigningrequests:nodeclient"},
+		advice: "create clusterrolebinding",
+		fill:   []string{"NAME", "NS-nodeclient"},
 	},
 	"roles that aggregate each other": {
 		stage: with(aggregate("a", "b"), aggregate("b", "a")), object: "clusterrole/NS-a",
@@ -150,6 +199,11 @@ var credentials = map[string]situation{
 			s.await("secret/robot", 0, "has a token of ServiceAccount robot")
 			s.kubectl("label secret robot kubernetes.io/legacy-token-invalid-since=2026-01-01")
 		},
-		object: "secret/robot", root: "Invalidated", says: []string{"has refused it since 2026-01-01"}, advice: "label secret/robot", admin: true, unlisted: true,
+		object:   "secret/robot",
+		root:     "Invalidated",
+		says:     []string{"has refused it since 2026-01-01"},
+		advice:   "label secret/robot",
+		admin:    true,
+		unlisted: true,
 	},
 }

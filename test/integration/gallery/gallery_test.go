@@ -82,7 +82,11 @@ func TestGallery(t *testing.T) {
 
 func start(t *testing.T) gallery {
 	t.Helper()
-	script := exec.CommandContext(t.Context(), filepath.Join(harness.Try(cluster.Root()).Must(t), "hack", "control-plane.sh"), "kube-scheduler")
+	script := exec.CommandContext(
+		t.Context(),
+		filepath.Join(harness.Try(cluster.Root()).Must(t), "hack", "control-plane.sh"),
+		"kube-scheduler",
+	)
 	script.Stderr = os.Stderr
 	harness.Try(script.Output()).Must(t)
 
@@ -92,16 +96,30 @@ func start(t *testing.T) gallery {
 		g.Program = harness.Try(cluster.BuildReeve(t.Context(), c.Dir, "-race")).Must(t)
 	}
 	g.plugin = harness.Try(cluster.Build(t.Context(), c.Dir, "./cmd/kubectl-reeve", "-race")).Must(t)
-	harness.InstallCRDs(t, c, harness.Try(c.GatewayCRDs(t.Context(), "httproutes")).Must(t), harness.Try(c.GatewayCRDs(t.Context(), "gateways")).Must(t))
+	harness.InstallCRDs(
+		t,
+		c,
+		harness.Try(c.GatewayCRDs(t.Context(), "httproutes")).Must(t),
+		harness.Try(c.GatewayCRDs(t.Context(), "gateways")).Must(t),
+	)
 	g.metrics.Serve(t, c)
 	g.Apply(t, readerRole)
 
 	// The situations say themselves which Nodes are down.
-	daemon := g.StartInPlace(t, "--controllers=*,-node-lifecycle-controller", "--allocate-node-cidrs", "--cluster-cidr=10.244.0.0/23", "--node-cidr-mask-size=28",
-		"--leader-elect-lease-duration=5m", "--leader-elect-renew-deadline=4m", // a busy machine is no situation of ours
-		"--horizontal-pod-autoscaler-sync-period=2s", "--horizontal-pod-autoscaler-cpu-initialization-period=0s")
+	daemon := g.StartInPlace(
+		t,
+		"--controllers=*,-node-lifecycle-controller",
+		"--allocate-node-cidrs",
+		"--cluster-cidr=10.244.0.0/23",
+		"--node-cidr-mask-size=28",
+		"--leader-elect-lease-duration=5m",
+		"--leader-elect-renew-deadline=4m", // a busy machine is no situation of ours
+		"--horizontal-pod-autoscaler-sync-period=2s",
+		"--horizontal-pod-autoscaler-cpu-initialization-period=0s",
+	)
 	daemon.MayBeDenied = regexp.MustCompile(`quota|PriorityClass|PodSecurity`)
-	scheduler := harness.Try(c.StartProcess(filepath.Join(c.Programs, "kube-scheduler"), "--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false")).Must(t)
+	scheduler := harness.Try(c.StartProcess(filepath.Join(c.Programs, "kube-scheduler"), "--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false")).
+		Must(t)
 	t.Cleanup(scheduler.Kill)
 	simulate(t, g)
 	g.newScene(t).node("worker", "shared")
@@ -150,7 +168,10 @@ func (s scene) listed(object, root, as string) error {
 	} else {
 		r = s.why(as, "-o", "json")
 	}
-	if !slices.ContainsFunc(decode[report](s.T, r).Findings, func(f finding) bool { return f.Reason == root && slices.Contains(f.Objects, want) }) {
+	if !slices.ContainsFunc(
+		decode[report](s.T, r).Findings,
+		func(f finding) bool { return f.Reason == root && slices.Contains(f.Objects, want) },
+	) {
 		return fmt.Errorf("no finding has %s under %s:\n%.6000s", want, root, r.printed)
 	}
 	return r.check(1)
@@ -160,10 +181,15 @@ func (s scene) listed(object, root, as string) error {
 func (s scene) follow(printed string, how situation) {
 	s.T.Helper()
 	for line := range strings.Lines(printed) {
-		if command, isAdvice := strings.CutPrefix(strings.TrimSpace(line), "Try: "); isAdvice && strings.Contains(command, s.own(how.advice)) {
+		if command, isAdvice := strings.CutPrefix(
+			strings.TrimSpace(line),
+			"Try: ",
+		); isAdvice &&
+			strings.Contains(command, s.own(how.advice)) {
 			command = strings.NewReplacer(s.ownAll(how.fill)...).Replace(command)
 			s.eventually(func() error { // an edit can lose to a write of the status
-				return s.run([]string{"KUBE_EDITOR=sed -i " + strings.ReplaceAll(how.edit, " ", `\x20`)}, "sh", "-ec", command).check(0)
+				return s.run([]string{"KUBE_EDITOR=sed -i " + strings.ReplaceAll(how.edit, " ", `\x20`)}, "sh", "-ec", command).
+					check(0)
 			})
 			return
 		}

@@ -15,7 +15,9 @@ var webService = service("selector: {app: web}, ports: [{port: 80, targetPort: h
 // ingress has the address that a proxy would give it.
 func (s scene) ingress(backend string) {
 	s.T.Helper()
-	s.make("Ingress/web spec: {rules: [{http: {paths: [{path: /, pathType: Prefix, backend: {service: " + backend + "}}]}}]}")
+	s.make(
+		"Ingress/web spec: {rules: [{http: {paths: [{path: /, pathType: Prefix, backend: {service: " + backend + "}}]}}]}",
+	)
 	s.Patch("Ingress/web", "status: {loadBalancer: {ingress: [{hostname: proxy.invalid}]}}", "status")
 }
 
@@ -29,20 +31,37 @@ var network = map[string]situation{
 		root: "NoSuchPort", says: []string{`its targetPort is "www"`}, advice: `"value":8080`,
 	},
 	"a port number that no pod declares": {
-		stage: with(serving, service("selector: {app: web}, ports: [{port: 80}]")), object: "service/web",
-		root: "UndeclaredPort", says: []string{"its targetPort is 80, and its pods declare only 8080"}, advice: `"value":8080`,
+		stage:  with(serving, service("selector: {app: web}, ports: [{port: 80}]")),
+		object: "service/web",
+		root:   "UndeclaredPort",
+		says:   []string{"its targetPort is 80, and its pods declare only 8080"},
+		advice: `"value":8080`,
 	},
 	"a LoadBalancer with no address": {
-		stage: with(serving, service("type: LoadBalancer, selector: {app: web}, ports: [{port: 8080}]")), object: "service/web",
-		root: "NoLoadBalancer", says: []string{"is a LoadBalancer with no address: nothing has given it one"}, advice: "NodePort",
+		stage: with(
+			serving,
+			service("type: LoadBalancer, selector: {app: web}, ports: [{port: 8080}]"),
+		),
+		object: "service/web",
+		root:   "NoLoadBalancer",
+		says:   []string{"is a LoadBalancer with no address: nothing has given it one"},
+		advice: "NodePort",
 	},
 	"a backend that is scaled to zero": {
-		stage: with(workload("StatefulSet/web", "replicas: 0", "", ""), service("selector: {app: web}, ports: [{port: 80}]")), object: "service/web",
-		root: "ScaledToZero", says: []string{"statefulset NS/web is scaled to 0"}, advice: "--replicas=1",
+		stage: with(
+			workload("StatefulSet/web", "replicas: 0", "", ""),
+			service("selector: {app: web}, ports: [{port: 80}]"),
+		),
+		object: "service/web",
+		root:   "ScaledToZero",
+		says:   []string{"statefulset NS/web is scaled to 0"},
+		advice: "--replicas=1",
 	},
 	"Endpoints that are not mirrored": {
-		stage: with(service("ports: [{port: 80}]"),
-			`Endpoints/web {metadata: {labels: {endpointslice.kubernetes.io/skip-mirror: "true"}}, subsets: [{addresses: [{ip: 192.0.2.1}], ports: [{port: 80}]}]}`),
+		stage: with(
+			service("ports: [{port: 80}]"),
+			`Endpoints/web {metadata: {labels: {endpointslice.kubernetes.io/skip-mirror: "true"}}, subsets: [{addresses: [{ip: 192.0.2.1}], ports: [{port: 80}]}]}`,
+		),
 		object: "service/web", root: "SkipMirror", advice: "label endpoints/web",
 	},
 	"an Ingress to a port that its Service lacks": {
@@ -50,26 +69,43 @@ var network = map[string]situation{
 			s.make(serving, webService)
 			s.ingress("{name: web, port: {number: 8443}}")
 		},
-		object: "ingress/web", root: "NoSuchPort", says: []string{"service NS/web has no port 8443, only 80"}, advice: "edit ingress/web", edit: "s/8443$/80/",
+		object: "ingress/web",
+		root:   "NoSuchPort",
+		says:   []string{"service NS/web has no port 8443, only 80"},
+		advice: "edit ingress/web",
+		edit:   "s/8443$/80/",
 	},
 	"an Ingress whose pods lack a Secret": {
 		stage: func(s scene) {
 			s.make(web("ports: [{name: http, containerPort: 8080}], "+needsPassword, ""), webService)
 			s.ingress("{name: web, port: {number: 80}}")
 		},
-		object: "ingress/web", root: "SecretMissing", says: []string{"service NS/web has no ready endpoint; pod NS/web-"}, advice: "create secret",
+		object: "ingress/web",
+		root:   "SecretMissing",
+		says:   []string{"service NS/web has no ready endpoint; pod NS/web-"},
+		advice: "create secret",
 	},
 	"an HTTPRoute whose pods are killed": {
 		stage: func(s scene) {
 			s.manifest(`{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {name: edge},
   spec: {gatewayClassName: any, listeners: [{name: http, port: 80, protocol: HTTP}]}}`)
-			s.make(web("image: hungry, ports: [{name: http, containerPort: 8080}], resources: {limits: {memory: 64Mi}}", ""), webService,
-				"HTTPRoute/web spec: {parentRefs: [{name: edge}], rules: [{backendRefs: [{name: web, port: 80}]}]}")
+			s.make(
+				web("image: hungry, ports: [{name: http, containerPort: 8080}], resources: {limits: {memory: 64Mi}}", ""),
+				webService,
+				"HTTPRoute/web spec: {parentRefs: [{name: edge}], rules: [{backendRefs: [{name: web, port: 80}]}]}",
+			)
 			s.await("httproute/web", 1, "the controller of NS/edge has not judged")
-			s.Patch("HTTPRoute/web", `status: {parents: [{parentRef: {name: edge}, controllerName: example.com/proxy, conditions: [
-  {type: Accepted, status: "True", reason: Accepted, message: "", observedGeneration: 1, lastTransitionTime: "2026-01-01T00:00:00Z"}]}]}`, "status")
+			s.Patch(
+				"HTTPRoute/web",
+				`status: {parents: [{parentRef: {name: edge}, controllerName: example.com/proxy, conditions: [
+  {type: Accepted, status: "True", reason: Accepted, message: "", observedGeneration: 1, lastTransitionTime: "2026-01-01T00:00:00Z"}]}]}`,
+				"status",
+			)
 		},
-		object: "httproute/web", root: "OOMKilled", says: []string{"service NS/web has no ready endpoint"}, advice: "set resources",
+		object: "httproute/web",
+		root:   "OOMKilled",
+		says:   []string{"service NS/web has no ready endpoint"},
+		advice: "set resources",
 	},
 	"a deleted range that a Service holds": {
 		stage: func(s scene) {
@@ -80,6 +116,10 @@ var network = map[string]situation{
 			})
 			s.Delete("ServiceCIDR/" + s.Name)
 		},
-		object: "servicecidr/NS", root: "InUse", says: []string{"and in no other range: NS/web"}, advice: "delete service/web", gone: true,
+		object: "servicecidr/NS",
+		root:   "InUse",
+		says:   []string{"and in no other range: NS/web"},
+		advice: "delete service/web",
+		gone:   true,
 	},
 }

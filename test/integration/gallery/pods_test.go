@@ -8,8 +8,11 @@ const (
 
 var containers = map[string]situation{
 	"a missing Secret": {
-		stage: with(web(needsPassword, "")), object: "deployment/web",
-		root: "SecretMissing", says: []string{"Secret NS/db does not exist"}, advice: "create secret generic db --from-literal=password=VALUE",
+		stage:  with(web(needsPassword, "")),
+		object: "deployment/web",
+		root:   "SecretMissing",
+		says:   []string{"Secret NS/db does not exist"},
+		advice: "create secret generic db --from-literal=password=VALUE",
 	},
 	"a missing key of a Secret": {
 		stage: with("Secret/db stringData: {user: shop}", pod("solo", needsPassword, "")), object: "pod/solo",
@@ -20,17 +23,32 @@ var containers = map[string]situation{
 		root: "ConfigMapMissing", says: []string{"ConfigMap NS/settings does not exist"}, advice: "create configmap settings",
 	},
 	"a missing key of a ConfigMap": {
-		stage: with("ConfigMap/settings data: {other: x}",
-			"ReplicationController/web spec: {template: {metadata: {labels: {app: web}}, spec: "+podSpec("", needsSettings)+"}}"),
-		object: "replicationcontroller/web", root: "KeyMissing", says: []string{"ConfigMap NS/settings has no key app.conf"}, advice: "patch configmap/settings",
+		stage: with(
+			"ConfigMap/settings data: {other: x}",
+			"ReplicationController/web spec: {template: {metadata: {labels: {app: web}}, spec: "+podSpec(
+				"",
+				needsSettings,
+			)+"}}",
+		),
+		object: "replicationcontroller/web",
+		root:   "KeyMissing",
+		says:   []string{"ConfigMap NS/settings has no key app.conf"},
+		advice: "patch configmap/settings",
 	},
 	"a mistyped image": {
-		stage: with(web("image: missing", "")), object: "deployment/web",
-		root: "ImageMissing", says: []string{"image missing cannot be pulled"}, advice: "set image", fill: []string{"IMAGE", "app"},
+		stage:  with(web("image: missing", "")),
+		object: "deployment/web",
+		root:   "ImageMissing",
+		says:   []string{"image missing cannot be pulled"},
+		advice: "set image",
+		fill:   []string{"IMAGE", "app"},
 	},
 	"too little memory": {
-		stage: with(web("image: hungry, resources: {limits: {memory: 64Mi}}", "")), object: "deployment/web",
-		root: "OOMKilled", says: []string{"container app of deployment NS/web was OOMKilled, at its memory limit of 64Mi"}, advice: "--limits=memory=128Mi",
+		stage:  with(web("image: hungry, resources: {limits: {memory: 64Mi}}", "")),
+		object: "deployment/web",
+		root:   "OOMKilled",
+		says:   []string{"container app of deployment NS/web was OOMKilled, at its memory limit of 64Mi"},
+		advice: "--limits=memory=128Mi",
 	},
 	"an update that crashes": {
 		stage: func(s scene) {
@@ -38,11 +56,18 @@ var containers = map[string]situation{
 			s.awaitReady("Deployment/web", "1")
 			s.kubectl("set image deployment/web app=crash")
 		},
-		object: "deployment/web", root: "Exited", says: []string{"exited with code 3", "-c app --previous"}, advice: "rollout undo",
+		object: "deployment/web",
+		root:   "Exited",
+		says:   []string{"exited with code 3", "-c app --previous"},
+		advice: "rollout undo",
 	},
 	"a probe of the wrong port": {
-		stage: with(web("readinessProbe: {tcpSocket: {port: 8081}}", "")), object: "deployment/web",
-		root: "ProbeFails", says: []string{"Readiness probe failed: connection refused"}, advice: "edit deployment/web", edit: "s/8081/8080/",
+		stage:  with(web("readinessProbe: {tcpSocket: {port: 8081}}", "")),
+		object: "deployment/web",
+		root:   "ProbeFails",
+		says:   []string{"Readiness probe failed: connection refused"},
+		advice: "edit deployment/web",
+		edit:   "s/8081/8080/",
 	},
 }
 
@@ -52,8 +77,11 @@ var scheduling = map[string]situation{
 			s.node("NS", "NS")
 			s.make(web("", "nodeSelector: {pool: NS, disk: ssd}"))
 		},
-		object: "deployment/web", root: "NoSuchNode", says: []string{"didn't match Pod's node affinity/selector", "no Node has the labels disk=ssd,pool=NS"},
-		advice: "label node", fill: []string{"NODE", "NS"},
+		object: "deployment/web",
+		root:   "NoSuchNode",
+		says:   []string{"didn't match Pod's node affinity/selector", "no Node has the labels disk=ssd,pool=NS"},
+		advice: "label node",
+		fill:   []string{"NODE", "NS"},
 	},
 	"a cordon": {
 		stage: func(s scene) {
@@ -72,12 +100,19 @@ var scheduling = map[string]situation{
 		object: "pod/solo", root: "Tainted", says: []string{"has the taint gpu=a100:NoSchedule"}, advice: "taint node",
 	},
 	"a request that fits nowhere": {
-		stage: with(web("resources: {requests: {cpu: 500}}", "")), object: "deployment/web",
-		root: "Insufficient", says: []string{"Insufficient cpu", "has the 500 cpu"}, advice: "set resources", fill: []string{"SIZE", "500m"},
+		stage:  with(web("resources: {requests: {cpu: 500}}", "")),
+		object: "deployment/web",
+		root:   "Insufficient",
+		says:   []string{"Insufficient cpu", "has the 500 cpu"},
+		advice: "set resources",
+		fill:   []string{"SIZE", "500m"},
 	},
 	"a scheduling gate": {
-		stage: with(pod("solo", "", "schedulingGates: [{name: example.com/queue}]")), object: "pod/solo",
-		root: "SchedulingGate", says: []string{"nothing has lifted scheduling gate example.com/queue"}, advice: "schedulingGates/0",
+		stage:  with(pod("solo", "", "schedulingGates: [{name: example.com/queue}]")),
+		object: "pod/solo",
+		root:   "SchedulingGate",
+		says:   []string{"nothing has lifted scheduling gate example.com/queue"},
+		advice: "schedulingGates/0",
 	},
 	"a scheduler that does not exist": {
 		stage: with(web("", "schedulerName: fancy")), object: "deployment/web",
@@ -96,7 +131,10 @@ var scheduling = map[string]situation{
 	"a dead Node that still looks ready": {
 		stage: func(s scene) {
 			s.node("NS", "NS")
-			s.Create("Lease/kube-node-lease/"+s.Name, `spec: {leaseDurationSeconds: 40, renewTime: "2020-01-01T00:00:00.000000Z"}`)
+			s.Create(
+				"Lease/kube-node-lease/"+s.Name,
+				`spec: {leaseDurationSeconds: 40, renewTime: "2020-01-01T00:00:00.000000Z"}`,
+			)
 			s.Patch("Lease/kube-node-lease/"+s.Name, `[{op: replace, path: /metadata/managedFields/0/manager, value: kubelet},
   {op: replace, path: /metadata/managedFields/0/time, value: "2020-01-01T00:00:00Z"}]`)
 		},

@@ -70,18 +70,35 @@ func (s scene) node(name, pool string) {
 	s.T.Helper()
 	node := objects.MachineNode(s.own(name), "", s.own(pool))
 	node.Annotations = map[string]string{"volumes.kubernetes.io/controller-managed-attach-detach": "true"}
-	node.Status.Capacity = corev1.ResourceList{"cpu": resource.MustParse("64"), "memory": resource.MustParse("64Gi"), "pods": resource.MustParse("500")}
+	node.Status.Capacity = corev1.ResourceList{
+		"cpu":    resource.MustParse("64"),
+		"memory": resource.MustParse("64Gi"),
+		"pods":   resource.MustParse("500"),
+	}
 	harness.Try(s.Client.CoreV1().Nodes().Create(s.T.Context(), node, metav1.CreateOptions{})).Must(s.T)
 	s.Patch("Node/"+node.Name, "spec: {taints: null}") // admission has tainted it as not ready
 	s.T.Cleanup(func() {
-		_ = s.Client.CoreV1().Nodes().Delete(context.WithoutCancel(s.T.Context()), node.Name, metav1.DeleteOptions{}) // the advice may have
+		_ = s.Client.CoreV1().
+			Nodes().
+			Delete(context.WithoutCancel(s.T.Context()), node.Name, metav1.DeleteOptions{})
+		// the advice may have
 	})
 }
 
 // kill makes a Node look as it does once its kubelet has fallen silent.
 func (s scene) kill(node string) {
 	s.T.Helper()
-	harness.Must(s.T, objects.SetNodeCondition(s.T.Context(), s.Client, s.own(node), corev1.NodeReady, corev1.ConditionUnknown, time.Now().Add(-10*time.Minute)))
+	harness.Must(
+		s.T,
+		objects.SetNodeCondition(
+			s.T.Context(),
+			s.Client,
+			s.own(node),
+			corev1.NodeReady,
+			corev1.ConditionUnknown,
+			time.Now().Add(-10*time.Minute),
+		),
+	)
 }
 
 func (s scene) awaitReady(workload string, replicas string) {
@@ -107,7 +124,13 @@ func pod(name, container, more string) string {
 // workload is a Deployment, a StatefulSet or the like, whose pods have its name for the label app.
 func workload(object, spec, container, more string) string {
 	_, name, _ := strings.Cut(object, "/")
-	return fmt.Sprintf("%s spec: {selector: {matchLabels: {app: %s}}, template: {metadata: {labels: {app: %[2]s}}, spec: %s}, %s}", object, name, podSpec(container, more), spec)
+	return fmt.Sprintf(
+		"%s spec: {selector: {matchLabels: {app: %s}}, template: {metadata: {labels: {app: %[2]s}}, spec: %s}, %s}",
+		object,
+		name,
+		podSpec(container, more),
+		spec,
+	)
 }
 
 func web(container, more string) string { return workload("Deployment/web", "", container, more) }
@@ -126,7 +149,11 @@ func (s scene) run(variables []string, program string, arguments ...string) resu
 	s.T.Helper()
 	cmd := exec.CommandContext(s.T.Context(), program, arguments...)
 	cmd.Env = slices.Concat(os.Environ(), variables, []string{
-		"GORACE=atexit_sleep_ms=0", "KUBECONFIG=" + s.Kubeconfig, "KUBECACHEDIR=" + s.Dir + "/kubectl-cache", "KUBERC=off", "TMPDIR=" + s.Dir,
+		"GORACE=atexit_sleep_ms=0",
+		"KUBECONFIG=" + s.Kubeconfig,
+		"KUBECACHEDIR=" + s.Dir + "/kubectl-cache",
+		"KUBERC=off",
+		"TMPDIR=" + s.Dir,
 		"PATH=" + s.Programs + string(os.PathListSeparator) + os.Getenv("PATH"),
 	})
 	printed, err := cmd.CombinedOutput()
@@ -154,10 +181,16 @@ func (r result) check(code int, texts ...string) error {
 func (s scene) eventually(check func() error) {
 	s.T.Helper()
 	var last error
-	timeout := wait.PollUntilContextTimeout(s.T.Context(), 2*time.Second, 2*harness.Timeout, true, func(context.Context) (bool, error) {
-		last = check()
-		return last == nil, nil
-	})
+	timeout := wait.PollUntilContextTimeout(
+		s.T.Context(),
+		2*time.Second,
+		2*harness.Timeout,
+		true,
+		func(context.Context) (bool, error) {
+			last = check()
+			return last == nil, nil
+		},
+	)
 	harness.Must(s.T, cmp.Or(last, timeout))
 }
 

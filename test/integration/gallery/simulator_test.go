@@ -42,7 +42,11 @@ type simulator struct {
 
 func simulate(t *testing.T, g gallery) {
 	t.Helper()
-	s := &simulator{gallery: g, SharedInformerFactory: informers.NewSharedInformerFactory(g.Client, 0), warned: sets.New[string]()}
+	s := &simulator{
+		gallery:               g,
+		SharedInformerFactory: informers.NewSharedInformerFactory(g.Client, 0),
+		warned:                sets.New[string](),
+	}
 	core := s.Core().V1()
 	for _, informer := range []interface {
 		Informer() cache.SharedIndexInformer
@@ -61,11 +65,26 @@ func (s *simulator) pass(ctx context.Context) {
 	pods, _ := s.Core().V1().Pods().Lister().List(labels.Everything())
 	usage := map[string][]fakemetrics.Series{}
 	for _, pod := range pods {
-		if node, err := s.Core().V1().Nodes().Lister().Get(pod.Spec.NodeName); err == nil && node.Status.Conditions[0].Status == corev1.ConditionTrue {
+		if node, err := s.Core().
+			V1().
+			Nodes().
+			Lister().
+			Get(pod.Spec.NodeName); err == nil &&
+			node.Status.Conditions[0].Status == corev1.ConditionTrue {
 			s.syncPod(ctx, pod, node)
 		}
 		if pod.Spec.Containers[0].Image == "busy" {
-			usage[pod.Namespace] = append(usage[pod.Namespace], fakemetrics.Series{Metric: "cpu", Resource: "pods", Name: pod.Name, Container: "app", Labels: pod.Labels, Value: "50m"})
+			usage[pod.Namespace] = append(
+				usage[pod.Namespace],
+				fakemetrics.Series{
+					Metric:    "cpu",
+					Resource:  "pods",
+					Name:      pod.Name,
+					Container: "app",
+					Labels:    pod.Labels,
+					Value:     "50m",
+				},
+			)
 		}
 	}
 	for namespace, series := range usage {
@@ -77,12 +96,23 @@ func (s *simulator) pass(ctx context.Context) {
 		if claim.Spec.VolumeName == "" && claim.Annotations["volume.kubernetes.io/storage-provisioner"] == driver {
 			name := claim.Namespace + "-" + claim.Name
 			_, _ = s.Client.CoreV1().PersistentVolumes().Create(ctx, &corev1.PersistentVolume{
-				ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{"pv.kubernetes.io/provisioned-by": driver}},
+				ObjectMeta: metav1.ObjectMeta{
+					Name:        name,
+					Annotations: map[string]string{"pv.kubernetes.io/provisioned-by": driver},
+				},
 				Spec: corev1.PersistentVolumeSpec{
-					Capacity: claim.Spec.Resources.Requests, AccessModes: claim.Spec.AccessModes, StorageClassName: *claim.Spec.StorageClassName,
-					ClaimRef:                      &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
+					Capacity:         claim.Spec.Resources.Requests,
+					AccessModes:      claim.Spec.AccessModes,
+					StorageClassName: *claim.Spec.StorageClassName,
+					ClaimRef: &corev1.ObjectReference{
+						Namespace: claim.Namespace,
+						Name:      claim.Name,
+						UID:       claim.UID,
+					},
 					PersistentVolumeReclaimPolicy: corev1.PersistentVolumeReclaimDelete,
-					PersistentVolumeSource:        corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: driver, VolumeHandle: name}},
+					PersistentVolumeSource: corev1.PersistentVolumeSource{
+						CSI: &corev1.CSIPersistentVolumeSource{Driver: driver, VolumeHandle: name},
+					},
 				},
 			}, metav1.CreateOptions{})
 		}
@@ -90,7 +120,9 @@ func (s *simulator) pass(ctx context.Context) {
 	attachments, _ := s.Storage().V1().VolumeAttachments().Lister().List(labels.Everything())
 	for _, a := range attachments {
 		if a.Spec.Attacher == driver && !a.Status.Attached {
-			_, _ = s.Client.StorageV1().VolumeAttachments().Patch(ctx, a.Name, types.MergePatchType, []byte(`{"status":{"attached":true}}`), metav1.PatchOptions{}, "status")
+			_, _ = s.Client.StorageV1().
+				VolumeAttachments().
+				Patch(ctx, a.Name, types.MergePatchType, []byte(`{"status":{"attached":true}}`), metav1.PatchOptions{}, "status")
 		}
 	}
 }
@@ -99,7 +131,11 @@ func (s *simulator) syncPod(ctx context.Context, pod *corev1.Pod, node *corev1.N
 	client := s.Client.CoreV1().Pods(pod.Namespace)
 	switch statuses := pod.Status.ContainerStatuses; {
 	case pod.DeletionTimestamp != nil && *pod.DeletionGracePeriodSeconds > 0:
-		_ = client.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))})
+		_ = client.Delete(
+			ctx,
+			pod.Name,
+			metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))},
+		)
 		return
 	case pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodFailed || len(statuses) > 0 && statuses[0].Ready:
 		return
@@ -119,10 +155,16 @@ func (s *simulator) syncPod(ctx context.Context, pod *corev1.Pod, node *corev1.N
 }
 
 func waiting(reason, message string) corev1.ContainerStatus {
-	return corev1.ContainerStatus{State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: message}}}
+	return corev1.ContainerStatus{
+		State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: message}},
+	}
 }
 
-func (s *simulator) container(ctx context.Context, pod *corev1.Pod, node *corev1.Node) (corev1.PodPhase, corev1.ContainerStatus) {
+func (s *simulator) container(
+	ctx context.Context,
+	pod *corev1.Pod,
+	node *corev1.Node,
+) (corev1.PodPhase, corev1.ContainerStatus) {
 	container := pod.Spec.Containers[0]
 	crash := func(exit corev1.ContainerStateTerminated) (corev1.PodPhase, corev1.ContainerStatus) {
 		if exit.FinishedAt = pod.CreationTimestamp; pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
@@ -148,7 +190,9 @@ func (s *simulator) container(ctx context.Context, pod *corev1.Pod, node *corev1
 		return crash(corev1.ContainerStateTerminated{ExitCode: 137, Reason: "OOMKilled"})
 	case container.ReadinessProbe != nil && container.ReadinessProbe.TCPSocket.Port.IntVal != listening:
 		s.warn(ctx, pod, "Unhealthy", "Readiness probe failed: connection refused")
-		return corev1.PodRunning, corev1.ContainerStatus{State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}}
+		return corev1.PodRunning, corev1.ContainerStatus{
+			State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}},
+		}
 	}
 	return corev1.PodRunning, corev1.ContainerStatus{Ready: true}
 }
@@ -167,9 +211,10 @@ func (s *simulator) variableFault(pod *corev1.Pod) string {
 
 func (s *simulator) mounts(ctx context.Context, pod *corev1.Pod, node *corev1.Node) bool {
 	for _, volume := range pod.Spec.Volumes {
-		if claim := volume.PersistentVolumeClaim; claim != nil && !slices.ContainsFunc(node.Status.VolumesAttached, func(attached corev1.AttachedVolume) bool {
-			return strings.HasSuffix(string(attached.Name), "^"+pod.Namespace+"-"+claim.ClaimName)
-		}) {
+		if claim := volume.PersistentVolumeClaim; claim != nil &&
+			!slices.ContainsFunc(node.Status.VolumesAttached, func(attached corev1.AttachedVolume) bool {
+				return strings.HasSuffix(string(attached.Name), "^"+pod.Namespace+"-"+claim.ClaimName)
+			}) {
 			return false
 		}
 		if source := volume.ConfigMap; source != nil {
@@ -189,9 +234,18 @@ func (s *simulator) mounts(ctx context.Context, pod *corev1.Pod, node *corev1.No
 func (s *simulator) warn(ctx context.Context, pod *corev1.Pod, reason, message string) {
 	if key := string(pod.UID) + message; !s.warned.Has(key) {
 		if _, err := s.Client.CoreV1().Events(pod.Namespace).Create(ctx, &corev1.Event{
-			ObjectMeta:     metav1.ObjectMeta{GenerateName: pod.Name + "-"},
-			InvolvedObject: corev1.ObjectReference{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, FieldPath: "spec.containers{app}"},
-			Type:           corev1.EventTypeWarning, Reason: reason, Message: message, LastTimestamp: metav1.Now(),
+			ObjectMeta: metav1.ObjectMeta{GenerateName: pod.Name + "-"},
+			InvolvedObject: corev1.ObjectReference{
+				Kind:      "Pod",
+				Namespace: pod.Namespace,
+				Name:      pod.Name,
+				UID:       pod.UID,
+				FieldPath: "spec.containers{app}",
+			},
+			Type:          corev1.EventTypeWarning,
+			Reason:        reason,
+			Message:       message,
+			LastTimestamp: metav1.Now(),
 		}, metav1.CreateOptions{}); err == nil {
 			s.warned.Insert(key)
 		}

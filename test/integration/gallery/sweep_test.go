@@ -11,10 +11,19 @@ func testGrouping(s scene) {
 	s.make(pod("solo", "image: crash", ""), workload("Deployment/paused", "paused: true", "", ""))
 	s.webhook(policyService)
 	for i := range apps {
-		s.make(workload(fmt.Sprint("Deployment/app-", i), "", "", ""), fmt.Sprintf("Service/app-%d spec: {selector: {app: app-%[1]d}, ports: [{port: 80}]}", i))
+		s.make(
+			workload(fmt.Sprint("Deployment/app-", i), "", "", ""),
+			fmt.Sprintf("Service/app-%d spec: {selector: {app: app-%[1]d}, ports: [{port: 80}]}", i),
+		)
 	}
-	r := s.await("", 1, "1. service NS/policy does not exist. It holds up 24 objects", "2. container app of pod NS/solo exited with code 3.",
-		"3. deployment NS/paused: its rollout is paused.", "with 3 root causes")
+	r := s.await(
+		"",
+		1,
+		"1. service NS/policy does not exist. It holds up 24 objects",
+		"2. container app of pod NS/solo exited with code 3.",
+		"3. deployment NS/paused: its rollout is paused.",
+		"with 3 root causes",
+	)
 	s.follow(r.printed, situation{advice: "delete validatingwebhookconfiguration"})
 	s.await("", 1, "with 2 root causes", "!policy")
 }
@@ -36,8 +45,13 @@ func testUnseen(s scene) {
 
 	s.Patch("ConfigMap/held", "metadata: {finalizers: null}")
 	s.Patch("Service/web", "spec: {type: LoadBalancer}")
-	s.manifest(`{apiVersion: v1, kind: Event, metadata: {name: rude}, type: Warning, reason: SyncLoadBalancerFailed, message: "no\e[2J\r\u009b",
-  involvedObject: {kind: Service, namespace: NS, name: web, uid: "` + s.Read("Service/web", "{.metadata.uid}") + `"}}`)
+	s.manifest(
+		`{apiVersion: v1, kind: Event, metadata: {name: rude}, type: Warning, reason: SyncLoadBalancerFailed, message: "no\e[2J\r\u009b",
+  involvedObject: {kind: Service, namespace: NS, name: web, uid: "` + s.Read(
+			"Service/web",
+			"{.metadata.uid}",
+		) + `"}}`,
+	)
 	s.await("", 1, `1. no\x1b[2J\r\u009b`, "!\x1b", "!\u009b")
 	s.await("-o yaml", 1, "LoadBalancerFailed", "!\x1b", "!\u009b")
 }
@@ -45,9 +59,19 @@ func testUnseen(s scene) {
 // testWell has one of each workload in good health, of which nothing may be reported.
 func testWell(s scene) {
 	s.quota(`pods: "20"`)
-	s.make(busy, autoscaler("web", "web", byCPU), workload("StatefulSet/db", "", "", ""), workload("DaemonSet/agent", "", "", ""),
-		"Job/once spec: "+job("", ""), `CronJob/report spec: {schedule: "0 0 1 1 *", jobTemplate: {spec: `+job("", "")+"}}", dataClaim,
-		"PodDisruptionBudget/web spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}")
+	s.make(
+		busy,
+		autoscaler("web", "web", byCPU),
+		workload("StatefulSet/db", "", "", ""),
+		workload("DaemonSet/agent", "", "", ""),
+		"Job/once spec: "+job(
+			"",
+			"",
+		),
+		`CronJob/report spec: {schedule: "0 0 1 1 *", jobTemplate: {spec: `+job("", "")+"}}",
+		dataClaim,
+		"PodDisruptionBudget/web spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}",
+	)
 	s.await("", 0, "Nothing is stuck in namespace NS")
 	s.await("hpa/web", 0, "cpu is 50% of the request and should be 52%, which asks for 1 replica")
 	s.await("quota/team", 0, "pods is at 4 of 20", "db-0 (1)")
@@ -59,11 +83,23 @@ func testWell(s scene) {
 
 // testUnmendable has the causes that lie with another program.
 func testUnmendable(s scene) {
-	s.make("Job/queued spec: "+job("managedBy: example.com/queue", ""), "Job/retried spec: "+job("", "image: crash"),
-		"StorageClass/NS {provisioner: absent.test}", "PersistentVolumeClaim/data "+objects.Claim("NS", "1Gi", ""),
+	s.make(
+		"Job/queued spec: "+job("managedBy: example.com/queue", ""),
+		"Job/retried spec: "+job("", "image: crash"),
+		"StorageClass/NS {provisioner: absent.test}",
+		"PersistentVolumeClaim/data "+objects.Claim("NS", "1Gi", ""),
 		"Ingress/web spec: {ingressClassName: NS, defaultBackend: {service: {name: absent, port: {number: 80}}}}",
-		"HTTPRoute/web spec: {parentRefs: [{name: absent}]}", "CertificateSigningRequest/NS "+objects.ClientCSR("example.com/signer"))
-	s.make("Pod/counted {metadata: {finalizers: [batch.kubernetes.io/job-tracking], ownerReferences: " + s.OwnedBy("Job/queued") + "}, spec: " + podSpec("", "") + "}")
+		"HTTPRoute/web spec: {parentRefs: [{name: absent}]}",
+		"CertificateSigningRequest/NS "+objects.ClientCSR("example.com/signer"),
+	)
+	s.make(
+		"Pod/counted {metadata: {finalizers: [batch.kubernetes.io/job-tracking], ownerReferences: " + s.OwnedBy(
+			"Job/queued",
+		) + "}, spec: " + podSpec(
+			"",
+			"",
+		) + "}",
+	)
 	s.Delete("Pod/counted")
 	s.kubectl("certificate approve NS")
 	s.Create("Secret/kube-system/bootstrap-token-abcdef", objects.BootstrapToken("abcdef", "0123456789abcdef", ""))

@@ -35,8 +35,11 @@ var workloads = map[string]situation{
 		root: "NameTaken", says: []string{"pod NS/db-0 has its name"}, advice: "delete pod/db-0",
 	},
 	"a partition": {
-		stage: updated("{rollingUpdate: {partition: 1}}"), object: "statefulset/db",
-		root: "Partition", says: []string{"its partition spares db-0", "differs in spec.containers[0].image"}, advice: `"partition":0`,
+		stage:  updated("{rollingUpdate: {partition: 1}}"),
+		object: "statefulset/db",
+		root:   "Partition",
+		says:   []string{"its partition spares db-0", "differs in spec.containers[0].image"},
+		advice: `"partition":0`,
 	},
 	"OnDelete": {
 		stage: func(s scene) {
@@ -44,7 +47,10 @@ var workloads = map[string]situation{
 			s.await("statefulset/db", 1, "deleted: db-0 and db-1")
 			s.Delete("Pod/db-1")
 		},
-		object: "statefulset/db", root: "OnDelete", says: []string{"until they are deleted: db-0."}, advice: "delete pod db-0",
+		object: "statefulset/db",
+		root:   "OnDelete",
+		says:   []string{"until they are deleted: db-0."},
+		advice: "delete pod db-0",
 	},
 	"a broken revision that outlives its fix": {
 		stage: func(s scene) {
@@ -52,14 +58,21 @@ var workloads = map[string]situation{
 			s.Await("Pod/db-0", "{.status.phase}", "Running")
 			s.kubectl("set image statefulset/db app=app")
 		},
-		object: "statefulset/db", root: "OldRevision", says: []string{"holds up the rollout that would replace it"}, advice: "delete pod/db-0",
+		object: "statefulset/db",
+		root:   "OldRevision",
+		says:   []string{"holds up the rollout that would replace it"},
+		advice: "delete pod/db-0",
 	},
 	"a DaemonSet that selects no Node": {
 		stage: func(s scene) {
 			s.node("NS", "other")
 			s.make(workload("DaemonSet/agent", "", "", ownPool))
 		},
-		object: "daemonset/agent", root: "NoSuchNode", says: []string{"it asks for pool=NS"}, advice: "label node", fill: []string{"NODE", "NS"},
+		object: "daemonset/agent",
+		root:   "NoSuchNode",
+		says:   []string{"it asks for pool=NS"},
+		advice: "label node",
+		fill:   []string{"NODE", "NS"},
 	},
 	"a DaemonSet that a taint keeps off": {
 		stage: func(s scene) {
@@ -67,18 +80,39 @@ var workloads = map[string]situation{
 			s.Patch("Node/"+s.Name, "spec: {taints: [{key: dedicated, effect: NoSchedule}]}")
 			s.make(workload("DaemonSet/agent", "", "", ownPool))
 		},
-		object: "daemonset/agent", root: "Tainted", says: []string{"the taint dedicated:NoSchedule keeps it off NS"}, advice: "taint node",
+		object: "daemonset/agent",
+		root:   "Tainted",
+		says:   []string{"the taint dedicated:NoSchedule keeps it off NS"},
+		advice: "taint node",
 	},
 	"a suspended Job": {
-		stage: with("Job/once spec: " + job("suspend: true", "")), object: "job/once", root: "Suspended", advice: `"suspend":false`,
+		stage: with(
+			"Job/once spec: " + job("suspend: true", ""),
+		),
+		object: "job/once",
+		root:   "Suspended",
+		advice: `"suspend":false`,
 	},
 	"a Job with no parallelism": {
-		stage: with("Job/once spec: " + job("parallelism: 0", "")), object: "job/once", root: "NoParallelism", advice: `"parallelism":1`,
+		stage: with(
+			"Job/once spec: " + job("parallelism: 0", ""),
+		),
+		object: "job/once",
+		root:   "NoParallelism",
+		advice: `"parallelism":1`,
 	},
 	"a Job that a rule has failed": {
-		stage:  with("Job/once spec: " + job("podFailurePolicy: {rules: [{action: FailJob, onExitCodes: {operator: In, values: [3]}}]}", "image: crash")),
-		object: "job/once", root: "Exited", says: []string{"matching FailJob rule at index 0", "container app of job NS/once exited with code 3"},
-		advice: "delete job/once", gone: true,
+		stage: with(
+			"Job/once spec: " + job(
+				"podFailurePolicy: {rules: [{action: FailJob, onExitCodes: {operator: In, values: [3]}}]}",
+				"image: crash",
+			),
+		),
+		object: "job/once",
+		root:   "Exited",
+		says:   []string{"matching FailJob rule at index 0", "container app of job NS/once exited with code 3"},
+		advice: "delete job/once",
+		gone:   true,
 	},
 	"a suspended CronJob": {
 		stage: func(s scene) { overdue(s, "suspend: true") }, object: "cronjob/report",
@@ -92,14 +126,24 @@ var workloads = map[string]situation{
 		stage: func(s scene) {
 			overdue(s, "concurrencyPolicy: Forbid, suspend: true")
 			s.make("Job/report-1 {metadata: {ownerReferences: " + s.OwnedBy("CronJob/report") + "}, spec: " + job("", "") + "}")
-			s.Patch("CronJob/report", fmt.Sprintf("status: {active: [{name: report-1, uid: %q}]}", s.Read("Job/report-1", "{.metadata.uid}")), "status")
+			s.Patch(
+				"CronJob/report",
+				fmt.Sprintf("status: {active: [{name: report-1, uid: %q}]}", s.Read("Job/report-1", "{.metadata.uid}")),
+				"status",
+			)
 			s.Patch("CronJob/report", "spec: {suspend: false}")
 		},
 		object: "cronjob/report", root: "Forbid", says: []string{"waits for Job report-1"}, advice: "delete job/report-1",
 	},
 	"the 30th of February": {
-		stage: with(`CronJob/report spec: {schedule: "0 0 30 2 *", jobTemplate: {spec: ` + job("", "") + "}}"), object: "cronjob/report",
-		root: "BadSchedule", says: []string{"no slot in the next five years"}, advice: "SCHEDULE", fill: []string{"SCHEDULE", "0 0 28 2 *"},
+		stage: with(
+			`CronJob/report spec: {schedule: "0 0 30 2 *", jobTemplate: {spec: ` + job("", "") + "}}",
+		),
+		object: "cronjob/report",
+		root:   "BadSchedule",
+		says:   []string{"no slot in the next five years"},
+		advice: "SCHEDULE",
+		fill:   []string{"SCHEDULE", "0 0 28 2 *"},
 	},
 }
 
@@ -109,7 +153,12 @@ const (
 )
 
 func autoscaler(name, target, metric string) string {
-	return fmt.Sprintf("HorizontalPodAutoscaler/%s spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: %s}, metrics: [%s]}", name, target, metric)
+	return fmt.Sprintf(
+		"HorizontalPodAutoscaler/%s spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: %s}, metrics: [%s]}",
+		name,
+		target,
+		metric,
+	)
 }
 
 var busy = web("image: busy, resources: {requests: {cpu: 100m}}", "")
@@ -120,8 +169,12 @@ var autoscaling = map[string]situation{
 		root: "FailedGetScale", says: []string{`"wbe" not found`}, advice: "scaleTargetRef", fill: []string{"NAME", "web"},
 	},
 	"an autoscaler of pods with no request": {
-		stage: with(web("image: busy", ""), autoscaler("web", "web", byCPU)), object: "horizontalpodautoscaler/web",
-		root: "FailedGetResourceMetric", says: []string{"has no request for cpu"}, advice: "set resources deployment/web", fill: []string{"SIZE", "100m"},
+		stage:  with(web("image: busy", ""), autoscaler("web", "web", byCPU)),
+		object: "horizontalpodautoscaler/web",
+		root:   "FailedGetResourceMetric",
+		says:   []string{"has no request for cpu"},
+		advice: "set resources deployment/web",
+		fill:   []string{"SIZE", "100m"},
 	},
 	"an autoscaler at its bound": {
 		stage: func(s scene) {
@@ -132,11 +185,24 @@ var autoscaling = map[string]situation{
 		says: []string{"external metric queue is 2 for each pod and should be 1, which asks for 4 replicas"},
 	},
 	"rival autoscalers": {
-		stage: with(busy, autoscaler("web", "web", byCPU), autoscaler("rival", "web", byCPU)), object: "horizontalpodautoscaler/web",
-		root: "AmbiguousSelector", says: []string{"autoscaler rival also covers"}, advice: "delete hpa/web", gone: true,
+		stage: with(
+			busy,
+			autoscaler("web", "web", byCPU),
+			autoscaler("rival", "web", byCPU),
+		),
+		object: "horizontalpodautoscaler/web",
+		root:   "AmbiguousSelector",
+		says:   []string{"autoscaler rival also covers"},
+		advice: "delete hpa/web",
+		gone:   true,
 	},
 	"an autoscaler of a stopped target": {
-		stage:  with(workload("Deployment/web", "replicas: 0", "image: busy, resources: {requests: {cpu: 100m}}", ""), autoscaler("web", "web", byCPU)),
-		object: "horizontalpodautoscaler/web", root: "ScalingDisabled", advice: "--replicas=1",
+		stage: with(
+			workload("Deployment/web", "replicas: 0", "image: busy, resources: {requests: {cpu: 100m}}", ""),
+			autoscaler("web", "web", byCPU),
+		),
+		object: "horizontalpodautoscaler/web",
+		root:   "ScalingDisabled",
+		advice: "--replicas=1",
 	},
 }

@@ -48,13 +48,35 @@ func TestWithSomeRights(t *testing.T) {
 	t.Cleanup(func() { kubectl(t, "", "delete clusterrole,clusterrolebinding operator") })
 	kubectl(t, "", "create clusterrole operator --verb=get,list --resource=nodes,pods,pdb,leases")
 	kubectl(t, "", "create clusterrolebinding operator --clusterrole=operator --user=operator")
-	await(t, "why --as=operator node/"+s.Name, noAnswer, "can drain", "the repairs of node/"+s.Name+" cannot be seen: you lack a right")
-	await(t, "doctor --as=operator", noAnswer, "unchecked [check-failed] cannot check the daemon's rights: you lack a right", "!cannot check the flags")
+	await(
+		t,
+		"why --as=operator node/"+s.Name,
+		noAnswer,
+		"can drain",
+		"the repairs of node/"+s.Name+" cannot be seen: you lack a right",
+	)
+	await(
+		t,
+		"doctor --as=operator",
+		noAnswer,
+		"unchecked [check-failed] cannot check the daemon's rights: you lack a right",
+		"!cannot check the flags",
+	)
 
-	env.Apply(t, "apiVersion: reeve.dev/v1alpha1\nkind: NodeRepairPolicy\nmetadata: {name: a}\nspec: {allNodes: true, provider: {aws: {groups: [a]}}}")
-	env.Apply(t, "apiVersion: reeve.dev/v1alpha1\nkind: NodeRepairPolicy\nmetadata: {name: b}\nspec: {allNodes: true, provider: {aws: {groups: [b]}}}")
-	kubectl(t, "", `patch clusterrole operator --type=merge -p {"rules":[{"apiGroups":["reeve.dev"],"resources":["*"],"verbs":["list"]},`+
-		`{"apiGroups":["reeve.dev"],"resources":["*"],"resourceNames":["b"],"verbs":["patch"]}]}`)
+	env.Apply(
+		t,
+		"apiVersion: reeve.dev/v1alpha1\nkind: NodeRepairPolicy\nmetadata: {name: a}\nspec: {allNodes: true, provider: {aws: {groups: [a]}}}",
+	)
+	env.Apply(
+		t,
+		"apiVersion: reeve.dev/v1alpha1\nkind: NodeRepairPolicy\nmetadata: {name: b}\nspec: {allNodes: true, provider: {aws: {groups: [b]}}}",
+	)
+	kubectl(
+		t,
+		"",
+		`patch clusterrole operator --type=merge -p {"rules":[{"apiGroups":["reeve.dev"],"resources":["*"],"verbs":["list"]},`+
+			`{"apiGroups":["reeve.dev"],"resources":["*"],"resourceNames":["b"],"verbs":["patch"]}]}`,
+	)
 	await(t, "repairs pause --as=operator", noAnswer, "policy a is NOT changed: you lack a right", "policy b is paused")
 }
 

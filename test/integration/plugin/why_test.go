@@ -48,13 +48,24 @@ func TestWhyNamesTheControllerThatNobodyRuns(t *testing.T) {
 	doomed.Create("ConfigMap/settings", "{}")
 	doomed.Delete("Namespace/" + doomed.Name)
 	setStock(t, "cp-1")
-	why(doomed, "ns/"+doomed.Name, trouble, "nobody has deleted its configmaps (1); kube-controller-manager runs namespace-controller")
+	why(
+		doomed,
+		"ns/"+doomed.Name,
+		trouble,
+		"nobody has deleted its configmaps (1); kube-controller-manager runs namespace-controller",
+	)
 	// Its Service does not exist, so the API server dials nothing.
 	env.Apply(t, `apiVersion: apiregistration.k8s.io/v1
 kind: APIService
 metadata: {name: v1.down.example.com}
 spec: {group: down.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1, insecureSkipTLSVerify: true, service: {namespace: default, name: absent}}`)
-	why(doomed, "ns/"+doomed.Name, trouble, "API down.example.com/v1 does not answer", "kubectl describe apiservice v1.down.example.com")
+	why(
+		doomed,
+		"ns/"+doomed.Name,
+		trouble,
+		"API down.example.com/v1 does not answer",
+		"kubectl describe apiservice v1.down.example.com",
+	)
 }
 
 func TestWhyUnderReeve(t *testing.T) {
@@ -63,13 +74,41 @@ func TestWhyUnderReeve(t *testing.T) {
 	midoNet, cloud := fakemidonet.Start(), fakeaws.Start()
 	t.Cleanup(func() { midoNet.Close(); cloud.Close(); forgetTranslations(t) })
 	install(t, chosen+" --use-service-account-credentials")
-	start(t, fakeaws.Variables(cloud.URL()), chosen, "--use-service-account-credentials", "--midonet-api-url="+midoNet.URL).AwaitAll(t, "running", "")
-	await(t, "status", trouble, "Nobody runs node-lifecycle-controller, taint-eviction-controller, pod-garbage-collector-controller:", "Lease kube-system/reeve-controller-manager is held by", "which runs Reeve", "plant-controller running", "!node-ipam")
-	await(t, "doctor", trouble, "!rights-missing", "!crd-", "!check-failed", "error [nobody-runs] nobody runs node-lifecycle-controller, taint-eviction-controller, pod-garbage-collector-controller:")
+	start(
+		t,
+		fakeaws.Variables(cloud.URL()),
+		chosen,
+		"--use-service-account-credentials",
+		"--midonet-api-url="+midoNet.URL,
+	).AwaitAll(t, "running", "")
+	await(
+		t,
+		"status",
+		trouble,
+		"Nobody runs node-lifecycle-controller, taint-eviction-controller, pod-garbage-collector-controller:",
+		"Lease kube-system/reeve-controller-manager is held by",
+		"which runs Reeve",
+		"plant-controller running",
+		"!node-ipam",
+	)
+	await(
+		t,
+		"doctor",
+		trouble,
+		"!rights-missing",
+		"!crd-",
+		"!check-failed",
+		"error [nobody-runs] nobody runs node-lifecycle-controller, taint-eviction-controller, pod-garbage-collector-controller:",
+	)
 	env.InSpaces(t, map[string]func(harness.Space){
-		"budget": testBudget, "deployment": testDeployment, "plant": testPlant, "service": testService, "game server": testGameServer, "namespace": testNamespace,
-		"port":   func(s harness.Space) { testPort(s, midoNet) },
-		"repair": func(s harness.Space) { testRepair(s, cloud) },
+		"budget":      testBudget,
+		"deployment":  testDeployment,
+		"plant":       testPlant,
+		"service":     testService,
+		"game server": testGameServer,
+		"namespace":   testNamespace,
+		"port":        func(s harness.Space) { testPort(s, midoNet) },
+		"repair":      func(s harness.Space) { testRepair(s, cloud) },
 	})
 }
 
@@ -79,8 +118,18 @@ func testBudget(s harness.Space) {
 	why(s, "pdb/web", trouble, "budget NS/web allows no eviction: it selects no pod")
 	addPod(s, "web-1", "elsewhere", "ready")
 	addPod(s, "web-2", "", "pending")
-	s.Patch("Pod/web-2", `status: {conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: "no room\e[2J\r\u009b"}]}`, "status")
-	why(s, "PodDisruptionBudgets.policy/web", trouble, "needs 1 healthy pod and has 1; pod NS/web-2 has had no node for", `(Unschedulable: no room\x1b[2J\r\u009b)`)
+	s.Patch(
+		"Pod/web-2",
+		`status: {conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: "no room\e[2J\r\u009b"}]}`,
+		"status",
+	)
+	why(
+		s,
+		"PodDisruptionBudgets.policy/web",
+		trouble,
+		"needs 1 healthy pod and has 1; pod NS/web-2 has had no node for",
+		`(Unschedulable: no room\x1b[2J\r\u009b)`,
+	)
 	for _, format := range []string{"json", "yaml"} {
 		why(s, "pdb/web -o "+format, trouble, "no room", "PodUnscheduled", "!\x1b", "!\u009b")
 	}
@@ -97,7 +146,9 @@ func bind(s harness.Space, node string) (pod string) {
 			return fmt.Errorf("no pod: %w", err)
 		}
 		pod = pods.Items[0].Name
-		return s.Client.CoreV1().Pods(s.Name).Bind(ctx, &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod}, Target: corev1.ObjectReference{Name: node}}, metav1.CreateOptions{})
+		return s.Client.CoreV1().
+			Pods(s.Name).
+			Bind(ctx, &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod}, Target: corev1.ObjectReference{Name: node}}, metav1.CreateOptions{})
 	})
 	return pod
 }
@@ -106,7 +157,12 @@ func testDeployment(s harness.Space) {
 	s.Create("Deployment/web", strings.Replace(deployment, "replicas: 1", "replicas: 1, progressDeadlineSeconds: 1", 1))
 	pod := bind(s, "elsewhere")
 	setState(s, pod, "unready")
-	why(s, "deployment/web", trouble, "has passed its progress deadline: it wants 1 pod, and has 1 up to date and 0 available; pod NS/"+pod+" has been unready for 12m (ImagePullBackOff)")
+	why(
+		s,
+		"deployment/web",
+		trouble,
+		"has passed its progress deadline: it wants 1 pod, and has 1 up to date and 0 available; pod NS/"+pod+" has been unready for 12m (ImagePullBackOff)",
+	)
 	setState(s, pod, "ready")
 	why(s, "deployments.v1.apps/web", fine, "is rolled out")
 
@@ -121,7 +177,13 @@ func testPlant(s harness.Space) {
 	s.Create("Plant/shop", plant)
 	pod := bind(s, "elsewhere")
 	setState(s, pod, "unready")
-	why(s, "plants/shop", trouble, "plant NS/shop is not ready: deployment NS/shop is not rolled out", "(ImagePullBackOff)")
+	why(
+		s,
+		"plants/shop",
+		trouble,
+		"plant NS/shop is not ready: deployment NS/shop is not rolled out",
+		"(ImagePullBackOff)",
+	)
 	setState(s, pod, "ready")
 	why(s, "plant/shop", fine, "is ready")
 	s.Patch("Plant/shop", "spec: {tlsCertIssuerRef: {name: issuer}}")
@@ -131,7 +193,12 @@ func testPlant(s harness.Space) {
 func testService(s harness.Space) {
 	s.Create("Service/web", "spec: {selector: {app: web, tier: frnt}, ports: [{port: 80, targetPort: http}]}")
 	addPod(s, "web-1", s.Name, "unready")
-	why(s, "svc/web", trouble, "has no ready endpoint: no pod in namespace NS has the labels app=web,tier=frnt; without tier=frnt it would select 1 pod.")
+	why(
+		s,
+		"svc/web",
+		trouble,
+		"has no ready endpoint: no pod in namespace NS has the labels app=web,tier=frnt; without tier=frnt it would select 1 pod.",
+	)
 	s.Patch("Service/web", "spec: {selector: {tier: null}}")
 	why(s, "svc/web", trouble, "pod NS/web-1 has been unready")
 	setState(s, "web-1", "ready")
@@ -150,18 +217,44 @@ func testService(s harness.Space) {
 
 func testGameServer(s harness.Space) {
 	s.T.Cleanup(func() { kubectl(s.T, "", "-n "+s.Name+" delete gameservers --all") })
-	s.Create("GameServer/match", strings.NewReplacer("state: Ready", "state: Starting", "mode: domain", "mode: Domain").Replace(gameServer))
+	s.Create(
+		"GameServer/match",
+		strings.NewReplacer("state: Ready", "state: Starting", "mode: domain", "mode: Domain").Replace(gameServer),
+	)
 	why(s, "gs/match", trouble, "gets no route: its state is Starting")
 	s.Patch("GameServer/match", "status: {state: Ready}")
-	why(s, "gs/match", trouble, `annotation octops.io/gameserver-ingress-mode: must be exactly "domain" or "path", not "Domain"`)
-	s.Patch("GameServer/match", "metadata: {annotations: {octops.io/gameserver-ingress-mode: domain, octops.io/router-backend: gateway, octops.io/gateway-name: g}}")
+	why(
+		s,
+		"gs/match",
+		trouble,
+		`annotation octops.io/gameserver-ingress-mode: must be exactly "domain" or "path", not "Domain"`,
+	)
+	s.Patch(
+		"GameServer/match",
+		"metadata: {annotations: {octops.io/gameserver-ingress-mode: domain, octops.io/router-backend: gateway, octops.io/gateway-name: g}}",
+	)
 	why(s, "gs/match", trouble, "Gateway API's CRD is not installed")
 
 	s.Create("Ingress/match", "spec: {defaultBackend: {service: {name: other, port: {number: 80}}}}")
-	s.Patch("GameServer/match", "metadata: {annotations: {octops.io/router-backend: null, reeve.dev/ready-when: admitted}}")
-	why(s, "gs/match", trouble, "Ingress NS/match leads to no port of Service match; gameserver-ingress-controller said", "does not belong to this GameServer")
+	s.Patch(
+		"GameServer/match",
+		"metadata: {annotations: {octops.io/router-backend: null, reeve.dev/ready-when: admitted}}",
+	)
+	why(
+		s,
+		"gs/match",
+		trouble,
+		"Ingress NS/match leads to no port of Service match; gameserver-ingress-controller said",
+		"does not belong to this GameServer",
+	)
 	s.Delete("Ingress/match")
-	why(s, "gs/match", trouble, "service NS/match has no ready endpoint", "no proxy has said that it serves Ingress NS/match")
+	why(
+		s,
+		"gs/match",
+		trouble,
+		"service NS/match has no ready endpoint",
+		"no proxy has said that it serves Ingress NS/match",
+	)
 
 	createNode(s, s.Name)
 	addPod(s, "match", s.Name, "ready")
@@ -182,9 +275,21 @@ func testNamespace(s harness.Space) {
 	s.Create("ConfigMap/held", "metadata: {finalizers: [example.com/backup]}")
 	addPod(s, "web-1", "elsewhere", "ready")
 	s.Delete("Namespace/" + s.Name)
-	why(s, "ns/"+s.Name, trouble, "no kubelet has confirmed the end of these pods: web-1", "they stay until the last pod has gone")
+	why(
+		s,
+		"ns/"+s.Name,
+		trouble,
+		"no kubelet has confirmed the end of these pods: web-1",
+		"they stay until the last pod has gone",
+	)
 	harness.Must(s.T, s.Client.CoreV1().Pods(s.Name).Delete(s.T.Context(), "web-1", *metav1.NewDeleteOptions(0)))
-	why(s, "namespace/"+s.Name, trouble, "has been terminating for", "finalizer example.com/backup holds these configmaps: held;")
+	why(
+		s,
+		"namespace/"+s.Name,
+		trouble,
+		"has been terminating for",
+		"finalizer example.com/backup holds these configmaps: held;",
+	)
 }
 
 func testPort(s harness.Space, midoNet *fakemidonet.Server) {
@@ -197,7 +302,14 @@ func testPort(s harness.Space, midoNet *fakemidonet.Server) {
 	host := uuid.NewString()
 	midoNet.With(func(m *fakemidonet.Topology) { m.SetHost(host, s.Name, true) })
 	s.Patch("Node/"+s.Name, "metadata: {annotations: {midonet.org/host-id: "+host+"}}")
-	why(s, "po/web-1", trouble, "Translation NS/pod.4.web-1 is not applied", "node/NS has no bridge to put it on", "spec.podCIDRs has no IPv4 network")
+	why(
+		s,
+		"po/web-1",
+		trouble,
+		"Translation NS/pod.4.web-1 is not applied",
+		"node/NS has no bridge to put it on",
+		"spec.podCIDRs has no IPv4 network",
+	)
 	s.Patch("Node/"+s.Name, "spec: {podCIDR: 10.244.0.0/24, podCIDRs: [10.244.0.0/24]}")
 	why(s, "po/web-1", fine, "has its MidoNet port")
 }
@@ -211,7 +323,10 @@ func testRepair(s harness.Space, cloud *fakeaws.Cloud) {
 	s.T.Cleanup(func() { kubectl(s.T, "", "delete noderepairpolicies,noderepairs --all --wait=false") })
 	node, policy := machines[0], "NodeRepairPolicy/"+s.Name
 	unreadyFor := func(d time.Duration) {
-		harness.Must(s.T, objects.SetNodeCondition(s.T.Context(), s.Client, node, corev1.NodeReady, corev1.ConditionFalse, time.Now().Add(-d)))
+		harness.Must(
+			s.T,
+			objects.SetNodeCondition(s.T.Context(), s.Client, node, corev1.NodeReady, corev1.ConditionFalse, time.Now().Add(-d)),
+		)
 	}
 	unreadyFor(time.Minute)
 	why(s, "node/"+node, trouble, "is not being repaired: it is not ready, and no NodeRepairPolicy selects it")
@@ -225,7 +340,10 @@ func testRepair(s harness.Space, cloud *fakeaws.Cloud) {
 	why(s, "node/"+node, trouble, "passes it over: the Node is annotated reeve.dev/skip-repair")
 	await(s.T, "doctor --uninstall", trouble, "[policy-active] policy "+s.Name, "!policy shelved could")
 
-	reeve(s.T, "repairs pause").want(s.T, fine, "policy "+s.Name+" is paused", "policy shelved is already paused", "No repair is under way")
+	reeve(
+		s.T,
+		"repairs pause",
+	).want(s.T, fine, "policy "+s.Name+" is paused", "policy shelved is already paused", "No repair is under way")
 	s.Patch("Node/"+node, "metadata: {annotations: null}")
 	why(s, "node/"+node, trouble, "is not being repaired: policy NS opened record", "the policy is paused")
 	reeve(s.T, "repairs resume").want(s.T, fine, "policy "+s.Name+" is resumed", "policy shelved is left paused")
@@ -233,9 +351,19 @@ func testRepair(s harness.Space, cloud *fakeaws.Cloud) {
 
 	why(s, "node/"+node, fine, "is being repaired, and is in phase Terminating")
 	harness.Eventually(s.T, func(context.Context) error {
-		return reeve(s.T, "repairs pause").check(fine, "node/"+node+" is past undoing, in phase Terminating: machine "+node+" was sent Detach and Terminate")
+		return reeve(
+			s.T,
+			"repairs pause",
+		).check(fine, "node/"+node+" is past undoing, in phase Terminating: machine "+node+" was sent Detach and Terminate")
 	})
-	await(s.T, "doctor --uninstall", trouble, "[repair-under-way] the repair of node/"+node+" is past undoing", "!repair-marks-left", "!policy-active")
+	await(
+		s.T,
+		"doctor --uninstall",
+		trouble,
+		"[repair-under-way] the repair of node/"+node+" is past undoing",
+		"!repair-marks-left",
+		"!policy-active",
+	)
 	reeve(s.T, "repairs resume --all").want(s.T, fine, "policy shelved is resumed")
 	cloud.Finish(node)
 	why(s, "node/"+node, fine, "no longer exists", "was repaired", "for Ready=False")

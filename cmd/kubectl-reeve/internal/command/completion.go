@@ -18,9 +18,14 @@ import (
 
 // complete gives a flag its completions.
 func complete(cmd *cobra.Command, flag string, candidates func(cmd *cobra.Command, typed string) []string) {
-	utilruntime.Must(cmd.RegisterFlagCompletionFunc(flag, func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		return offer("", candidates(cmd, typed), typed), cobra.ShellCompDirectiveNoFileComp
-	}))
+	utilruntime.Must(
+		cmd.RegisterFlagCompletionFunc(
+			flag,
+			func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+				return offer("", candidates(cmd, typed), typed), cobra.ShellCompDirectiveNoFileComp
+			},
+		),
+	)
 }
 
 // offer returns the words that, after prefix, go on from what is typed.
@@ -79,7 +84,9 @@ func (p *plugin) names(cmd *cobra.Command, typedKind string) []string {
 	if !kind.Namespaced {
 		namespace = ""
 	}
-	list, err := c.Metadata.Resource(kind.Resource).Namespace(namespace).List(cmd.Context(), kube.Cached(metav1.ListOptions{}))
+	list, err := c.Metadata.Resource(kind.Resource).
+		Namespace(namespace).
+		List(cmd.Context(), kube.Cached(metav1.ListOptions{}))
 	if err != nil {
 		return nil
 	}

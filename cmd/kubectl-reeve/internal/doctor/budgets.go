@@ -32,12 +32,27 @@ func (e *exam) budgets(ctx context.Context) ([]Finding, error) {
 func (e *exam) budget(ctx context.Context, budget *policyv1.PodDisruptionBudget) ([]Finding, error) {
 	name := cache.MetaObjectToName(budget)
 	if kube.IsAgones(budget) {
-		return []Finding{found(Note, "budget-deliberate", "budget %s never allows an eviction, on purpose: Agones protects running matches with it", name).
-			fix("kubectl -n %s get gameservers", budget.Namespace)}, nil
+		return []Finding{
+			found(
+				Note,
+				"budget-deliberate",
+				"budget %s never allows an eviction, on purpose: Agones protects running matches with it",
+				name,
+			).
+				fix("kubectl -n %s get gameservers", budget.Namespace),
+		}, nil
 	}
 	x, err := e.Budget(ctx, budget)
 	if cause := deadlock(budget, x); cause != "" {
-		return []Finding{found(Warning, "budget-never-allows", "budget %s can never allow an eviction: %s", name, cause).fix("%s", kube.Loosen(budget, x))}, err
+		return []Finding{
+			found(
+				Warning,
+				"budget-never-allows",
+				"budget %s can never allow an eviction: %s",
+				name,
+				cause,
+			).fix("%s", kube.Loosen(budget, x)),
+		}, err
 	}
 	return nil, err
 }

@@ -39,13 +39,19 @@ func (c *Cluster) Budget(ctx context.Context, budget *policyv1.PodDisruptionBudg
 	})
 }
 
-func live[T any](ctx context.Context, get func(context.Context, string, metav1.GetOptions) (*T, error)) func(cache.ObjectName) (*T, error) {
+func live[T any](
+	ctx context.Context,
+	get func(context.Context, string, metav1.GetOptions) (*T, error),
+) func(cache.ObjectName) (*T, error) {
 	return func(key cache.ObjectName) (*T, error) { return Optional(get(ctx, key.Name, metav1.GetOptions{})) }
 }
 
 // BudgetFrom is Budget for a caller that has its own way to the pods and their owners.
 func (c *Cluster) BudgetFrom(
-	ctx context.Context, budget *policyv1.PodDisruptionBudget, owners disruption.Owners, find func(labels.Selector) ([]*podcache.Pod, error),
+	ctx context.Context,
+	budget *policyv1.PodDisruptionBudget,
+	owners disruption.Owners,
+	find func(labels.Selector) ([]*podcache.Pod, error),
 ) (disruption.Explanation, error) {
 	selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
 	if err != nil {
@@ -57,9 +63,16 @@ func (c *Cluster) BudgetFrom(
 			return disruption.Explanation{}, err
 		}
 	}
-	explanation, err := disruption.Explain(ctx, disruption.Config{Clock: c.Clock, Mapper: c.Mapper, ScaleKinds: c.scaleKinds, Scales: c.Scales}, owners, budget, pods)
+	explanation, err := disruption.Explain(
+		ctx,
+		disruption.Config{Clock: c.Clock, Mapper: c.Mapper, ScaleKinds: c.scaleKinds, Scales: c.Scales},
+		owners,
+		budget,
+		pods,
+	)
 	// A whole number can guard some of an owner's pods, such as a database's primary. No more of those are to come.
-	if err == nil && countsPods(budget) && int(explanation.Wanted) > len(pods) && !selectsNewPods(owners, selector, pods[0]) {
+	if err == nil && countsPods(budget) && int(explanation.Wanted) > len(pods) &&
+		!selectsNewPods(owners, selector, pods[0]) {
 		explanation.Wanted = int32(len(pods)) //nolint:gosec // no cluster has 2^31 pods
 	}
 	return explanation, err
@@ -105,5 +118,10 @@ func Loosen(budget *policyv1.PodDisruptionBudget, e disruption.Explanation) stri
 	if e.Fault != nil || e.Status.ExpectedPods == 0 || countsPods(budget) {
 		patch = fmt.Sprintf(`{"minAvailable":%d,"maxUnavailable":null}`, max(0, e.Wanted-1))
 	}
-	return fmt.Sprintf(`kubectl -n %s patch pdb %s --type=merge -p '{"spec":%s}'`, budget.Namespace, text.Word(budget.Name), patch)
+	return fmt.Sprintf(
+		`kubectl -n %s patch pdb %s --type=merge -p '{"spec":%s}'`,
+		budget.Namespace,
+		text.Word(budget.Name),
+		patch,
+	)
 }

@@ -60,7 +60,11 @@ func New(config *rest.Config) (*Cluster, error) {
 	}
 	// Not kubectl's cache on disk, which may be hours older than a CRD.
 	resources := memory.NewMemCacheClient(c.Discovery())
-	c.Mapper, c.scaleKinds = restmapper.NewDeferredDiscoveryRESTMapper(resources), scaleKinds{scale.NewDiscoveryScaleKindResolver(resources)}
+	c.Mapper, c.scaleKinds = restmapper.NewDeferredDiscoveryRESTMapper(
+		resources,
+	), scaleKinds{
+		scale.NewDiscoveryScaleKindResolver(resources),
+	}
 	var scalesErr, metricsErr error
 	c.Metrics, metricsErr = podautoscaler.NewMetricsClient(config, c.Mapper)
 	c.Scales, scalesErr = scale.NewForConfig(config, c.Mapper, dynamic.LegacyAPIPathResolverFunc, c.scaleKinds)
@@ -87,7 +91,10 @@ func (c *Cluster) Serves(ctx context.Context, resource schema.GroupVersionResour
 	if apierrors.IsNotFound(err) {
 		return false, nil
 	}
-	return slices.ContainsFunc(list.APIResources, func(served metav1.APIResource) bool { return served.Name == resource.Resource }), err
+	return slices.ContainsFunc(
+		list.APIResources,
+		func(served metav1.APIResource) bool { return served.Name == resource.Resource },
+	), err
 }
 
 // Release returns the API server's version.

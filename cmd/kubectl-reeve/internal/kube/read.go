@@ -46,7 +46,12 @@ func Each[T, R any](ctx context.Context, items []T, do func(context.Context, T) 
 }
 
 // Get reads a custom object.
-func Get[T any](ctx context.Context, c *Cluster, resource schema.GroupVersionResource, key cache.ObjectName) (*T, error) {
+func Get[T any](
+	ctx context.Context,
+	c *Cluster,
+	resource schema.GroupVersionResource,
+	key cache.ObjectName,
+) (*T, error) {
 	obj, err := c.Dynamic.Resource(resource).Namespace(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
 	if err != nil {
 		return nil, err
@@ -55,7 +60,12 @@ func Get[T any](ctx context.Context, c *Cluster, resource schema.GroupVersionRes
 }
 
 // List reads custom objects in all namespaces. A resource whose CRD is missing has none.
-func List[T any](ctx context.Context, c *Cluster, resource schema.GroupVersionResource, options metav1.ListOptions) ([]*T, error) {
+func List[T any](
+	ctx context.Context,
+	c *Cluster,
+	resource schema.GroupVersionResource,
+	options metav1.ListOptions,
+) ([]*T, error) {
 	if served, err := c.Serves(ctx, resource); !served {
 		return nil, err
 	}

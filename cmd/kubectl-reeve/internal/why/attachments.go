@@ -50,9 +50,25 @@ func (q *inquiry) attachment(a *storagev1.VolumeAttachment) (Verdict, error) {
 	subject := "volume " + cmp.Or(name, "attachment "+a.Name)
 	switch {
 	case a.DeletionTimestamp != nil:
-		return because("Detaching", "%s is being detached from node/%s", subject, a.Spec.NodeName).about(a.Name).from(attacher(a, a.Status.DetachError)).stuck(), nil
+		return because(
+				"Detaching",
+				"%s is being detached from node/%s",
+				subject,
+				a.Spec.NodeName,
+			).about(a.Name).
+				from(attacher(a, a.Status.DetachError)).
+				stuck(),
+			nil
 	case !a.Status.Attached:
-		return because("Attaching", "%s is being attached to node/%s", subject, a.Spec.NodeName).about(a.Name).from(attacher(a, a.Status.AttachError)).stuck(), nil
+		return because(
+				"Attaching",
+				"%s is being attached to node/%s",
+				subject,
+				a.Spec.NodeName,
+			).about(a.Name).
+				from(attacher(a, a.Status.AttachError)).
+				stuck(),
+			nil
 	}
 	standings, err := q.standings(name)
 	if err != nil {
@@ -79,15 +95,25 @@ func (q *inquiry) unreleased(name string, standing attachdetach.Standing, judged
 	}
 	force := "it is never detached by force unless the Node is tainted out of service"
 	if standing.ForcedAfter > 0 {
-		force = fmt.Sprintf("it is detached by force %s after its last pod has gone", duration.HumanDuration(standing.ForcedAfter))
+		force = fmt.Sprintf(
+			"it is detached by force %s after its last pod has gone",
+			duration.HumanDuration(standing.ForcedAfter),
+		)
 	}
 	holders := namesOf(standing.Pods)
 	switch {
 	case standing.Step == "detach" || standing.Step == "force":
 		return []Cause{because("StepNotTaken", "the next step is to detach it").from(q.blame(controllers.AttachDetach))}, nil
 	case node == nil:
-		return []Cause{because("NodeMissing", "node/%s is gone, so it reports no unmount; to force the detach is safe only on a machine that is off", name).
-			shared().from(note("Force", "%s", force))}, nil
+		return []Cause{
+			because(
+				"NodeMissing",
+				"node/%s is gone, so it reports no unmount; to force the detach is safe only on a machine that is off",
+				name,
+			).
+				shared().
+				from(note("Force", "%s", force)),
+		}, nil
 	case len(q.silence(node)) > 0:
 		cause := because("NoUnmount", "its kubelet reports no unmount").about(holders...)
 		if len(holders) > 0 {
@@ -105,29 +131,33 @@ func (q *inquiry) unreleased(name string, standing attachdetach.Standing, judged
 
 // standings has the attach-detach controller plan for one volume.
 func (q *inquiry) standings(name string) (map[string]attachdetach.Standing, error) {
-	return remember(q, memoKey{"standings", cache.ObjectName{Name: name}}, func() (none map[string]attachdetach.Standing, err error) {
-		s := attachdetach.Situation{Nodes: map[string]*corev1.Node{}}
-		if s.Volume, err = volumes.get(q, "", name); s.Volume == nil || !attachdetach.Attaches(s.Volume) {
-			return none, err
-		}
-		var users []*corev1.Pod
-		var errs [3]error
-		if claim := claimOf(s.Volume); claim.Name != "" {
-			users, errs[0] = q.usersOf(claim)
-		}
-		s.Driver, errs[1] = csiDrivers.get(q, "", attachdetach.DriverOf(s.Volume))
-		s.Attachments, errs[2] = q.attachmentsOf(name)
-		if err := cmp.Or(errs[:]...); err != nil {
-			return none, err
-		}
-		s.Pods = q.compact(users)
-		s.Policy = attachdetach.Policy{ForceOnTimeout: !q.switchedOn("disable-force-detach-on-timeout")}
-		candidates, err := q.nodesWith(s)
-		for _, node := range candidates {
-			s.Nodes[node.Name] = node
-		}
-		return attachdetach.Explain(s, q.now()), err
-	})
+	return remember(
+		q,
+		memoKey{"standings", cache.ObjectName{Name: name}},
+		func() (none map[string]attachdetach.Standing, err error) {
+			s := attachdetach.Situation{Nodes: map[string]*corev1.Node{}}
+			if s.Volume, err = volumes.get(q, "", name); s.Volume == nil || !attachdetach.Attaches(s.Volume) {
+				return none, err
+			}
+			var users []*corev1.Pod
+			var errs [3]error
+			if claim := claimOf(s.Volume); claim.Name != "" {
+				users, errs[0] = q.usersOf(claim)
+			}
+			s.Driver, errs[1] = csiDrivers.get(q, "", attachdetach.DriverOf(s.Volume))
+			s.Attachments, errs[2] = q.attachmentsOf(name)
+			if err := cmp.Or(errs[:]...); err != nil {
+				return none, err
+			}
+			s.Pods = q.compact(users)
+			s.Policy = attachdetach.Policy{ForceOnTimeout: !q.switchedOn("disable-force-detach-on-timeout")}
+			candidates, err := q.nodesWith(s)
+			for _, node := range candidates {
+				s.Nodes[node.Name] = node
+			}
+			return attachdetach.Explain(s, q.now()), err
+		},
+	)
 }
 
 // nodesWith returns the Nodes that may have a volume. Without CSI, only a Node's own status shows that.
@@ -162,7 +192,14 @@ func (q *inquiry) unattached(pod *corev1.Pod, volume string) []Cause {
 	if !judged || here.Listed || !here.Managed {
 		return nil
 	} else if here.Step != "" {
-		return []Cause{because("StepNotTaken", "the next step is to %s volume %s", here.Step, volume).from(q.blame(controllers.AttachDetach))}
+		return []Cause{
+			because(
+				"StepNotTaken",
+				"the next step is to %s volume %s",
+				here.Step,
+				volume,
+			).from(q.blame(controllers.AttachDetach)),
+		}
 	}
 	own, _ := q.attachmentsOf(volume) // standings has read them
 	var causes []Cause

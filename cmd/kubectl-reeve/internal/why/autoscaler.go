@@ -32,7 +32,8 @@ func (q *inquiry) autoscaler(hpa *autoscaler) (Verdict, error) {
 	}
 	held := false
 	for _, c := range hpa.Status.Conditions {
-		if c.Type == autoscalingv2.ScalingLimited && c.Status == corev1.ConditionTrue || strings.HasSuffix(c.Reason, "Stabilized") {
+		if c.Type == autoscalingv2.ScalingLimited && c.Status == corev1.ConditionTrue ||
+			strings.HasSuffix(c.Reason, "Stabilized") {
 			held, causes = true, append(causes, limit(hpa, c))
 		}
 	}
@@ -58,7 +59,8 @@ var noRequest = regexp.MustCompile(`(?:has no|missing) request for (cpu|memory)`
 
 func (q *inquiry) autoscalerFaults(hpa *autoscaler) []Cause {
 	i := slices.IndexFunc(hpa.Status.Conditions, func(c autoscalingv2.HorizontalPodAutoscalerCondition) bool {
-		return c.Status == corev1.ConditionFalse && (c.Type == autoscalingv2.AbleToScale || c.Type == autoscalingv2.ScalingActive)
+		return c.Status == corev1.ConditionFalse &&
+			(c.Type == autoscalingv2.AbleToScale || c.Type == autoscalingv2.ScalingActive)
 	})
 	if i < 0 {
 		return nil
@@ -67,15 +69,20 @@ func (q *inquiry) autoscalerFaults(hpa *autoscaler) []Cause {
 	target, said := owner{strings.ToLower(ref.Kind), hpa.Namespace, ref.Name}, because(c.Reason, "%s", c.Message)
 	switch m := noRequest.FindStringSubmatch(c.Message); {
 	case c.Reason == "FailedGetScale":
-		said = said.try(`%s -p '{"spec":{"scaleTargetRef":{"name":"NAME"}}}'  # if it names the wrong target`, command("patch", "hpa", hpa))
+		said = said.try(
+			`%s -p '{"spec":{"scaleTargetRef":{"name":"NAME"}}}'  # if it names the wrong target`,
+			command("patch", "hpa", hpa),
+		)
 	case c.Reason == "FailedUpdateScale":
 		said = q.refusal(said, hpa, c.Message)
 	case c.Reason == "ScalingDisabled":
 		said = said.asMinor().try("%s", target.command("scale", "--replicas=1"))
 	case c.Reason == "AmbiguousSelector":
-		said = said.titled("several autoscalers cover the pods of %s", target).try("%s  # or its rival", command("delete", "hpa", hpa))
+		said = said.titled("several autoscalers cover the pods of %s", target).
+			try("%s  # or its rival", command("delete", "hpa", hpa))
 	case m != nil:
-		said = said.titled("pods of %s have no request for %s", target, m[1]).try("%s", target.command("set resources", "--requests="+m[1]+"=SIZE"))
+		said = said.titled("pods of %s have no request for %s", target, m[1]).
+			try("%s", target.command("set resources", "--requests="+m[1]+"=SIZE"))
 	default:
 		said = said.from(q.metricsAPIs(hpa)...)
 	}
@@ -95,7 +102,10 @@ func (q *inquiry) metricsAPIs(hpa *autoscaler) (causes []Cause) {
 	for _, group := range sets.List(groups) {
 		versions := where(all, func(s *apiService) bool { return s.Spec.Group == group })
 		if len(versions) == 0 {
-			causes = append(causes, because("APIMissing", "nothing serves API %s: install metrics-server or an adapter", group).shared())
+			causes = append(
+				causes,
+				because("APIMissing", "nothing serves API %s: install metrics-server or an adapter", group).shared(),
+			)
 		}
 		for _, s := range versions {
 			verdict, err := q.apiService(s)
@@ -115,8 +125,17 @@ func (q *inquiry) arithmetic(hpa *autoscaler, held, faulty bool) (causes []Cause
 		Release: release, CPUInitializationPeriod: q.duration("horizontal-pod-autoscaler-cpu-initialization-period"),
 		InitialReadinessDelay: q.duration("horizontal-pod-autoscaler-initial-readiness-delay"),
 	}
-	settings.Tolerance, _ = strconv.ParseFloat(q.setting("horizontal-pod-autoscaler-tolerance"), 64) // no manager starts with another value
-	config := podautoscaler.Config{Settings: settings, Mapper: q.Mapper, Scales: q.Scales, Metrics: q.Metrics, Clock: q.Clock}
+	settings.Tolerance, _ = strconv.ParseFloat(
+		q.setting("horizontal-pod-autoscaler-tolerance"),
+		64,
+	) // no manager starts with another value
+	config := podautoscaler.Config{
+		Settings: settings,
+		Mapper:   q.Mapper,
+		Scales:   q.Scales,
+		Metrics:  q.Metrics,
+		Clock:    q.Clock,
+	}
 	e, err := podautoscaler.Explain(q.ctx, config, hpa, func(selector labels.Selector) ([]*podcache.Pod, error) {
 		selected, err := pods.matching(q, hpa.Namespace, selector)
 		return q.compact(selected), err
@@ -133,7 +152,15 @@ func (q *inquiry) arithmetic(hpa *autoscaler, held, faulty bool) (causes []Cause
 	case err != nil:
 		return append(causes, because("MetricFailed", "%v", err).from(q.metricsAPIs(hpa)...))
 	case e.Desired != e.Current && !held:
-		return append(causes, because("StepNotTaken", "the next step is to scale from %d to %d", e.Current, e.Desired).from(q.blame(autoscalerController)))
+		return append(
+			causes,
+			because(
+				"StepNotTaken",
+				"the next step is to scale from %d to %d",
+				e.Current,
+				e.Desired,
+			).from(q.blame(autoscalerController)),
+		)
 	}
 	return causes
 }
@@ -141,19 +168,36 @@ func (q *inquiry) arithmetic(hpa *autoscaler, held, faulty bool) (causes []Cause
 func metricNote(m podautoscaler.Metric) Cause {
 	current, target := m.Current.Value.String(), m.Target.Value.String()
 	if m.Current.AverageUtilization != nil {
-		current, target = fmt.Sprintf("%d%% of the request", *m.Current.AverageUtilization), fmt.Sprintf("%d%%", ptr.Deref(m.Target.AverageUtilization, 0))
+		current, target = fmt.Sprintf(
+			"%d%% of the request",
+			*m.Current.AverageUtilization,
+		), fmt.Sprintf(
+			"%d%%",
+			ptr.Deref(m.Target.AverageUtilization, 0),
+		)
 	} else if m.Current.AverageValue != nil {
 		current, target = m.Current.AverageValue.String()+" for each pod", m.Target.AverageValue.String()
 	}
-	cause := note("Metric", "%s is %s and should be %s, which asks for %s", m.Name, current, target, text.Count(m.Replicas, "replica"))
+	cause := note(
+		"Metric",
+		"%s is %s and should be %s, which asks for %s",
+		m.Name,
+		current,
+		target,
+		text.Count(m.Replicas, "replica"),
+	)
 	if m.Tolerated {
 		cause.Message += ", as it is within the tolerance"
 	}
 	if len(m.Unready) > 0 {
-		cause = cause.from(note("Unready", "it leaves out these, which are starting: %s", text.Few(m.Unready)).about(m.Unready...))
+		cause = cause.from(
+			note("Unready", "it leaves out these, which are starting: %s", text.Few(m.Unready)).about(m.Unready...),
+		)
 	}
 	if len(m.Unsampled) > 0 {
-		cause = cause.from(note("Unsampled", "it leaves out these, which have no sample: %s", text.Few(m.Unsampled)).about(m.Unsampled...))
+		cause = cause.from(
+			note("Unsampled", "it leaves out these, which have no sample: %s", text.Few(m.Unsampled)).about(m.Unsampled...),
+		)
 	}
 	return cause
 }

@@ -72,14 +72,23 @@ func (q *inquiry) blame(controller string) Cause {
 	return q.once(memoKey{what: controller}, Cause{}, func() Cause {
 		survey, err := q.survey()
 		if err != nil {
-			return because("ControllerUnknown", "that is up to %s, and who runs it cannot be seen: %s", controller, kube.Describe(err)).
+			return because(
+				"ControllerUnknown",
+				"that is up to %s, and who runs it cannot be seen: %s",
+				controller,
+				kube.Describe(err),
+			).
 				titled("%s has work left to do", controller)
 		}
 		words, attended := survey.Runner(controllers.Named(controller))
 		if !attended {
 			return because(reasonAbsent, "%s", words).try("kubectl reeve doctor").shared()
 		}
-		return because("ControllerBehind", "%s; if this lasts, read its log", words).titled("%s has work left to do (%s)", controller, words)
+		return because(
+			"ControllerBehind",
+			"%s; if this lasts, read its log",
+			words,
+		).titled("%s has work left to do (%s)", controller, words)
 	})
 }
 
@@ -99,7 +108,8 @@ func (q *inquiry) lastWarningWhere(obj metav1.Object, wanted func(*corev1.Event)
 	for _, e := range byName[obj.GetName()] {
 		// The kubelet gives a Node's name for its UID, and some recorders give none.
 		uid := e.InvolvedObject.UID
-		same := uid == obj.GetUID() || (uid == "" || string(uid) == obj.GetName()) && !lastSeen(e).Before(obj.GetCreationTimestamp().Time)
+		same := uid == obj.GetUID() ||
+			(uid == "" || string(uid) == obj.GetName()) && !lastSeen(e).Before(obj.GetCreationTimestamp().Time)
 		if same && wanted(e) && (newest == nil || byLastSeen(newest, e) < 0) {
 			newest = e
 		}
@@ -117,7 +127,10 @@ func lastSeen(e *corev1.Event) time.Time {
 
 // byLastSeen orders the events of one second as they were written.
 func byLastSeen(a, b *corev1.Event) int {
-	written, _ := resourceversion.CompareResourceVersion(a.ResourceVersion, b.ResourceVersion) // 0 if they cannot be compared
+	written, _ := resourceversion.CompareResourceVersion(
+		a.ResourceVersion,
+		b.ResourceVersion,
+	) // 0 if they cannot be compared
 	return cmp.Or(lastSeen(a).Compare(lastSeen(b)), written)
 }
 
@@ -130,6 +143,12 @@ func (q *inquiry) complaint(obj metav1.Object, controller string, reasons ...str
 	case event == nil || runner.Reason == reasonAbsent: // a warning outlives the controller that gave it
 		return runner
 	}
-	said := because("ControllerFailed", "%s said %s ago: %s", controller, text.Span(lastSeen(event), q.now()), event.Message)
+	said := because(
+		"ControllerFailed",
+		"%s said %s ago: %s",
+		controller,
+		text.Span(lastSeen(event), q.now()),
+		event.Message,
+	)
 	return q.refusal(said.titled("%s: %s", controller, event.Message), obj, event.Message)
 }

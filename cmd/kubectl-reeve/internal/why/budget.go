@@ -25,14 +25,26 @@ func (q *inquiry) budget(budget *policyv1.PodDisruptionBudget) ([]Verdict, error
 		return nil, err
 	}
 	key := nameOf(budget)
-	verdicts := []Verdict{because("Allows", "budget %s allows %s: it %s", key, text.Count(budget.Status.DisruptionsAllowed, "eviction"), needs(budget.Status)).fine()}
+	verdicts := []Verdict{
+		because(
+			"Allows",
+			"budget %s allows %s: it %s",
+			key,
+			text.Count(budget.Status.DisruptionsAllowed, "eviction"),
+			needs(budget.Status),
+		).fine(),
+	}
 	if !grants(budget) {
 		shortage := q.shortage(budget, e, covered)
 		shortage.Message = fmt.Sprintf("budget %s allows no eviction: it %s", key, shortage.Message)
 		// A budget that does its job holds nothing up until a Node is drained, and that Node then says so.
-		verdicts[0] = Verdict{Stuck: !q.sweeping || shortage.Reason == "BudgetUncomputable" || shortage.Reason == reasonStale, Cause: shortage}
+		verdicts[0] = Verdict{
+			Stuck: !q.sweeping || shortage.Reason == "BudgetUncomputable" || shortage.Reason == reasonStale,
+			Cause: shortage,
+		}
 	} else if !e.Current {
-		verdicts[0] = verdicts[0].from(because(reasonStale, "that is out of date").from(q.blame(controllers.Disruption))).fine()
+		verdicts[0] = verdicts[0].from(because(reasonStale, "that is out of date").from(q.blame(controllers.Disruption))).
+			fine()
 	}
 	if q.sweeping {
 		return verdicts, nil
@@ -48,7 +60,9 @@ func (q *inquiry) budget(budget *policyv1.PodDisruptionBudget) ([]Verdict, error
 const reasonStale = "StatusStale"
 
 // computeBudget only reads, so it may run for several budgets at once.
-func (q *inquiry) computeBudget(budget *policyv1.PodDisruptionBudget) (e disruption.Explanation, covered []*corev1.Pod, err error) {
+func (q *inquiry) computeBudget(
+	budget *policyv1.PodDisruptionBudget,
+) (e disruption.Explanation, covered []*corev1.Pod, err error) {
 	owners := disruption.Owners{
 		ReplicationController: getter(q, replicationControllers), ReplicaSet: getter(q, replicaSets),
 		Deployment: getter(q, deployments), StatefulSet: getter(q, statefulSets),
@@ -72,16 +86,28 @@ func needs(status policyv1.PodDisruptionBudgetStatus) string {
 func (q *inquiry) shortage(budget *policyv1.PodDisruptionBudget, e disruption.Explanation, pods []*corev1.Pod) Cause {
 	switch {
 	case e.Fault != nil:
-		return because("BudgetUncomputable", "cannot be computed").of("budget", budget).from(because("BadOwner", "%v", e.Fault).try("%s", kube.Loosen(budget, e)))
+		return because(
+			"BudgetUncomputable",
+			"cannot be computed",
+		).of("budget", budget).
+			from(because("BadOwner", "%v", e.Fault).try("%s", kube.Loosen(budget, e)))
 	case len(pods) == 0:
 		return because("BudgetEmpty", "selects no pod")
 	case kube.IsAgones(budget):
 		return because("BudgetDeliberate", "is how Agones protects running matches, and lets each go when its match ends")
 	case e.Status.DisruptionsAllowed > 0:
-		return because(reasonStale, "should allow %s, but its status is out of date", text.Count(e.Status.DisruptionsAllowed, "eviction")).
+		return because(
+			reasonStale,
+			"should allow %s, but its status is out of date",
+			text.Count(e.Status.DisruptionsAllowed, "eviction"),
+		).
 			from(q.blame(controllers.Disruption))
 	case e.Status.ExpectedPods == 0 && e.Wanted > 0:
-		return because("BudgetNeverAllows", "expects no pods: %s, and no owner asks for any", kube.Limit(budget)).try("%s", kube.Loosen(budget, e))
+		return because(
+			"BudgetNeverAllows",
+			"expects no pods: %s, and no owner asks for any",
+			kube.Limit(budget),
+		).try("%s", kube.Loosen(budget, e))
 	}
 
 	cause := because("BudgetExhausted", "%s", needs(e.Status)).of("budget", budget)
@@ -89,7 +115,9 @@ func (q *inquiry) shortage(budget *policyv1.PodDisruptionBudget, e disruption.Ex
 		switch {
 		case !slices.Contains(e.Unhealthy, pod.Name):
 		case isServing(pod):
-			cause = cause.from(because("EvictionGranted", "pod %s was granted an eviction, and is about to go", nameOf(pod)).about(nameOf(pod)))
+			cause = cause.from(
+				because("EvictionGranted", "pod %s was granted an eviction, and is about to go", nameOf(pod)).about(nameOf(pod)),
+			)
 		default:
 			cause = cause.from(q.ailment(pod))
 		}
@@ -100,7 +128,12 @@ func (q *inquiry) shortage(budget *policyv1.PodDisruptionBudget, e disruption.Ex
 	if !e.NeverAllows() {
 		return cause
 	}
-	never := because("BudgetNeverAllows", "it would allow none even with every pod healthy: %s, of %s", kube.Limit(budget), text.Count(e.Wanted, "pod"))
+	never := because(
+		"BudgetNeverAllows",
+		"it would allow none even with every pod healthy: %s, of %s",
+		kube.Limit(budget),
+		text.Count(e.Wanted, "pod"),
+	)
 	if e.Wanted > 1 {
 		return cause.from(never.try("%s", kube.Loosen(budget, e)))
 	}
@@ -112,12 +145,25 @@ func singleton(budget *policyv1.PodDisruptionBudget, e disruption.Explanation, p
 	if w := workloadOf(pod); w.scales() {
 		fix := w.command("scale", "--replicas=2")
 		if !ptr.Equal(budget.Spec.MinAvailable, new(intstr.FromInt32(1))) { // any other limit would refuse one of two as well
-			fix += " && " + command("patch", "pdb", budget) + ` --type=merge -p '{"spec":{"minAvailable":1,"maxUnavailable":null}}'`
+			fix += " && " + command(
+				"patch",
+				"pdb",
+				budget,
+			) + ` --type=merge -p '{"spec":{"minAvailable":1,"maxUnavailable":null}}'`
 		}
-		ways = append(ways, note("SecondReplica", "a second replica would keep it serving, at the cost of another pod, if it can run twice").try("%s", fix))
+		ways = append(
+			ways,
+			note(
+				"SecondReplica",
+				"a second replica would keep it serving, at the cost of another pod, if it can run twice",
+			).try("%s", fix),
+		)
 	}
-	return append(ways, note("PermitOutage", "a budget that lets the pod go costs an outage at each drain, until its successor is ready").
-		try("%s", kube.Loosen(budget, e)))
+	return append(
+		ways,
+		note("PermitOutage", "a budget that lets the pod go costs an outage at each drain, until its successor is ready").
+			try("%s", kube.Loosen(budget, e)),
+	)
 }
 
 func missingPods(wanted int32, pods []*corev1.Pod) Cause {

@@ -23,8 +23,18 @@ func (q *inquiry) claim(claim *corev1.PersistentVolumeClaim) ([]Verdict, error) 
 	}
 	verdicts := []Verdict{because("Bound", "claim %s is bound to volume %s", nameOf(claim), claim.Spec.VolumeName).fine()}
 	if change := claim.Status.ModifyVolumeStatus; change != nil {
-		verdicts = append(verdicts, because("NotModified", "its change to VolumeAttributesClass %s is %s", change.TargetVolumeAttributesClassName, change.Status).
-			of("claim", claim).titled("volumes do not get VolumeAttributesClass %s", change.TargetVolumeAttributesClassName).stuck())
+		verdicts = append(
+			verdicts,
+			because(
+				"NotModified",
+				"its change to VolumeAttributesClass %s is %s",
+				change.TargetVolumeAttributesClassName,
+				change.Status,
+			).
+				of("claim", claim).
+				titled("volumes do not get VolumeAttributesClass %s", change.TargetVolumeAttributesClassName).
+				stuck(),
+		)
 	}
 	request, size := claim.Spec.Resources.Requests.Storage(), claim.Status.Capacity.Storage()
 	if request.Cmp(*size) <= 0 {
@@ -63,7 +73,9 @@ func (q *inquiry) claimHolders(obj metav1.Object) []Cause {
 	if err != nil {
 		return []Cause{unseen("its pods", err)}
 	}
-	claim := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: obj.GetName(), OwnerReferences: obj.GetOwnerReferences()}}
+	claim := &corev1.PersistentVolumeClaim{
+		ObjectMeta: metav1.ObjectMeta{Name: obj.GetName(), OwnerReferences: obj.GetOwnerReferences()},
+	}
 	if holders := named(users, podNames(pvcprotection.Holders(claim, q.compact(users)))...); len(holders) > 0 {
 		return q.heldByPods(holders, "these pods hold it, even if they have finished")
 	}
@@ -80,7 +92,17 @@ func (q *inquiry) unboundClaim(claim *corev1.PersistentVolumeClaim, toPods bool)
 	}
 	unscheduled := where(users, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" && isActive(pod) })
 	e := binder.Explain(claim, allVolumes, classes, namesOf(unscheduled))
-	verdict, cause := because(string(claim.Status.Phase), "claim %s is %s", nameOf(claim), claim.Status.Phase).of("claim", claim), because(e.Reason, "%s", e.Message)
+	verdict, cause := because(
+		string(claim.Status.Phase),
+		"claim %s is %s",
+		nameOf(claim),
+		claim.Status.Phase,
+	).of("claim", claim),
+		because(
+			e.Reason,
+			"%s",
+			e.Message,
+		)
 	switch {
 	case e.Reason == "":
 		cause = because("NextStep", "the next step is the binder's").from(q.blame(controllers.VolumeBinder))
@@ -89,7 +111,10 @@ func (q *inquiry) unboundClaim(claim *corev1.PersistentVolumeClaim, toPods bool)
 	case e.Reason == "WaitForPodScheduled":
 		cause = cause.from(q.ailments(unscheduled)...)
 	case e.MissingClass != "":
-		class := fmt.Sprintf(`{"apiVersion":"storage.k8s.io/v1","kind":"StorageClass","metadata":{"name":%q},"provisioner":"PROVISIONER"}`, e.MissingClass)
+		class := fmt.Sprintf(
+			`{"apiVersion":"storage.k8s.io/v1","kind":"StorageClass","metadata":{"name":%q},"provisioner":"PROVISIONER"}`,
+			e.MissingClass,
+		)
 		cause = cause.shared().try("echo %s | kubectl create -f -", text.Word(class))
 	case e.Provisioner != "":
 		cause = q.unprovisioned(claim, cause.titled("provisioner %s makes no volumes", e.Provisioner))
@@ -106,14 +131,22 @@ func (q *inquiry) unboundClaim(claim *corev1.PersistentVolumeClaim, toPods bool)
 
 func (q *inquiry) unprovisioned(claim *corev1.PersistentVolumeClaim, waits Cause) Cause {
 	event, err := q.lastWarningWhere(claim, func(e *corev1.Event) bool {
-		return e.Reason == "ProvisioningFailed" && e.Source.Component != "persistentvolume-controller" // the binder's words are known
+		return e.Reason == "ProvisioningFailed" &&
+			e.Source.Component != "persistentvolume-controller" // the binder's words are known
 	})
 	if err != nil {
 		return waits.from(unseen("its events", err))
 	} else if event == nil {
 		return waits
 	}
-	return waits.from(because("ProvisionerFailed", "it said %s ago: %s", text.Span(lastSeen(event), q.now()), event.Message).titled("%s", waits.title))
+	return waits.from(
+		because(
+			"ProvisionerFailed",
+			"it said %s ago: %s",
+			text.Span(lastSeen(event), q.now()),
+			event.Message,
+		).titled("%s", waits.title),
+	)
 }
 
 // claimFaults follows each of a pod's claims that is not ready for it.
@@ -124,12 +157,26 @@ func (q *inquiry) claimFaults(pod *corev1.Pod) (causes []Cause) {
 		case err != nil:
 			causes = append(causes, unseen("its claim", err))
 		case claim == nil && volume.Ephemeral:
-			causes = append(causes, because("ClaimMissing", "claim %s has not been made", volume.Claim).from(q.complaint(pod, ephemeralController, "FailedBinding")))
+			causes = append(
+				causes,
+				because(
+					"ClaimMissing",
+					"claim %s has not been made",
+					volume.Claim,
+				).from(q.complaint(pod, ephemeralController, "FailedBinding")),
+			)
 		case claim == nil:
 			causes = append(causes, missingClaim(pod.Namespace, volume.Claim))
 		case volume.Ephemeral && !metav1.IsControlledBy(claim, pod):
-			causes = append(causes, because("NameTaken", "claim %s has the name of its ephemeral volume, and was not made for it", nameOf(claim)).of("claim", claim).
-				try("%s  # if nothing needs its data", command("delete", "pvc", claim)))
+			causes = append(
+				causes,
+				because(
+					"NameTaken",
+					"claim %s has the name of its ephemeral volume, and was not made for it",
+					nameOf(claim),
+				).of("claim", claim).
+					try("%s  # if nothing needs its data", command("delete", "pvc", claim)),
+			)
 		case claim.DeletionTimestamp != nil:
 			causes = append(causes, q.deletion(FindKind("pvc"), claim))
 		case claim.Status.Phase != corev1.ClaimBound:
@@ -145,5 +192,11 @@ func (q *inquiry) claimFaults(pod *corev1.Pod) (causes []Cause) {
 func missingClaim(namespace, name string) Cause {
 	claim := fmt.Sprintf(`{"apiVersion":"v1","kind":"PersistentVolumeClaim","metadata":{"name":%q},`+
 		`"spec":{"storageClassName":"CLASS","accessModes":["ReadWriteOnce"],"resources":{"requests":{"storage":"SIZE"}}}}`, name)
-	return because("ClaimMissing", "claim %s/%s does not exist", namespace, name).shared().try("echo %s | %s create -f -", text.Word(claim), kubectlIn(namespace))
+	return because(
+		"ClaimMissing",
+		"claim %s/%s does not exist",
+		namespace,
+		name,
+	).shared().
+		try("echo %s | %s create -f -", text.Word(claim), kubectlIn(namespace))
 }

@@ -76,7 +76,8 @@ func (q *inquiry) exit(pod *corev1.Pod, name string, exit *corev1.ContainerState
 func (q *inquiry) failingProbe(pod *corev1.Pod, container string, probes ...string) []Cause {
 	event, err := q.lastWarningWhere(pod, func(e *corev1.Event) bool {
 		probe, _, _ := strings.Cut(e.Message, " probe ")
-		return e.Reason == "Unhealthy" && slices.Contains(probes, probe) && strings.HasSuffix(e.InvolvedObject.FieldPath, "{"+container+"}")
+		return e.Reason == "Unhealthy" && slices.Contains(probes, probe) &&
+			strings.HasSuffix(e.InvolvedObject.FieldPath, "{"+container+"}")
 	})
 	if err != nil {
 		return []Cause{unseen("its events", err)}
@@ -85,29 +86,56 @@ func (q *inquiry) failingProbe(pod *corev1.Pod, container string, probes ...stri
 	}
 	probe, _, _ := strings.Cut(event.Message, " probe ")
 	w := workloadOf(pod)
-	return []Cause{because("ProbeFails", "the kubelet said of container %s, %s ago: %s", container, text.Span(lastSeen(event), q.now()), strings.TrimSpace(event.Message)).
-		titled("container %s of %s fails its %s probe", container, w, strings.ToLower(probe)).
-		try("%s  # if the probe is wrong, and not the program", w.command("edit", ""))}
+	return []Cause{
+		because(
+			"ProbeFails",
+			"the kubelet said of container %s, %s ago: %s",
+			container,
+			text.Span(lastSeen(event), q.now()),
+			strings.TrimSpace(event.Message),
+		).
+			titled("container %s of %s fails its %s probe", container, w, strings.ToLower(probe)).
+			try("%s  # if the probe is wrong, and not the program", w.command("edit", "")),
+	}
 }
 
 func cannotStart(pod *corev1.Pod, name string, waiting *corev1.ContainerStateWaiting) []Cause {
 	w := workloadOf(pod)
-	if slices.Contains([]string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}, waiting.Reason) {
+	if slices.Contains(
+		[]string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"},
+		waiting.Reason,
+	) {
 		image := containerOf(pod, name).Image
-		return []Cause{because("ImageMissing", "image %s cannot be pulled: %s", image, waiting.Message).titled("image %s cannot be pulled", image).
-			try("%s  # unless the registry or its credentials are at fault", w.command("set image", text.Word(name)+"=IMAGE"))}
+		return []Cause{
+			because(
+				"ImageMissing",
+				"image %s cannot be pulled: %s",
+				image,
+				waiting.Message,
+			).titled("image %s cannot be pulled", image).
+				try("%s  # unless the registry or its credentials are at fault", w.command("set image", text.Word(name)+"=IMAGE")),
+		}
 	}
 	if missing := missingInput(pod, waiting.Message); missing != nil {
 		return missing
 	}
-	return []Cause{because(waiting.Reason, "container %s cannot start: %s", name, waiting.Message).titled("container %s of %s cannot start (%s)", name, w, waiting.Reason)}
+	return []Cause{
+		because(
+			waiting.Reason,
+			"container %s cannot start: %s",
+			name,
+			waiting.Message,
+		).titled("container %s of %s cannot start (%s)", name, w, waiting.Reason),
+	}
 }
 
 // The kubelet's words for a variable or a volume that lacks its source. They spare us any right to Secrets.
 var (
 	sourceMissing    = regexp.MustCompile(`\b(secret|configmap) "([a-z0-9.-]+)" not found`)
 	variableKeyLacks = regexp.MustCompile(`couldn't find key ([\w.-]+) in (Secret|ConfigMap) [a-z0-9-]+/([a-z0-9.-]+)`)
-	volumeKeyLacks   = regexp.MustCompile(`for volume "([a-z0-9-]+)" : .*references non-existent (secret|config) key: ([\w.-]+)`)
+	volumeKeyLacks   = regexp.MustCompile(
+		`for volume "([a-z0-9-]+)" : .*references non-existent (secret|config) key: ([\w.-]+)`,
+	)
 )
 
 // input is a Secret or a ConfigMap that a pod needs, with the keys that it names.
@@ -144,7 +172,9 @@ func absentInput(pod *corev1.Pod, kind, name string) Cause {
 	if len(keys) == 0 {
 		keys.Insert("KEY")
 	}
-	create := kubectlIn(pod.Namespace) + " create " + map[string]string{"Secret": "secret generic", "ConfigMap": "configmap"}[kind] + " " + name
+	create := kubectlIn(
+		pod.Namespace,
+	) + " create " + map[string]string{"Secret": "secret generic", "ConfigMap": "configmap"}[kind] + " " + name
 	for _, key := range sets.List(keys) {
 		create += " " + text.Word("--from-literal="+key+"=VALUE")
 	}
@@ -164,7 +194,10 @@ func inputsOf(pod *corev1.Pod) (inputs []input) {
 			case from.SecretKeyRef != nil:
 				inputs = append(inputs, input{kind: "Secret", name: from.SecretKeyRef.Name, keys: []string{from.SecretKeyRef.Key}})
 			case from.ConfigMapKeyRef != nil:
-				inputs = append(inputs, input{kind: "ConfigMap", name: from.ConfigMapKeyRef.Name, keys: []string{from.ConfigMapKeyRef.Key}})
+				inputs = append(
+					inputs,
+					input{kind: "ConfigMap", name: from.ConfigMapKeyRef.Name, keys: []string{from.ConfigMapKeyRef.Key}},
+				)
 			}
 		}
 	}

@@ -41,7 +41,11 @@ func (q *inquiry) signingRequest(csr *certificates.CSR) (Verdict, error) {
 	if deadline := cleaner.Deadline(csr); !deadline.IsZero() {
 		causes = append(causes, note("Expires", "the request is deleted in %s", text.Span(q.now(), deadline)))
 	}
-	return decide(because("Issued", "request %s has its certificate", csr.Name), because("NotIssued", "request %s has no certificate", csr.Name), causes), nil
+	return decide(
+		because("Issued", "request %s has its certificate", csr.Name),
+		because("NotIssued", "request %s has no certificate", csr.Name),
+		causes,
+	), nil
 }
 
 // signerFlags has the middle of each built-in signer's own flags.
@@ -58,7 +62,12 @@ func (q *inquiry) unsigned(name string) Cause {
 	survey, _ := q.survey() // blame reports any error
 	own := "cluster-signing-" + middle + "-cert-file"
 	if general, known := survey.Setting("cluster-signing-cert-file"); known && general == "" && q.setting(own) == "" {
-		return because("SignerOff", "signer %s is off: the manager has neither --cluster-signing-cert-file nor --%s", name, own).shared()
+		return because(
+			"SignerOff",
+			"signer %s is off: the manager has neither --cluster-signing-cert-file nor --%s",
+			name,
+			own,
+		).shared()
 	}
 	return q.blame(signerController) // Reeve's state says so if the CA has expired
 }
@@ -69,10 +78,19 @@ func (q *inquiry) unapproved(csr *certificates.CSR) Cause {
 		return unreviewed(csr)
 	}
 	for _, review := range reviews {
-		allowed, err := remember(q, memoKey{"review", cache.NewObjectName(fmt.Sprintf("%q %q", review.User, review.Groups), review.ResourceAttributes.Subresource)}, func() (bool, error) {
-			answer, err := q.AuthorizationV1().SubjectAccessReviews().Create(q.ctx, &authorizationv1.SubjectAccessReview{Spec: review}, metav1.CreateOptions{})
-			return err == nil && answer.Status.Allowed, err
-		})
+		allowed, err := remember(
+			q,
+			memoKey{
+				"review",
+				cache.NewObjectName(fmt.Sprintf("%q %q", review.User, review.Groups), review.ResourceAttributes.Subresource),
+			},
+			func() (bool, error) {
+				answer, err := q.AuthorizationV1().
+					SubjectAccessReviews().
+					Create(q.ctx, &authorizationv1.SubjectAccessReview{Spec: review}, metav1.CreateOptions{})
+				return err == nil && answer.Status.Allowed, err
+			},
+		)
 		if err != nil {
 			return because("NotApproved", "it is not approved").from(unseen("whether its requester may have it", err))
 		} else if allowed {
@@ -81,7 +99,12 @@ func (q *inquiry) unapproved(csr *certificates.CSR) Cause {
 	}
 	subresource := reviews[0].ResourceAttributes.Subresource
 	role := "system:certificates.k8s.io:certificatesigningrequests:" + subresource
-	return because("BindingMissing", "%s is not bound to ClusterRole %s, so nothing approves its requests", csr.Spec.Username, role).shared().
+	return because(
+		"BindingMissing",
+		"%s is not bound to ClusterRole %s, so nothing approves its requests",
+		csr.Spec.Username,
+		role,
+	).shared().
 		try("kubectl create clusterrolebinding NAME --clusterrole=%s %s  # only if it is to have a kubelet's rights", role, text.Word("--user="+csr.Spec.Username))
 }
 
@@ -92,10 +115,21 @@ func unreviewed(csr *certificates.CSR) Cause {
 		err = certificates.Validate(csr.Spec.SignerName, request, csr.Spec.Usages)
 	}
 	if err != nil {
-		return because("Invalid", "its signer would refuse it: %v", err).try("%s  # the requester must ask anew", command("delete", "csr", csr))
+		return because(
+			"Invalid",
+			"its signer would refuse it: %v",
+			err,
+		).try("%s  # the requester must ask anew", command("delete", "csr", csr))
 	}
-	return because("NotApproved", "%s asks for %s, and a person or another program must approve requests for %s", csr.Spec.Username, request.Subject, csr.Spec.SignerName).
-		titled("nothing approves requests for %s", csr.Spec.SignerName).try("%s  # only if you trust the requester with that", command("certificate approve", "csr", csr))
+	return because(
+		"NotApproved",
+		"%s asks for %s, and a person or another program must approve requests for %s",
+		csr.Spec.Username,
+		request.Subject,
+		csr.Spec.SignerName,
+	).
+		titled("nothing approves requests for %s", csr.Spec.SignerName).
+		try("%s  # only if you trust the requester with that", command("certificate approve", "csr", csr))
 }
 
 // secret reads metadata alone. The managed fields there show which keys a Secret has.
@@ -124,9 +158,23 @@ func (q *inquiry) token(secret *metadata, name string) (Verdict, error) {
 	var causes []Cause
 	switch invalid := secret.Labels[secretcache.InvalidSinceLabel]; {
 	case !compact.BelongsTo(account):
-		causes = append(causes, because("AccountMissing", "its ServiceAccount, %s, is gone or was made anew, so it is to be deleted", name).from(q.blame(tokenController)))
+		causes = append(
+			causes,
+			because(
+				"AccountMissing",
+				"its ServiceAccount, %s, is gone or was made anew, so it is to be deleted",
+				name,
+			).from(q.blame(tokenController)),
+		)
 	case !hasKey(secret, corev1.ServiceAccountTokenKey) && (len(secret.ManagedFields) > 0 || compact.AccountUID == ""):
-		causes = append(causes, because("NoToken", "it has not been filled in, which needs the type %s", corev1.SecretTypeServiceAccountToken).from(q.blame(tokenController)))
+		causes = append(
+			causes,
+			because(
+				"NoToken",
+				"it has not been filled in, which needs the type %s",
+				corev1.SecretTypeServiceAccountToken,
+			).from(q.blame(tokenController)),
+		)
 	case invalid != "":
 		causes = append(causes, because("Invalidated", "it went unused, and the API server has refused it since %s", invalid).
 			try("%s %s-", command("label", "secret", secret), secretcache.InvalidSinceLabel))
@@ -136,7 +184,15 @@ func (q *inquiry) token(secret *metadata, name string) (Verdict, error) {
 	for wait := time.Duration(0); wait <= period+day; wait += day {
 		if action := legacytokencleaner.Plan(compact, account, q.now().Add(wait-period)); action != legacytokencleaner.Keep {
 			fate := map[legacytokencleaner.Action]string{legacytokencleaner.Invalidate: "invalidated", legacytokencleaner.Delete: "deleted"}[action]
-			causes = append(causes, note("CleanUp", "unless it is used or a pod names it, it is %s by %s", fate, q.now().Add(wait).UTC().Format(time.DateOnly)))
+			causes = append(
+				causes,
+				note(
+					"CleanUp",
+					"unless it is used or a pod names it, it is %s by %s",
+					fate,
+					q.now().Add(wait).UTC().Format(time.DateOnly),
+				),
+			)
 			break
 		}
 	}
@@ -146,15 +202,26 @@ func (q *inquiry) token(secret *metadata, name string) (Verdict, error) {
 
 func (q *inquiry) signature(secret *metadata, id string) (Verdict, error) {
 	info, err := configMaps.get(q, metav1.NamespacePublic, "cluster-info")
-	unsigned := because("NoSignature", "token %s has not signed cluster-info, so no machine can join with it", nameOf(secret))
+	unsigned := because(
+		"NoSignature",
+		"token %s has not signed cluster-info, so no machine can join with it",
+		nameOf(secret),
+	)
 	switch {
 	case err != nil:
 		return Verdict{}, err
 	case info == nil || info.Data["kubeconfig"] == "":
-		return unsigned.from(because("NoClusterInfo", "ConfigMap kube-public/cluster-info does not exist, or has no kubeconfig")).stuck(), nil
+		return unsigned.from(because("NoClusterInfo", "ConfigMap kube-public/cluster-info does not exist, or has no kubeconfig")).
+				stuck(),
+			nil
 	case info.Data["jws-kubeconfig-"+id] != "":
 		return because("Signed", "token %s has signed cluster-info", nameOf(secret)).fine(), nil
 	}
-	return unsigned.from(q.blame(bootstrapSigner),
-		note("DataUnread", "or its data, which is not read, is at fault: token-id must end its name, usage-bootstrap-signing be true, and expiration lie ahead")).stuck(), nil
+	return unsigned.from(
+		q.blame(bootstrapSigner),
+		note(
+			"DataUnread",
+			"or its data, which is not read, is at fault: token-id must end its name, usage-bootstrap-signing be true, and expiration lie ahead",
+		),
+	).stuck(), nil
 }

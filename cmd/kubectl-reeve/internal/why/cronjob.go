@@ -37,21 +37,39 @@ func (q *inquiry) cronJob(c *batchv1.CronJob) (Verdict, error) {
 	case ptr.Deref(c.Spec.Suspend, false):
 		causes = append(causes, suspended("cronjob", c))
 	case e.Fault != "":
-		causes = append(causes, because("BadSchedule", "%s", e.Fault).try(`%s -p '{"spec":{"schedule":"SCHEDULE"}}'`, command("patch", "cronjob", c)))
+		causes = append(
+			causes,
+			because(
+				"BadSchedule",
+				"%s",
+				e.Fault,
+			).try(`%s -p '{"spec":{"schedule":"SCHEDULE"}}'`, command("patch", "cronjob", c)),
+		)
 	case e.Missed != "":
 		causes = append(causes, because("Missed", "%s", e.Missed).
-			try(`%s -p '{"spec":{"startingDeadlineSeconds":null}}'  # runs it now, and later ones however late`, command("patch", "cronjob", c)))
+			try(`%s -p '{"spec":{"startingDeadlineSeconds":null}}'  # runs it now, and later ones however late`, command("patch", "cronjob", c)),
+		)
 	case e.Blocked != "":
 		blocked := because("Forbid", "%s, since concurrencyPolicy is Forbid", e.Blocked).
 			try("%s delete %s  # gives that run up", kubectlIn(c.Namespace), text.Word("job/"+e.BlockedBy))
 		causes = append(causes, blocked.from(q.lastRun(named(own, e.BlockedBy))...))
 	case !e.Due.IsZero():
-		causes = append(causes, because("Owed", "its slot at %s is owed", inZone(e.Due, zone)).from(q.complaint(c, controllers.CronJob, "FailedCreate", "FailedDelete")))
+		causes = append(
+			causes,
+			because(
+				"Owed",
+				"its slot at %s is owed",
+				inZone(e.Due, zone),
+			).from(q.complaint(c, controllers.CronJob, "FailedCreate", "FailedDelete")),
+		)
 	default:
 		causes = q.lastRun(own)
 	}
 	if (e.Missed != "" || !e.Due.IsZero()) && c.Generation > 1 {
-		causes = append(causes, note("MayBeRescheduled", "its spec has been changed, and Reeve runs no slot from before a change to the schedule"))
+		causes = append(
+			causes,
+			note("MayBeRescheduled", "its spec has been changed, and Reeve runs no slot from before a change to the schedule"),
+		)
 	}
 	slots := "it has never run"
 	if last := c.Status.LastScheduleTime; last != nil {

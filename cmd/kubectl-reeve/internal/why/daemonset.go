@@ -26,22 +26,35 @@ func (q *inquiry) daemonSet(set *appsv1.DaemonSet) (Verdict, error) {
 		return headline.from(because(reasonStale, "its status does not describe its present spec").
 			from(q.complaint(set, daemonSetController, "FailedCreate"))).stuck(), nil
 	}
-	newest := slices.MaxFunc(history, func(a, b *appsv1.ControllerRevision) int { return cmp.Compare(a.Revision, b.Revision) })
+	newest := slices.MaxFunc(
+		history,
+		func(a, b *appsv1.ControllerRevision) int { return cmp.Compare(a.Revision, b.Revision) },
+	)
 	e := daemonset.Explain(set, newest, all, q.compact(own), q.now())
 
 	var causes []Cause
 	if len(e.Create) > 0 {
-		causes = append(causes, because("StepNotTaken", "the next step is to create a pod on %s", text.Few(e.Create)).about(e.Create...).
-			from(q.complaint(set, daemonSetController, "FailedCreate")))
+		causes = append(
+			causes,
+			because("StepNotTaken", "the next step is to create a pod on %s", text.Few(e.Create)).about(e.Create...).
+				from(q.complaint(set, daemonSetController, "FailedCreate")),
+		)
 	}
 	if len(e.Delete) > 0 {
-		causes = append(causes, because("StepNotTaken", "the next step is to delete pod %s", text.Few(e.Delete)).about(e.Delete...).
-			from(q.complaint(set, daemonSetController, "FailedDelete")))
+		causes = append(
+			causes,
+			because("StepNotTaken", "the next step is to delete pod %s", text.Few(e.Delete)).about(e.Delete...).
+				from(q.complaint(set, daemonSetController, "FailedDelete")),
+		)
 	}
 	causes = append(causes, q.daemons(set, e, own)...)
 	causes = append(causes, exclusions(set, e, all)...)
-	counts := fmt.Sprintf(": it wants %s, and has %d up to date and %d available", text.Count(e.Status.DesiredNumberScheduled, "pod"),
-		e.Status.UpdatedNumberScheduled, e.Status.NumberAvailable)
+	counts := fmt.Sprintf(
+		": it wants %s, and has %d up to date and %d available",
+		text.Count(e.Status.DesiredNumberScheduled, "pod"),
+		e.Status.UpdatedNumberScheduled,
+		e.Status.NumberAvailable,
+	)
 	headline.Message += counts
 	return decide(because("RolledOut", "daemonset %s is rolled out%s", nameOf(set), counts), headline, causes), nil
 }
@@ -59,7 +72,14 @@ func (q *inquiry) daemons(set *appsv1.DaemonSet, e daemonset.Explanation, own []
 		causes = append(causes, minReady(set.Spec.MinReadySeconds))
 	}
 	if len(e.Misscheduled) > 0 {
-		causes = append(causes, note("Misscheduled", "these run on a Node that would get no new one: %s", text.Few(e.Misscheduled)).about(e.Misscheduled...))
+		causes = append(
+			causes,
+			note(
+				"Misscheduled",
+				"these run on a Node that would get no new one: %s",
+				text.Few(e.Misscheduled),
+			).about(e.Misscheduled...),
+		)
 	}
 	return causes
 }
@@ -79,7 +99,9 @@ func exclusions(set *appsv1.DaemonSet, e daemonset.Explanation, all []*corev1.No
 				cause = cause.from(leaf.asMinor())
 			}
 		}
-		if cause = cause.about(names...).asMinor(); e.Status.DesiredNumberScheduled > 0 || taint == "" && len(e.Excluded) > 1 {
+		if cause = cause.about(names...).
+			asMinor(); e.Status.DesiredNumberScheduled > 0 ||
+			taint == "" && len(e.Excluded) > 1 {
 			cause = cause.asNote().try("")
 		}
 		causes = append(causes, cause)

@@ -31,7 +31,13 @@ import (
 func (q *inquiry) deletion(kind Kind, obj metav1.Object) Cause {
 	inRing := because("Ring", "%s %s waits for what waits for it", kind.Name, nameOf(obj)).of(kind.Name, obj)
 	return q.once(memoKey{"deletion of " + kind.Resource.GroupResource().String(), keyOf(obj)}, inRing, func() Cause {
-		cause := because("Terminating", "%s %s has been terminating for %s", kind.Name, nameOf(obj), text.Span(obj.GetDeletionTimestamp().Time, q.now()))
+		cause := because(
+			"Terminating",
+			"%s %s has been terminating for %s",
+			kind.Name,
+			nameOf(obj),
+			text.Span(obj.GetDeletionTimestamp().Time, q.now()),
+		)
 		return cause.of(kind.Name, obj).from(q.finalizers(kind, obj)...)
 	})
 }
@@ -57,9 +63,14 @@ func (q *inquiry) finalizers(kind Kind, obj metav1.Object) (causes []Cause) {
 		if manager := managerOf(obj, "f:metadata", "f:finalizers", "v:"+strconv.Quote(finalizer)); manager != "" {
 			waits.Message += ", which " + manager + " has set"
 		}
-		patch := fmt.Sprintf(`[{"op":"test","path":"/metadata/finalizers/%d","value":%q},{"op":"remove","path":"/metadata/finalizers/%[1]d"}]`, i, finalizer)
+		patch := fmt.Sprintf(
+			`[{"op":"test","path":"/metadata/finalizers/%d","value":%q},{"op":"remove","path":"/metadata/finalizers/%[1]d"}]`,
+			i,
+			finalizer,
+		)
 		causes = append(causes, waits.titled("nothing removes finalizer %s", finalizer).
-			try("%s --type=json -p %s  # only if its controller is gone for good: this skips its clean-up", command("patch", kind.typeName(), obj), text.Word(patch)))
+			try("%s --type=json -p %s  # only if its controller is gone for good: this skips its clean-up", command("patch", kind.typeName(), obj), text.Word(patch)),
+		)
 	}
 	return causes
 }
@@ -139,24 +150,36 @@ func (q *inquiry) dependents(owner metav1.Object) (causes []Cause) {
 	if err != nil {
 		return []Cause{unseen("its dependents", err)}
 	}
-	byOwner, _ := remember(q, memoKey{"dependents", cache.ObjectName{Namespace: owner.GetNamespace()}}, func() (map[types.UID][]dependent, error) {
-		index := map[types.UID][]dependent{}
-		for _, r := range remainders {
-			for _, obj := range r.objects {
-				for _, ref := range obj.OwnerReferences {
-					index[ref.UID] = append(index[ref.UID], dependent{r.kind, obj})
+	byOwner, _ := remember(
+		q,
+		memoKey{"dependents", cache.ObjectName{Namespace: owner.GetNamespace()}},
+		func() (map[types.UID][]dependent, error) {
+			index := map[types.UID][]dependent{}
+			for _, r := range remainders {
+				for _, obj := range r.objects {
+					for _, ref := range obj.OwnerReferences {
+						index[ref.UID] = append(index[ref.UID], dependent{r.kind, obj})
+					}
 				}
 			}
-		}
-		return index, nil
-	})
+			return index, nil
+		},
+	)
 	for _, d := range byOwner[owner.GetUID()] {
 		switch {
 		case !garbagecollector.Blocks(d.metadata, owner):
 		case d.DeletionTimestamp != nil:
 			causes = append(causes, q.deletionOf(d.kind, d.metadata))
 		default:
-			causes = append(causes, because("NotDeleted", "its dependent, %s %s, has not been deleted", d.kind.Name, nameOf(d)).from(q.blame(garbageCollector)))
+			causes = append(
+				causes,
+				because(
+					"NotDeleted",
+					"its dependent, %s %s, has not been deleted",
+					d.kind.Name,
+					nameOf(d),
+				).from(q.blame(garbageCollector)),
+			)
 		}
 	}
 	if len(causes) > 0 {
@@ -209,7 +232,13 @@ func (q *inquiry) held(r remainder) (causes []Cause) {
 			names = append(names, obj.Name)
 		}
 		first, resource := groups[key][0], r.kind.Resource.GroupResource()
-		cause := because("Finalizer", "finalizer %s holds these %s: %s", text.Few(first.Finalizers), resource, text.Few(names))
+		cause := because(
+			"Finalizer",
+			"finalizer %s holds these %s: %s",
+			text.Few(first.Finalizers),
+			resource,
+			text.Few(names),
+		)
 		if key == "" {
 			cause = because("GracePeriod", "no kubelet has confirmed the end of these %s: %s", resource, text.Few(names))
 		}

@@ -16,11 +16,23 @@ import (
 
 func (q *inquiry) deviceClaim(claim *resourcev1.ResourceClaim) (Verdict, error) {
 	if claim.Status.Allocation == nil {
-		return decide(because("Pending", "resourceclaim %s has no devices until the scheduler places a pod that uses it", nameOf(claim)),
-			because("Pending", "resourceclaim %s can get no devices", nameOf(claim)).of("resourceclaim", claim), q.missingDeviceClasses(claim)), nil
+		return decide(
+			because("Pending", "resourceclaim %s has no devices until the scheduler places a pod that uses it", nameOf(claim)),
+			because(
+				"Pending",
+				"resourceclaim %s can get no devices",
+				nameOf(claim),
+			).of("resourceclaim", claim),
+			q.missingDeviceClasses(claim),
+		), nil
 	}
 	holders, done := q.consumers(claim)
-	verdict := because("Allocated", "resourceclaim %s has %s", nameOf(claim), text.Count(len(claim.Status.Allocation.Devices.Results), "device"))
+	verdict := because(
+		"Allocated",
+		"resourceclaim %s has %s",
+		nameOf(claim),
+		text.Count(len(claim.Status.Allocation.Devices.Results), "device"),
+	)
 	return decide(verdict, verdict, append(asNotes(holders), done...)), nil
 }
 
@@ -57,7 +69,14 @@ func (q *inquiry) consumers(claim *resourcev1.ResourceClaim) (holders, done []Ca
 		case pod != nil && pod.UID == ref.UID && resourceclaim.NeedsDevices(q.compact([]*corev1.Pod{pod})[0]):
 			running = append(running, pod)
 		default:
-			done = append(done, because("ConsumerDone", "it is still reserved for pod %s, which is done", ref.Name).from(q.blame(controllers.ResourceClaim)))
+			done = append(
+				done,
+				because(
+					"ConsumerDone",
+					"it is still reserved for pod %s, which is done",
+					ref.Name,
+				).from(q.blame(controllers.ResourceClaim)),
+			)
 		}
 	}
 	return append(holders, q.heldByPods(running, "it is reserved for these pods")...), done
@@ -87,7 +106,10 @@ func (q *inquiry) deviceFaults(pod *corev1.Pod) (causes []Cause) {
 		case err != nil:
 			causes = append(causes, unseen("its ResourceClaim", err))
 		case claim == nil:
-			causes = append(causes, because("ClaimMissing", "ResourceClaim %s/%s does not exist", pod.Namespace, entry.Claim).shared())
+			causes = append(
+				causes,
+				because("ClaimMissing", "ResourceClaim %s/%s does not exist", pod.Namespace, entry.Claim).shared(),
+			)
 		case claim.DeletionTimestamp != nil:
 			causes = append(causes, q.deletion(FindKind("resourceclaim"), claim))
 		case claim.Status.Allocation == nil:
@@ -101,10 +123,19 @@ func (q *inquiry) unmadeDeviceClaim(pod *corev1.Pod, entry podcache.DeviceClaim)
 	if template, err := deviceTemplates.get(q, pod.Namespace, entry.Template); err != nil {
 		return unseen("its ResourceClaimTemplate", err)
 	} else if template == nil {
-		return because("TemplateMissing", "ResourceClaimTemplate %s/%s does not exist", pod.Namespace, entry.Template).shared().
+		return because(
+			"TemplateMissing",
+			"ResourceClaimTemplate %s/%s does not exist",
+			pod.Namespace,
+			entry.Template,
+		).shared().
 			try("%s  # or create the template", workloadOf(pod).command("edit", ""))
 	}
-	return because("ClaimMissing", "its ResourceClaim %s has not been made", entry.Name).from(q.complaint(pod, controllers.ResourceClaim, "FailedResourceClaimCreation"))
+	return because(
+		"ClaimMissing",
+		"its ResourceClaim %s has not been made",
+		entry.Name,
+	).from(q.complaint(pod, controllers.ResourceClaim, "FailedResourceClaimCreation"))
 }
 
 func (q *inquiry) deviceTaintRule(rule *resourcev1.DeviceTaintRule) (Verdict, error) {
@@ -121,9 +152,20 @@ func (q *inquiry) deviceTaintRule(rule *resourcev1.DeviceTaintRule) (Verdict, er
 			switch due, evicts := devicetainteviction.EvictsAt(rule, claim, q.compact([]*corev1.Pod{pod})[0]); {
 			case !evicts:
 			case due.After(q.now()):
-				causes = append(causes, note("EvictsLater", "pod %s goes in %s", nameOf(pod), text.Span(q.now(), due)).about(nameOf(pod)))
+				causes = append(
+					causes,
+					note("EvictsLater", "pod %s goes in %s", nameOf(pod), text.Span(q.now(), due)).about(nameOf(pod)),
+				)
 			default:
-				causes = append(causes, because("Overdue", "pod %s is due to go", nameOf(pod)).about(nameOf(pod)).from(q.blame(controllers.DeviceTaintEviction)))
+				causes = append(
+					causes,
+					because(
+						"Overdue",
+						"pod %s is due to go",
+						nameOf(pod),
+					).about(nameOf(pod)).
+						from(q.blame(controllers.DeviceTaintEviction)),
+				)
 			}
 		}
 	}

@@ -38,7 +38,10 @@ func (q *inquiry) served() (served, error) {
 		if err != nil && !partial {
 			return s, err
 		}
-		s.down = slices.SortedFunc(maps.Keys(failed), func(a, b schema.GroupVersion) int { return cmp.Compare(a.String(), b.String()) })
+		s.down = slices.SortedFunc(
+			maps.Keys(failed),
+			func(a, b schema.GroupVersion) int { return cmp.Compare(a.String(), b.String()) },
+		)
 		deletable, err := namespace.Swept(lists)
 		for _, list := range lists {
 			for _, r := range list.APIResources {
@@ -57,8 +60,12 @@ func (q *inquiry) served() (served, error) {
 
 func otherKind(resource schema.GroupVersionResource, r metav1.APIResource) Kind {
 	var kind Kind
-	kind = kindOf(strings.ToLower(r.Kind), strings.Join(r.ShortNames, " "), api[*metadata]{GroupVersionResource: resource, namespaced: r.Namespaced},
-		func(q *inquiry, obj *metadata) ([]Verdict, error) { return q.other(kind, obj) })
+	kind = kindOf(
+		strings.ToLower(r.Kind),
+		strings.Join(r.ShortNames, " "),
+		api[*metadata]{GroupVersionResource: resource, namespaced: r.Namespaced},
+		func(q *inquiry, obj *metadata) ([]Verdict, error) { return q.other(kind, obj) },
+	)
 	kind.other = true
 	return kind
 }
@@ -85,7 +92,8 @@ func (q *inquiry) kindAt(apiVersion, name string) (_ Kind, found bool, _ error) 
 		if kind := FindKind(name); kind.Resource.GroupVersion() == version && kind.Name == strings.ToLower(name) {
 			return kind, nil
 		}
-		list, err := discovery.NewDiscoveryClient(q.Discovery().RESTClient()).ServerResourcesForGroupVersionWithContext(q.ctx, apiVersion)
+		list, err := discovery.NewDiscoveryClient(q.Discovery().RESTClient()).
+			ServerResourcesForGroupVersionWithContext(q.ctx, apiVersion)
 		if list, err = kube.Optional(list, err); list == nil || err != nil {
 			return Kind{}, err
 		}
@@ -121,7 +129,11 @@ func (q *inquiry) contents(namespace string) ([]remainder, served, error) {
 		return nil, s, err
 	}
 	kinds := where(s.kinds, func(k Kind) bool { return (k.Namespaced || namespace == "") && !k.isEvent() })
-	remainders, err := kube.Each(q.ctx, kinds, func(_ context.Context, kind Kind) (remainder, error) { return q.remainder(kind, namespace), nil })
+	remainders, err := kube.Each(
+		q.ctx,
+		kinds,
+		func(_ context.Context, kind Kind) (remainder, error) { return q.remainder(kind, namespace), nil },
+	)
 	return remainders, s, err
 }
 
@@ -132,7 +144,11 @@ func (k Kind) isEvent() bool {
 func (q *inquiry) remainder(kind Kind, namespace string) remainder {
 	a, r := api[*metadata]{GroupVersionResource: kind.Resource, namespaced: kind.Namespaced}, remainder{kind: kind}
 	if a.GroupVersionResource == secrets.GroupVersionResource { // a sweep lists no Secrets beyond those that it must
-		r.objects, r.err = remember(q, a.key("list", namespace, ""), func() ([]*metadata, error) { return a.fetch(q, namespace, "", "") })
+		r.objects, r.err = remember(
+			q,
+			a.key("list", namespace, ""),
+			func() ([]*metadata, error) { return a.fetch(q, namespace, "", "") },
+		)
 	} else if r.objects, r.err = a.in(q, namespace); apierrors.IsMethodNotSupported(r.err) {
 		r.err = nil
 	}
@@ -156,9 +172,15 @@ func (q *inquiry) apiService(s *apiService) (Verdict, error) {
 	if available.Status == metav1.ConditionTrue {
 		return because("Available", "apiservice %s is available", s.Name).fine(), nil
 	}
-	down := because("APIDown", "apiservice %s is not available (%s)", s.Name, cmp.Or(detail(available.Reason, available.Message), "it has no status")).of("apiservice", s)
+	down := because(
+		"APIDown",
+		"apiservice %s is not available (%s)",
+		s.Name,
+		cmp.Or(detail(available.Reason, available.Message), "it has no status"),
+	).of("apiservice", s)
 	if ref := s.Spec.Service; ref != nil {
-		down = down.from(q.backend(ref.Namespace, ref.Name, command("delete", "apiservice", s)+"  # if its server was uninstalled")...)
+		down = down.from(
+			q.backend(ref.Namespace, ref.Name, command("delete", "apiservice", s)+"  # if its server was uninstalled")...)
 	}
 	return down.stuck(), nil
 }
@@ -166,7 +188,12 @@ func (q *inquiry) apiService(s *apiService) (Verdict, error) {
 // apiDown follows a group that does not answer discovery.
 func (q *inquiry) apiDown(group schema.GroupVersion, consequence string) Cause {
 	name := group.Version + "." + group.Group
-	cause := because("APIDown", "API %s does not answer, so %s", group, consequence).titled("API %s does not answer", group).
+	cause := because(
+		"APIDown",
+		"API %s does not answer, so %s",
+		group,
+		consequence,
+	).titled("API %s does not answer", group).
 		try("kubectl describe apiservice %s", text.Word(name))
 	s, err := apiServices.get(q, "", name)
 	if s == nil && err == nil {

@@ -40,8 +40,16 @@ func (q *inquiry) drain(node *corev1.Node) (Verdict, error) {
 	causes := slices.Concat(refusals, set.overlaps(leaving), q.ailments(overdue), drainObjections(node.Name, leaving))
 	running := where(leaving, func(pod *corev1.Pod) bool { return !isOverdue(pod, q.now()) && !isFinished(pod) })
 	if silence := q.silence(node); len(silence) > 0 && len(running) > 0 {
-		causes = append(causes, because("NoKubelet", "%s stay terminating, since only a kubelet confirms that a pod has stopped", podsAre(running, "would", "would")).
-			about(namesOf(running)...).from(silence...))
+		causes = append(
+			causes,
+			because(
+				"NoKubelet",
+				"%s stay terminating, since only a kubelet confirms that a pod has stopped",
+				podsAre(running, "would", "would"),
+			).
+				about(namesOf(running)...).
+				from(silence...),
+		)
 	}
 	return decide(because("CanDrain", "node/%s can drain: it has %s to evict", node.Name, text.Count(len(leaving), "pod")),
 		because("CannotDrain", "node/%s cannot drain", node.Name), causes), nil
@@ -77,21 +85,33 @@ func (q *inquiry) refusals(budgets budgetSet, pods []*corev1.Pod) ([]Cause, erro
 		disruption.Explanation
 		covered []*corev1.Pod
 	}
-	results, err := kube.Each(q.ctx, followed, func(_ context.Context, budget *policyv1.PodDisruptionBudget) (c computed, err error) {
-		c.Explanation, c.covered, err = q.computeBudget(budget)
-		return c, err
-	})
+	results, err := kube.Each(
+		q.ctx,
+		followed,
+		func(_ context.Context, budget *policyv1.PodDisruptionBudget) (c computed, err error) {
+			c.Explanation, c.covered, err = q.computeBudget(budget)
+			return c, err
+		},
+	)
 	if err != nil {
 		return nil, err
 	}
 	causes := make([]Cause, len(refusing))
 	for i, budget := range refusing {
-		cause := because("BudgetRefuses", "allows no eviction").try("kubectl reeve why pdb/%s -n %s", text.Word(budget.Name), budget.Namespace)
+		cause := because(
+			"BudgetRefuses",
+			"allows no eviction",
+		).try("kubectl reeve why pdb/%s -n %s", text.Word(budget.Name), budget.Namespace)
 		if i < len(results) {
 			cause = q.shortage(budget, results[i].Explanation, results[i].covered)
 		}
 		cause = cause.about(namesOf(refused[budget])...).titled("budget %s %s", nameOf(budget), cause.Message)
-		cause.Message = fmt.Sprintf("%s under budget %s, which %s", podsAre(refused[budget], "is", "are"), nameOf(budget), cause.Message)
+		cause.Message = fmt.Sprintf(
+			"%s under budget %s, which %s",
+			podsAre(refused[budget], "is", "are"),
+			nameOf(budget),
+			cause.Message,
+		)
 		causes[i] = cause
 	}
 	return causes, nil
@@ -105,8 +125,11 @@ func drainObjections(node string, pods []*corev1.Pod) []Cause {
 			about(namesOf(bare)...).try("kubectl drain %s --ignore-daemonsets --force", node))
 	}
 	if local := where(pods, hasEmptyDir); len(local) > 0 {
-		causes = append(causes, because("LocalStorage", "%s local storage (emptyDir), which would be lost", podsAre(local, "has", "have")).
-			about(namesOf(local)...).try("kubectl drain %s --ignore-daemonsets --delete-emptydir-data", node))
+		causes = append(
+			causes,
+			because("LocalStorage", "%s local storage (emptyDir), which would be lost", podsAre(local, "has", "have")).
+				about(namesOf(local)...).try("kubectl drain %s --ignore-daemonsets --delete-emptydir-data", node),
+		)
 	}
 	return causes
 }

@@ -21,7 +21,8 @@ import (
 
 // ignoresBudgets reports whether a pod is evicted whatever covers it.
 func ignoresBudgets(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp != nil || slices.Contains([]corev1.PodPhase{corev1.PodPending, corev1.PodSucceeded, corev1.PodFailed}, pod.Status.Phase)
+	return pod.DeletionTimestamp != nil ||
+		slices.Contains([]corev1.PodPhase{corev1.PodPending, corev1.PodSucceeded, corev1.PodFailed}, pod.Status.Phase)
 }
 
 // grants reports whether a budget has an eviction to give.
@@ -45,9 +46,13 @@ type budgetSet struct {
 
 func (q *inquiry) budgetsIn(namespaces []string) (budgetSet, error) {
 	set := budgetSet{selectors: index.NewSelectors(), byName: map[cache.ObjectName]*policyv1.PodDisruptionBudget{}}
-	lists, err := kube.Each(q.ctx, namespaces, func(_ context.Context, namespace string) ([]*policyv1.PodDisruptionBudget, error) {
-		return budgets.in(q, namespace)
-	})
+	lists, err := kube.Each(
+		q.ctx,
+		namespaces,
+		func(_ context.Context, namespace string) ([]*policyv1.PodDisruptionBudget, error) {
+			return budgets.in(q, namespace)
+		},
+	)
 	if err != nil {
 		return set, err
 	}
@@ -81,8 +86,19 @@ func (s budgetSet) overlaps(pods []*corev1.Pod) []Cause {
 	var causes []Cause
 	for _, key := range slices.Sorted(maps.Keys(shared)) {
 		pods := shared[key]
-		causes = append(causes, because("BudgetsOverlap", "%s under budgets %s, and the API server evicts no pod that has more than one",
-			podsAre(pods, "is", "are"), text.Few(namesOf(s.over(pods[0])))).about(namesOf(pods)...).try("kubectl -n %s get pdb", pods[0].Namespace))
+		causes = append(
+			causes,
+			because(
+				"BudgetsOverlap",
+				"%s under budgets %s, and the API server evicts no pod that has more than one",
+				podsAre(
+					pods,
+					"is",
+					"are",
+				),
+				text.Few(namesOf(s.over(pods[0]))),
+			).about(namesOf(pods)...).try("kubectl -n %s get pdb", pods[0].Namespace),
+		)
 	}
 	return causes
 }

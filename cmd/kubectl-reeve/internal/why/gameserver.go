@@ -39,7 +39,10 @@ func (q *inquiry) routing(gameServer *agonesv1.GameServer) (Verdict, error) {
 	key := cache.MetaObjectToName(gameServer)
 	unrouted := because("NoRoute", "gameserver %s has no working route", key)
 	survey, _ := q.survey() // a user who may not read the Lease is answered by the defaults
-	request, obstacle := gameserveringress.Explain(gameServer, annotationflags.GameServerPolicy(survey.SettingsOf(controllers.GameServerIngress)))
+	request, obstacle := gameserveringress.Explain(
+		gameServer,
+		annotationflags.GameServerPolicy(survey.SettingsOf(controllers.GameServerIngress)),
+	)
 	if obstacle != nil {
 		return ineligible(key, obstacle), nil
 	}
@@ -87,13 +90,27 @@ func (q *inquiry) routing(gameServer *agonesv1.GameServer) (Verdict, error) {
 	case !r.admitted && request.WaitsForAdmission: // otherwise it proves nothing: some proxies never report
 		return unrouted.from(remarks...).stuck(), nil
 	}
-	return because("Routed", "gameserver %s is routed at %s, by its %s", key, request.Address, r.kind).from(remarks...).fine(), nil
+	return because(
+			"Routed",
+			"gameserver %s is routed at %s, by its %s",
+			key,
+			request.Address,
+			r.kind,
+		).from(remarks...).
+			fine(),
+		nil
 }
 
 func ineligible(key cache.ObjectName, obstacle error) Verdict {
 	if refusal, refused := errors.AsType[gameserveringress.Refusal](obstacle); refused {
-		return because("NoRoute", "gameserver %s gets no route, and one that it has is not changed", key).from(because("AnnotationRefused", "%v", refusal).
-			try("kubectl -n %s annotate gameserver %s --overwrite %s", key.Namespace, key.Name, text.Words(refusal.Remedy))).stuck()
+		return because(
+			"NoRoute",
+			"gameserver %s gets no route, and one that it has is not changed",
+			key,
+		).from(because("AnnotationRefused", "%v", refusal).
+			try("kubectl -n %s annotate gameserver %s --overwrite %s", key.Namespace, key.Name, text.Words(refusal.Remedy)),
+		).
+			stuck()
 	}
 	return because("NoRoute", "gameserver %s gets no route", key).from(because(reasonNotEligible, "%v", obstacle)).stuck()
 }
@@ -110,7 +127,11 @@ func (q *inquiry) gameService(gameServer *agonesv1.GameServer, names []string) (
 	return found, nil
 }
 
-func (q *inquiry) gameIngress(gameServer *agonesv1.GameServer, request gameserveringress.Request, service *corev1.Service) (route, error) {
+func (q *inquiry) gameIngress(
+	gameServer *agonesv1.GameServer,
+	request gameserveringress.Request,
+	service *corev1.Service,
+) (route, error) {
 	ingress, err := ingresses.get(q, gameServer.Namespace, gameServer.Name)
 	r := route{kind: "Ingress", exists: ingress != nil}
 	if r.exists {
@@ -122,9 +143,18 @@ func (q *inquiry) gameIngress(gameServer *agonesv1.GameServer, request gameserve
 
 func (q *inquiry) gameRoute(key cache.ObjectName, service *corev1.Service) (route, error) {
 	r := route{kind: "HTTPRoute"}
-	served, err := remember(q, httpRoutes.key("discover", "", ""), func() (bool, error) { return q.Serves(q.ctx, httpRoutes.GroupVersionResource) })
+	served, err := remember(
+		q,
+		httpRoutes.key("discover", "", ""),
+		func() (bool, error) { return q.Serves(q.ctx, httpRoutes.GroupVersionResource) },
+	)
 	if !served {
-		r.refusals = []Cause{because("CRDMissing", "it asks for an HTTPRoute, and Gateway API's CRD is not installed").titled("Gateway API's CRD is not installed")}
+		r.refusals = []Cause{
+			because(
+				"CRDMissing",
+				"it asks for an HTTPRoute, and Gateway API's CRD is not installed",
+			).titled("Gateway API's CRD is not installed"),
+		}
 		return r, err
 	}
 	found, err := httpRoutes.get(q, key.Namespace, key.Name)

@@ -21,7 +21,10 @@ func (q *inquiry) job(j *batchv1.Job) ([]Verdict, error) {
 	compact := workloadcache.CompactJob(j)
 	var verdicts []Verdict
 	// A CronJob speaks for its last run, and the others are history.
-	if ref := metav1.GetControllerOfNoCopy(j); !q.sweeping || compact.Finished() == nil || ref == nil || ref.Kind != "CronJob" {
+	if ref := metav1.GetControllerOfNoCopy(
+		j,
+	); !q.sweeping || compact.Finished() == nil || ref == nil ||
+		ref.Kind != "CronJob" {
 		verdict, err := q.run(j)
 		if err != nil {
 			return nil, err
@@ -30,8 +33,11 @@ func (q *inquiry) job(j *batchv1.Job) ([]Verdict, error) {
 	}
 	switch expiry, overdue := ttlafterfinished.Expiry(compact, q.now()); {
 	case overdue:
-		verdicts = append(verdicts, because("Expired", "job %s should have been deleted %s ago", nameOf(j), text.Span(expiry, q.now())).
-			from(q.blame(ttlAfterFinishedController)).stuck())
+		verdicts = append(
+			verdicts,
+			because("Expired", "job %s should have been deleted %s ago", nameOf(j), text.Span(expiry, q.now())).
+				from(q.blame(ttlAfterFinishedController)).stuck(),
+		)
 	case !expiry.IsZero():
 		verdicts = append(verdicts, note("Expires", "it is deleted in %s", text.Span(q.now(), expiry)).fine())
 	}
@@ -47,41 +53,90 @@ func (q *inquiry) run(j *batchv1.Job) (Verdict, error) {
 	if err != nil {
 		return Verdict{}, err
 	} else if final != nil {
-		return because("Failed", "job %s has failed (%s)", nameOf(j), detail(final.Reason, final.Message)).of("job", j).from(q.lastFailure(own)...).
-			try("%s  # it never runs again: mend the cause, and make it anew", command("delete", "job", j)).stuck(), nil
+		return because(
+				"Failed",
+				"job %s has failed (%s)",
+				nameOf(j),
+				detail(final.Reason, final.Message),
+			).of("job", j).
+				from(q.lastFailure(own)...).
+				try("%s  # it never runs again: mend the cause, and make it anew", command("delete", "job", j)).
+				stuck(),
+			nil
 	}
 
 	e := job.Explain(j, q.compact(own), q.now())
 	causes := q.ailments(where(own, func(pod *corev1.Pod) bool { return !isFinished(pod) }))
 	switch {
 	case e.ManagedBy != "" && j.Status.StartTime == nil:
-		causes = append(causes, because("ManagedElsewhere", "it is left to %s, which has not started it", e.ManagedBy).titled("%s does not start its Jobs", e.ManagedBy))
+		causes = append(
+			causes,
+			because(
+				"ManagedElsewhere",
+				"it is left to %s, which has not started it",
+				e.ManagedBy,
+			).titled("%s does not start its Jobs", e.ManagedBy),
+		)
 	case e.ManagedBy != "":
 		causes = append(causes, note("ManagedElsewhere", "it is left to %s", e.ManagedBy))
 	case e.Outcome != nil:
 		if len(causes) == 0 {
 			causes = []Cause{q.complaint(j, jobController, "FailedUpdate", "FailedDelete")}
 		}
-		causes = []Cause{because("Decided", "its end is decided (%s), and is final once all its pods have stopped and been counted",
-			detail(e.Outcome.Reason, e.Outcome.Message)).from(causes...)}
+		causes = []Cause{
+			because("Decided", "its end is decided (%s), and is final once all its pods have stopped and been counted",
+				detail(e.Outcome.Reason, e.Outcome.Message)).from(causes...),
+		}
 	case ptr.Deref(j.Spec.Suspend, false):
 		causes = append(causes, suspended("job", j))
 	case e.Create > 0:
-		causes = append(causes, because("StepNotTaken", "the next step is to create %s", text.Count(e.Create, "pod")).from(q.complaint(j, jobController, "FailedCreate")))
+		causes = append(
+			causes,
+			because(
+				"StepNotTaken",
+				"the next step is to create %s",
+				text.Count(e.Create, "pod"),
+			).from(q.complaint(j, jobController, "FailedCreate")),
+		)
 	case e.BackOff > 0:
-		causes = append(causes, because("BackOff", "it tries again in %s", text.Span(q.now(), q.now().Add(e.BackOff))).from(q.lastFailure(own)...))
+		causes = append(
+			causes,
+			because("BackOff", "it tries again in %s", text.Span(q.now(), q.now().Add(e.BackOff))).from(q.lastFailure(own)...),
+		)
 	case ptr.Equal(j.Spec.Parallelism, new(int32(0))):
-		causes = append(causes, because("NoParallelism", "its parallelism is 0").asMinor().try(`%s -p '{"spec":{"parallelism":1}}'`, command("patch", "job", j)))
+		causes = append(
+			causes,
+			because(
+				"NoParallelism",
+				"its parallelism is 0",
+			).asMinor().
+				try(`%s -p '{"spec":{"parallelism":1}}'`, command("patch", "job", j)),
+		)
 	case j.Spec.Scheduling != nil && len(own) == 0:
-		causes = append(causes, because("NoPodGroup", "it has spec.scheduling, and no pod").from(q.complaint(j, jobController, "UnsupportedScheduling")))
+		causes = append(
+			causes,
+			because(
+				"NoPodGroup",
+				"it has spec.scheduling, and no pod",
+			).from(q.complaint(j, jobController, "UnsupportedScheduling")),
+		)
 	}
-	progress := fmt.Sprintf("%d running, %d succeeded and %d failed", len(where(own, isServing)), j.Status.Succeeded, j.Status.Failed)
+	progress := fmt.Sprintf(
+		"%d running, %d succeeded and %d failed",
+		len(where(own, isServing)),
+		j.Status.Succeeded,
+		j.Status.Failed,
+	)
 	return decide(because("Running", "job %s is running: it has %s", nameOf(j), progress),
 		because("NotRunning", "job %s is held up: it has %s", nameOf(j), progress).of("job", j), causes), nil
 }
 
 func suspended(kind string, obj metav1.Object) Cause {
-	return because("Suspended", "it is suspended").asMinor().try(`%s -p '{"spec":{"suspend":false}}'`, command("patch", kind, obj))
+	return because(
+		"Suspended",
+		"it is suspended",
+	).asMinor().
+		try(`%s -p '{"spec":{"suspend":false}}'`, command("patch", kind, obj))
 }
 
 // uncounted says why a pod still has the Job controller's finalizer.
@@ -100,9 +155,18 @@ func (q *inquiry) uncounted(pod metav1.Object) Cause {
 	case e.ManagedBy != "":
 		return because("ManagedElsewhere", "job %s is left to %s, which must count it", nameOf(j), e.ManagedBy).shared()
 	case slices.Contains(e.Release, pod.GetName()):
-		return because("Uncounted", "job %s has yet to count it", nameOf(j)).from(q.complaint(j, jobController, "FailedUpdate"))
+		return because(
+			"Uncounted",
+			"job %s has yet to count it",
+			nameOf(j),
+		).from(q.complaint(j, jobController, "FailedUpdate"))
 	}
-	return because("Uncounted", "job %s counts it once it has stopped, and its index has a new pod", nameOf(j)).shared().asMinor()
+	return because(
+		"Uncounted",
+		"job %s counts it once it has stopped, and its index has a new pod",
+		nameOf(j),
+	).shared().
+		asMinor()
 }
 
 func (q *inquiry) podGroup(group *metadata) (Verdict, error) {
@@ -118,7 +182,10 @@ func (q *inquiry) podGroupMembers(group metav1.Object) []Cause {
 	if err != nil {
 		return []Cause{unseen("its pods", err)}
 	}
-	return q.heldByPods(named(all, podNames(podgroupprotection.Holders(group.GetName(), q.compact(all)))...), "these pods hold it until they finish")
+	return q.heldByPods(
+		named(all, podNames(podgroupprotection.Holders(group.GetName(), q.compact(all)))...),
+		"these pods hold it until they finish",
+	)
 }
 
 func podNames(compact []*podcache.Pod) (names []string) {

@@ -126,7 +126,9 @@ func ParseTarget(args []string) (Kind, cache.ObjectName, error) {
 		parts[i] = strings.TrimSpace(parts[i])
 	}
 	if len(args) > 2 || len(parts) < 2 || len(parts) > 3 || slices.Contains(parts, "") {
-		return Kind{}, cache.ObjectName{}, errors.New("name one object as KIND/NAME, such as node/worker-1, or none to see all that is stuck")
+		return Kind{}, cache.ObjectName{}, errors.New(
+			"name one object as KIND/NAME, such as node/worker-1, or none to see all that is stuck",
+		)
 	}
 	kind := FindKind(parts[0])
 	if len(parts) == 2 {

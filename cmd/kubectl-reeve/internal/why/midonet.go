@@ -24,7 +24,11 @@ func (q *inquiry) port(pod *corev1.Pod) ([]Verdict, error) {
 	portless := because("NoPort", "pod %s has no MidoNet port", nameOf(pod))
 	names, obstacle := converter.PodTranslations(pod, node)
 	if obstacle != nil {
-		cause := because("NotTranslatable", "%v", obstacle).titled("node/%s gives no MidoNet ports: %v", pod.Spec.NodeName, obstacle)
+		cause := because(
+			"NotTranslatable",
+			"%v",
+			obstacle,
+		).titled("node/%s gives no MidoNet ports: %v", pod.Spec.NodeName, obstacle)
 		if node != nil && !metav1.HasAnnotation(node.ObjectMeta, midonetv1.HostIDAnnotation) {
 			cause = cause.from(q.complaint(node, controllers.MidoNetNodeAnnotator, "MidoNetAnnotationFailed"))
 		}
@@ -52,10 +56,18 @@ func (q *inquiry) unapplied(names []cache.ObjectName, source metav1.Object, conv
 		case err != nil:
 			return nil, err
 		case t == nil || t.Labels[midonetv1.OwnerUIDLabel] != string(source.GetUID()):
-			return []Cause{because("TranslationMissing", "Translation %s has not been made", name).from(q.complaint(source, converter, "TranslationFailed"))}, nil
+			return []Cause{
+				because(
+					"TranslationMissing",
+					"Translation %s has not been made",
+					name,
+				).from(q.complaint(source, converter, "TranslationFailed")),
+			}, nil
 		case t.IsApplied():
 		case t.DeletionTimestamp != nil || t.Reason() == midonetv1.ReasonPending:
-			return []Cause{because("NotApplied", "Translation %s is not reported as applied", name).from(q.blame(controllers.MidoNetPusher))}, nil
+			return []Cause{
+				because("NotApplied", "Translation %s is not reported as applied", name).from(q.blame(controllers.MidoNetPusher)),
+			}, nil
 		default:
 			c := meta.FindStatusCondition(t.Status.Conditions, midonetv1.ConditionApplied)
 			return []Cause{because("NotApplied", "Translation %s is not applied (%s)", name, detail(c.Reason, c.Message))}, nil

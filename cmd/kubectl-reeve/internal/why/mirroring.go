@@ -21,7 +21,13 @@ func (q *inquiry) unmirrored(service *corev1.Service) Cause {
 	cause = because("NotMirrored", "its Endpoints are not mirrored")
 	switch obstacle := endpointslicemirroring.WhyNotMirrored(service, written); {
 	case written.Labels[discoveryv1.LabelSkipMirror] == "true":
-		return cause.from(because("SkipMirror", "%s", obstacle).try("%s %s-", command("label", "endpoints", written), discoveryv1.LabelSkipMirror))
+		return cause.from(
+			because(
+				"SkipMirror",
+				"%s",
+				obstacle,
+			).try("%s %s-", command("label", "endpoints", written), discoveryv1.LabelSkipMirror),
+		)
 	case obstacle != "":
 		return cause.from(because("NotEligible", "%s", obstacle))
 	}
@@ -43,8 +49,15 @@ func (q *inquiry) unmirroredAddresses(service *corev1.Service) []Cause {
 	}
 	limit, _ := strconv.Atoi(q.setting("mirroring-max-endpoints-per-subset")) // no manager starts with another value
 	if mirror := endpointslicemirroring.NewMirror(written.Subsets, limit); mirror.Invalid+mirror.Dropped > 0 {
-		return []Cause{because("NotMirrored", "of the addresses in its Endpoints, %d are not valid, and %d are beyond the limit of %d for a subset",
-			mirror.Invalid, mirror.Dropped, limit).asMinor()}
+		return []Cause{
+			because(
+				"NotMirrored",
+				"of the addresses in its Endpoints, %d are not valid, and %d are beyond the limit of %d for a subset",
+				mirror.Invalid,
+				mirror.Dropped,
+				limit,
+			).asMinor(),
+		}
 	}
 	return nil
 }

@@ -35,13 +35,27 @@ func (q *inquiry) namespace(ns *corev1.Namespace) (Verdict, error) {
 	causes = slices.Concat(causes, unlisted(remainders), q.finalizers(FindKind("namespace"), ns))
 	for _, finalizer := range ns.Spec.Finalizers {
 		if finalizer != corev1.FinalizerKubernetes {
-			causes = append(causes, because("Finalizer", "it waits for finalizer %s, in its spec", finalizer).titled("nothing removes finalizer %s", finalizer))
+			causes = append(
+				causes,
+				because(
+					"Finalizer",
+					"it waits for finalizer %s, in its spec",
+					finalizer,
+				).titled("nothing removes finalizer %s", finalizer),
+			)
 		}
 	}
 	if len(causes) == 0 {
 		causes = append(causes, because("Empty", "it is empty").from(q.blame(controllers.Namespace)))
 	}
-	return because("Terminating", "namespace %s has been terminating for %s", ns.Name, text.Span(ns.DeletionTimestamp.Time, q.now())).from(causes...).stuck(), nil
+	return because(
+			"Terminating",
+			"namespace %s has been terminating for %s",
+			ns.Name,
+			text.Span(ns.DeletionTimestamp.Time, q.now()),
+		).from(causes...).
+			stuck(),
+		nil
 }
 
 // undeleted says why some objects have not even been asked to go.

@@ -28,7 +28,14 @@ func (q *inquiry) node(node *corev1.Node) (verdicts []Verdict, _ error) {
 	repairs, err := q.repairsOf(node)
 	// One that is being repaired is not stuck, however it is.
 	if faults := q.health(node); len(faults) > 0 && (len(repairs) == 0 || repairs[0].Reason != "Repairing") {
-		verdicts = append(verdicts, decide(because("Ready", "node/%s is ready", node.Name), because("Unfit", "node/%s cannot run pods", node.Name), faults))
+		verdicts = append(
+			verdicts,
+			decide(
+				because("Ready", "node/%s is ready", node.Name),
+				because("Unfit", "node/%s cannot run pods", node.Name),
+				faults,
+			),
+		)
 	}
 	verdicts = append(verdicts, repairs...)
 	if err != nil {
@@ -44,7 +51,10 @@ func (q *inquiry) node(node *corev1.Node) (verdicts []Verdict, _ error) {
 
 // readyCondition returns the zero value if there is none.
 func readyCondition(node *corev1.Node) corev1.NodeCondition {
-	if i := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady }); i >= 0 {
+	if i := slices.IndexFunc(
+		node.Status.Conditions,
+		func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady },
+	); i >= 0 {
 		return node.Status.Conditions[i]
 	}
 	return corev1.NodeCondition{}
@@ -53,19 +63,35 @@ func readyCondition(node *corev1.Node) corev1.NodeCondition {
 // health says why a Node cannot run pods.
 func (q *inquiry) health(node *corev1.Node) []Cause {
 	if silence := q.silence(node); len(silence) > 0 {
-		return []Cause{silence[0].try("kubectl delete node %s  # if the machine is gone for good; or else start its kubelet", node.Name)}
+		return []Cause{
+			silence[0].try("kubectl delete node %s  # if the machine is gone for good; or else start its kubelet", node.Name),
+		}
 	}
 	causes := q.noPodCIDR(node)
 	if ready := readyCondition(node); ready.Status != corev1.ConditionTrue && !anyHolds(causes) {
-		causes = append([]Cause{because("NodeNotReady", "node/%s is not ready (%s)", node.Name, cmp.Or(detail(ready.Reason, ready.Message), "its kubelet gives no reason")).
-			shared().try("kubectl describe node %s", node.Name)}, causes...)
+		causes = append(
+			[]Cause{
+				because(
+					"NodeNotReady",
+					"node/%s is not ready (%s)",
+					node.Name,
+					cmp.Or(detail(ready.Reason, ready.Message), "its kubelet gives no reason"),
+				).
+					shared().
+					try("kubectl describe node %s", node.Name),
+			},
+			causes...)
 	}
 	return causes
 }
 
 // silence has one cause if a Node's kubelet has stopped reporting, and otherwise none.
 func (q *inquiry) silence(node *corev1.Node) []Cause {
-	return q.once(memoKey{"silence", keyOf(node)}, Cause{}, func() Cause { return Cause{Causes: q.findSilence(node)} }).Causes
+	return q.once(
+		memoKey{"silence", keyOf(node)},
+		Cause{},
+		func() Cause { return Cause{Causes: q.findSilence(node)} },
+	).Causes
 }
 
 func (q *inquiry) findSilence(node *corev1.Node) []Cause {
@@ -83,16 +109,31 @@ func (q *inquiry) findSilence(node *corev1.Node) []Cause {
 			since = entry.Time.Time
 		}
 		silent := q.now().Sub(since)
-		if silent <= time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))*time.Second || silent <= q.duration("node-monitor-grace-period") {
+		if silent <= time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))*time.Second ||
+			silent <= q.duration("node-monitor-grace-period") {
 			return nil
 		}
 	}
-	cause := because("NodeDown", "the kubelet on node/%s has been silent for %s", node.Name, text.Span(since, q.now())).shared()
+	cause := because(
+		"NodeDown",
+		"the kubelet on node/%s has been silent for %s",
+		node.Name,
+		text.Span(since, q.now()),
+	).shared()
 	if slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService }) {
-		return []Cause{cause.from(note("OutOfService", "it is tainted out of service, so its pods are deleted and its volumes detached by force"))}
+		return []Cause{
+			cause.from(
+				note("OutOfService", "it is tainted out of service, so its pods are deleted and its volumes detached by force"),
+			),
+		}
 	}
-	return []Cause{cause.try("kubectl taint node %s %s=nodeshutdown:NoExecute  # frees its pods and volumes, and is safe only on a machine that is off",
-		node.Name, corev1.TaintNodeOutOfService)}
+	return []Cause{
+		cause.try(
+			"kubectl taint node %s %s=nodeshutdown:NoExecute  # frees its pods and volumes, and is safe only on a machine that is off",
+			node.Name,
+			corev1.TaintNodeOutOfService,
+		),
+	}
 }
 
 // heartbeat returns a Node's Lease, or nil if it has none or that cannot be read.
@@ -101,7 +142,13 @@ func (q *inquiry) heartbeat(node string) *coordinationv1.Lease {
 		lease, _ := leases.get(q, corev1.NamespaceNodeLease, node)
 		return lease
 	}
-	byName, _ := filed(q, leases, "name", corev1.NamespaceNodeLease, func(lease *coordinationv1.Lease) []string { return []string{lease.Name} })
+	byName, _ := filed(
+		q,
+		leases,
+		"name",
+		corev1.NamespaceNodeLease,
+		func(lease *coordinationv1.Lease) []string { return []string{lease.Name} },
+	)
 	return cmp.Or(byName[node]...)
 }
 

@@ -28,12 +28,26 @@ func (q *inquiry) other(kind Kind, obj *metadata) ([]Verdict, error) {
 			value, _ := fields[name].(string)
 			return value
 		}
-		if slices.Contains([]string{"Ready", "Available", "Established", "Accepted", "Programmed"}, field("type")) && field("status") != string(metav1.ConditionTrue) {
-			causes = append(causes, because("Condition", "%s", detail(field("type")+" is "+field("status"), field("reason"), field("message"))))
+		if slices.Contains([]string{"Ready", "Available", "Established", "Accepted", "Programmed"}, field("type")) &&
+			field("status") != string(metav1.ConditionTrue) {
+			causes = append(
+				causes,
+				because("Condition", "%s", detail(field("type")+" is "+field("status"), field("reason"), field("message"))),
+			)
 		}
 	}
-	return []Verdict{decide(because("NotDeleted", "%s %s is not being deleted, and Reeve has no other rules for its kind", kind.Name, nameOf(obj)),
-		because("NotReady", "%s %s says that it is not ready", kind.Name, nameOf(obj)), causes)}, nil
+	return []Verdict{
+		decide(
+			because(
+				"NotDeleted",
+				"%s %s is not being deleted, and Reeve has no other rules for its kind",
+				kind.Name,
+				nameOf(obj),
+			),
+			because("NotReady", "%s %s says that it is not ready", kind.Name, nameOf(obj)),
+			causes,
+		),
+	}, nil
 }
 
 // collection says why an object that has owners is still there. Of a kind with rules of its own, and in a sweep, it
@@ -58,7 +72,11 @@ func (q *inquiry) collection(kind Kind, obj metav1.Object) []Verdict {
 	case len(obstacles) == 0 && garbagecollector.Collects(obj, owners):
 		return []Verdict{stays.from(because("OwnersGone", "it has no owner left").from(q.blame(garbageCollector))).stuck()}
 	case len(live) == 0 && anyHolds(obstacles):
-		patch := command("patch", kind.typeName(), obj) + ` --type=json -p '[{"op":"remove","path":"/metadata/ownerReferences"}]'`
+		patch := command(
+			"patch",
+			kind.typeName(),
+			obj,
+		) + ` --type=json -p '[{"op":"remove","path":"/metadata/ownerReferences"}]'`
 		return []Verdict{stays.from(obstacles...).try("%s  # to keep it; or else delete it", patch).stuck()}
 	case asked && len(live) > 0:
 		return []Verdict{stays.from(note("OwnerLive", "it belongs to %s", text.Few(live))).fine()}
@@ -75,7 +93,14 @@ func (q *inquiry) owner(dependent metav1.Object, ref metav1.OwnerReference) (met
 	case err != nil:
 		return nil, []Cause{unseen("its owner's kind", err)}
 	case !served:
-		return nil, []Cause{because("OwnerKindUnserved", "the cluster has no %s in %s, so nobody can tell that such an owner is gone", ref.Kind, ref.APIVersion).shared()}
+		return nil, []Cause{
+			because(
+				"OwnerKindUnserved",
+				"the cluster has no %s in %s, so nobody can tell that such an owner is gone",
+				ref.Kind,
+				ref.APIVersion,
+			).shared(),
+		}
 	case kind.Namespaced && dependent.GetNamespace() == "":
 		return nil, []Cause{because("OwnerScope", "it has no namespace, so a %s cannot own it", ref.Kind)}
 	}
@@ -89,7 +114,14 @@ func (q *inquiry) owner(dependent metav1.Object, ref metav1.OwnerReference) (met
 		}
 	}
 	// Live, since an owner may be newer than the list that lacks it.
-	found, err := api[*metadata]{GroupVersionResource: kind.Resource, namespaced: kind.Namespaced}.getLive(q, key.Namespace, key.Name)
+	found, err := api[*metadata]{
+		GroupVersionResource: kind.Resource,
+		namespaced:           kind.Namespaced,
+	}.getLive(
+		q,
+		key.Namespace,
+		key.Name,
+	)
 	if err != nil {
 		return nil, []Cause{unseen("its owner", err)}
 	} else if found == nil {

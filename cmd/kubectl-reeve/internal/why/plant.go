@@ -24,14 +24,19 @@ func (q *inquiry) plant(plant *plantv1.Plant) (Verdict, error) {
 	}
 	for _, c := range plant.Status.Conditions {
 		child, isChild := strings.CutSuffix(c.Type, "Available")
-		told := child == "Deployment" && len(causes) > 0 && (c.Reason == plantv1.ReasonWaiting || c.Reason == plantv1.ReasonRolloutFailed)
+		told := child == "Deployment" && len(causes) > 0 &&
+			(c.Reason == plantv1.ReasonWaiting || c.Reason == plantv1.ReasonRolloutFailed)
 		if isChild && c.Status != metav1.ConditionTrue && !told {
 			causes = append(causes, unreadyChild(key, child, c))
 		}
 	}
 	// plant-operator records no generation.
-	if status := plant.Status; status.ObservedGeneration != 0 && status.ObservedGeneration < plant.Generation || len(causes) == 0 && status.State != plantv1.StateReady {
-		causes = append(causes, because(reasonStale, "its status does not describe its present spec").from(q.blame(controllers.Plant)))
+	if status := plant.Status; status.ObservedGeneration != 0 && status.ObservedGeneration < plant.Generation ||
+		len(causes) == 0 && status.State != plantv1.StateReady {
+		causes = append(
+			causes,
+			because(reasonStale, "its status does not describe its present spec").from(q.blame(controllers.Plant)),
+		)
 	}
 	return decide(because("Ready", "plant %s is ready, for host %s", key, plant.Spec.Host), unready, causes), nil
 }
@@ -39,9 +44,17 @@ func (q *inquiry) plant(plant *plantv1.Plant) (Verdict, error) {
 func unreadyChild(key cache.ObjectName, child string, c metav1.Condition) Cause {
 	switch c.Reason {
 	case plantv1.ReasonHostConflict:
-		return because(c.Reason, "it gets no traffic: %s", c.Message).try("kubectl -n %s edit plant %s  # give it another spec.host", key.Namespace, key.Name)
+		return because(
+			c.Reason,
+			"it gets no traffic: %s",
+			c.Message,
+		).try("kubectl -n %s edit plant %s  # give it another spec.host", key.Namespace, key.Name)
 	case plantv1.ReasonAnnotationRefused, plantv1.ReasonSecretInUse:
-		return because(c.Reason, "its Ingress is neither made nor changed: %s", c.Message).try("kubectl -n %s edit plant %s", key.Namespace, key.Name)
+		return because(
+			c.Reason,
+			"its Ingress is neither made nor changed: %s",
+			c.Message,
+		).try("kubectl -n %s edit plant %s", key.Namespace, key.Name)
 	default:
 		return because(c.Reason, "its %s is not ready: %s", child, c.Message)
 	}

@@ -20,11 +20,18 @@ func (q *inquiry) pod(pod *corev1.Pod) ([]Verdict, error) {
 	case q.sweeping && isFinished(pod) && pod.DeletionTimestamp == nil && metav1.GetControllerOfNoCopy(pod) != nil:
 		return nil, nil // its owner knows whether that matters
 	case !isServing(pod):
-		verdict = Verdict{Stuck: pod.Status.Phase != corev1.PodSucceeded || pod.DeletionTimestamp != nil, Cause: q.ailment(pod)}
+		verdict = Verdict{
+			Stuck: pod.Status.Phase != corev1.PodSucceeded || pod.DeletionTimestamp != nil,
+			Cause: q.ailment(pod),
+		}
 	default:
 		// Few who own a pod may read Nodes, and the node lifecycle controller would soon mark it unready.
 		if node, _ := nodes.get(q, "", pod.Spec.NodeName); node != nil {
-			verdict = decide(verdict.Cause, because("StatusStale", "pod %s was ready when it was last heard of", nameOf(pod)), q.silence(node))
+			verdict = decide(
+				verdict.Cause,
+				because("StatusStale", "pod %s was ready when it was last heard of", nameOf(pod)),
+				q.silence(node),
+			)
 		}
 	}
 	if pod.Spec.NodeName == "" || pod.DeletionTimestamp != nil {
@@ -89,7 +96,13 @@ func (q *inquiry) nodeFault(pod *corev1.Pod) []Cause {
 	case err != nil:
 		return []Cause{unseen("its Node", err)}
 	case node == nil:
-		return []Cause{because("NodeMissing", "node/%s does not exist, so the pod is to be deleted", pod.Spec.NodeName).from(q.blame(controllers.PodGC))}
+		return []Cause{
+			because(
+				"NodeMissing",
+				"node/%s does not exist, so the pod is to be deleted",
+				pod.Spec.NodeName,
+			).from(q.blame(controllers.PodGC)),
+		}
 	default:
 		return q.silence(node)
 	}
@@ -97,14 +110,24 @@ func (q *inquiry) nodeFault(pod *corev1.Pod) []Cause {
 
 // setUpFaults is for a pod none of whose containers has been created.
 func (q *inquiry) setUpFaults(pod *corev1.Pod) []Cause {
-	if slices.ContainsFunc(statusesOf(pod), func(c corev1.ContainerStatus) bool { return c.State.Waiting == nil || c.RestartCount > 0 }) {
+	if slices.ContainsFunc(
+		statusesOf(pod),
+		func(c corev1.ContainerStatus) bool { return c.State.Waiting == nil || c.RestartCount > 0 },
+	) {
 		return nil
 	}
 	causes := slices.Concat(q.claimFaults(pod), q.deviceFaults(pod))
 	if anyHolds(causes) {
 		return causes
 	}
-	event, err := q.lastWarning(pod, "FailedMount", "FailedMapVolume", "FailedCreatePodSandBox", "NetworkNotReady", "FailedPrepareDynamicResources")
+	event, err := q.lastWarning(
+		pod,
+		"FailedMount",
+		"FailedMapVolume",
+		"FailedCreatePodSandBox",
+		"NetworkNotReady",
+		"FailedPrepareDynamicResources",
+	)
 	switch node, _ := nodes.get(q, "", pod.Spec.NodeName); { // nodeFault has reported any error
 	case err != nil:
 		return append(causes, unseen("its events", err))
@@ -113,17 +136,31 @@ func (q *inquiry) setUpFaults(pod *corev1.Pod) []Cause {
 	case node != nil && !pod.Spec.HostNetwork && anyHolds(q.noPodCIDR(node)):
 		return append(causes, q.noPodCIDR(node)...)
 	case event != nil:
-		return append(causes, because(event.Reason, "the kubelet said %s ago: %s", text.Span(lastSeen(event), q.now()), event.Message).
-			titled("the kubelet on %s cannot set up %s (%s)", pod.Spec.NodeName, workloadOf(pod), event.Reason))
+		return append(
+			causes,
+			because(event.Reason, "the kubelet said %s ago: %s", text.Span(lastSeen(event), q.now()), event.Message).
+				titled("the kubelet on %s cannot set up %s (%s)", pod.Spec.NodeName, workloadOf(pod), event.Reason),
+		)
 	}
 	return causes
 }
 
 func readinessGates(pod *corev1.Pod) (causes []Cause) {
 	for _, gate := range pod.Spec.ReadinessGates {
-		if c := podCondition(pod, gate.ConditionType); c.Status != corev1.ConditionTrue && pod.Status.Phase == corev1.PodRunning {
-			causes = append(causes, because("ReadinessGate", "its readiness gate %s is not open (%s)", gate.ConditionType,
-				cmp.Or(detail(c.Reason, c.Message), "nothing has set that condition")).titled("nothing opens readiness gate %s", gate.ConditionType))
+		if c := podCondition(
+			pod,
+			gate.ConditionType,
+		); c.Status != corev1.ConditionTrue &&
+			pod.Status.Phase == corev1.PodRunning {
+			causes = append(causes, because(
+				"ReadinessGate",
+				"its readiness gate %s is not open (%s)",
+				gate.ConditionType,
+				cmp.Or(
+					detail(c.Reason, c.Message),
+					"nothing has set that condition",
+				),
+			).titled("nothing opens readiness gate %s", gate.ConditionType))
 		}
 	}
 	return causes
@@ -149,11 +186,18 @@ func workloadOf(obj metav1.Object) owner {
 	case *batchv1.CronJob:
 		w.kind = "cronjob"
 	default:
-		if ref := metav1.GetControllerOfNoCopy(obj); ref != nil && slices.Contains([]string{"apps/v1", "batch/v1", "v1"}, ref.APIVersion) && ref.Kind != "Node" {
+		if ref := metav1.GetControllerOfNoCopy(
+			obj,
+		); ref != nil && slices.Contains([]string{"apps/v1", "batch/v1", "v1"}, ref.APIVersion) &&
+			ref.Kind != "Node" {
 			w.kind, w.name = strings.ToLower(ref.Kind), ref.Name
 		}
 	}
-	if name, hashed := strings.CutSuffix(w.name, "-"+obj.GetLabels()[appsv1.DefaultDeploymentUniqueLabelKey]); hashed && w.kind == "replicaset" {
+	if name, hashed := strings.CutSuffix(
+		w.name,
+		"-"+obj.GetLabels()[appsv1.DefaultDeploymentUniqueLabelKey],
+	); hashed &&
+		w.kind == "replicaset" {
 		w.kind, w.name = "deployment", name
 	}
 	return w

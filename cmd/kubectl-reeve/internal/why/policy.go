@@ -37,41 +37,98 @@ func (q *inquiry) clusterRole(role *rbacv1.ClusterRole) (Verdict, error) {
 	case invalid != nil:
 		causes = append(causes, because("BadSelector", "%v", invalid).try("%s", command("edit", "clusterrole", role)))
 	case cycle != nil:
-		causes = append(causes, because("Cycle", "these roles aggregate each other, so a rule that is withdrawn stays in them: %s", strings.Join(cycle, ", ")).
-			titled("ClusterRoles %s aggregate each other", text.Few(sets.List(sets.New(cycle...)))).
-			try(`%s --type=merge -p '{"aggregationRule":null}'  # it keeps the rules that it has: check them`, command("patch", "clusterrole", role)))
+		causes = append(
+			causes,
+			because(
+				"Cycle",
+				"these roles aggregate each other, so a rule that is withdrawn stays in them: %s",
+				strings.Join(cycle, ", "),
+			).
+				titled("ClusterRoles %s aggregate each other", text.Few(sets.List(sets.New(cycle...)))).
+				try(`%s --type=merge -p '{"aggregationRule":null}'  # it keeps the rules that it has: check them`, command("patch", "clusterrole", role)),
+		)
 	case len(sources) == 0 && len(role.Rules) > 0:
-		causes = append(causes, because("HandWritten", "it selects no role, and has %s that the first one will replace", text.Count(len(role.Rules), "rule")).asMinor())
+		causes = append(
+			causes,
+			because(
+				"HandWritten",
+				"it selects no role, and has %s that the first one will replace",
+				text.Count(len(role.Rules), "rule"),
+			).asMinor(),
+		)
 	case !equality.Semantic.DeepEqual(clusterroleaggregation.Rules(sources), role.Rules):
-		causes = append(causes, because(reasonStale, "its rules are not those of the roles that it selects").from(q.blame(roleAggregation)))
+		causes = append(
+			causes,
+			because(reasonStale, "its rules are not those of the roles that it selects").from(q.blame(roleAggregation)),
+		)
 	}
 	for _, source := range sources {
 		var rules []string
 		for _, rule := range source.Rules {
-			rules = append(rules, strings.Join(rule.Verbs, ",")+" "+strings.Join(slices.Concat(rule.Resources, rule.NonResourceURLs), ","))
+			rules = append(
+				rules,
+				strings.Join(rule.Verbs, ",")+" "+strings.Join(slices.Concat(rule.Resources, rule.NonResourceURLs), ","),
+			)
 		}
-		causes = append(causes, note("Source", "clusterrole %s gives %s, which -o yaml lists", source.Name, text.Count(len(rules), "rule")).about(rules...))
+		causes = append(
+			causes,
+			note(
+				"Source",
+				"clusterrole %s gives %s, which -o yaml lists",
+				source.Name,
+				text.Count(len(rules), "rule"),
+			).about(rules...),
+		)
 	}
-	return decide(because("Aggregated", "clusterrole %s has the rules of %s", role.Name, text.Count(len(sources), "role")),
-		because("NotAggregated", "clusterrole %s may grant what it should not, or not what it should", role.Name), causes), nil
+	return decide(
+		because("Aggregated", "clusterrole %s has the rules of %s", role.Name, text.Count(len(sources), "role")),
+		because(
+			"NotAggregated",
+			"clusterrole %s may grant what it should not, or not what it should",
+			role.Name,
+		),
+		causes,
+	), nil
 }
 
 func (q *inquiry) admissionPolicy(policy *admissionv1.ValidatingAdmissionPolicy) (Verdict, error) {
 	var causes []Cause
 	if policy.Status.ObservedGeneration < policy.Generation {
-		causes = append(causes, because(reasonStale, "its present spec has not been checked").from(q.blame(policyStatusController)))
+		causes = append(
+			causes,
+			because(reasonStale, "its present spec has not been checked").from(q.blame(policyStatusController)),
+		)
 	} else {
 		for _, warning := range ptr.Deref(policy.Status.TypeChecking, admissionv1.TypeChecking{}).ExpressionWarnings {
 			first, _, _ := strings.Cut(warning.Warning, "\n")
-			causes = append(causes, because("TypeError", "%s: %s", warning.FieldRef, first).try("%s", command("edit", "validatingadmissionpolicy", policy)))
+			causes = append(
+				causes,
+				because(
+					"TypeError",
+					"%s: %s",
+					warning.FieldRef,
+					first,
+				).try("%s", command("edit", "validatingadmissionpolicy", policy)),
+			)
 		}
 	}
 	if unchecked, err := q.uncheckedKinds(policy); err != nil {
 		causes = append(causes, unseen("which kinds were checked", err))
 	} else if len(unchecked) > 0 {
-		causes = append(causes, note("Unchecked", "wildcards and resources that are not served go unchecked: %s", text.Few(unchecked)).about(unchecked...))
+		causes = append(
+			causes,
+			note(
+				"Unchecked",
+				"wildcards and resources that are not served go unchecked: %s",
+				text.Few(unchecked),
+			).about(unchecked...),
+		)
 	}
-	return decide(because("Checked", "policy %s has no type error", policy.Name), because("Faulty", "policy %s may not do what it says", policy.Name), causes), nil
+	return decide(
+		because("Checked", "policy %s has no type error", policy.Name),
+		because("Faulty", "policy %s may not do what it says", policy.Name),
+		causes,
+	), nil
 }
 
 func (q *inquiry) uncheckedKinds(policy *admissionv1.ValidatingAdmissionPolicy) (unchecked []string, _ error) {
@@ -80,7 +137,8 @@ func (q *inquiry) uncheckedKinds(policy *admissionv1.ValidatingAdmissionPolicy) 
 		for _, group := range rule.APIGroups {
 			for _, name := range rule.Resources {
 				resource := schema.GroupResource{Group: group, Resource: name}
-				if slices.Contains(rule.APIVersions, "*") || !slices.ContainsFunc(s.kinds, func(k Kind) bool { return k.Resource.GroupResource() == resource }) {
+				if slices.Contains(rule.APIVersions, "*") ||
+					!slices.ContainsFunc(s.kinds, func(k Kind) bool { return k.Resource.GroupResource() == resource }) {
 					unchecked = append(unchecked, resource.String())
 				}
 			}
@@ -90,9 +148,14 @@ func (q *inquiry) uncheckedKinds(policy *admissionv1.ValidatingAdmissionPolicy) 
 }
 
 func (q *inquiry) migration(m *migrationv1.StorageVersionMigration) (Verdict, error) {
-	if c := meta.FindStatusCondition(m.Status.Conditions, string(migrationv1.MigrationFailed)); c != nil && c.Status == metav1.ConditionTrue {
+	if c := meta.FindStatusCondition(
+		m.Status.Conditions,
+		string(migrationv1.MigrationFailed),
+	); c != nil &&
+		c.Status == metav1.ConditionTrue {
 		return because("Failed", "migration %s has failed (%s)", m.Name, detail(c.Reason, c.Message)).
-			try("%s  # it is final: mend the cause, and make it anew", command("delete", "storageversionmigration", m)).stuck(), nil
+			try("%s  # it is final: mend the cause, and make it anew", command("delete", "storageversionmigration", m)).
+			stuck(), nil
 	}
 	step := storageversionmigrator.StepOf(m)
 	if step == storageversionmigrator.Done {
@@ -103,7 +166,9 @@ func (q *inquiry) migration(m *migrationv1.StorageVersionMigration) (Verdict, er
 		return Verdict{}, err
 	}
 	waits, runner := because("Waiting", "migration %s of %s is not running", m.Name, &m.Spec.Resource), q.blame(migrator)
-	next := storageversionmigrator.Next(where(all, func(other *migrationv1.StorageVersionMigration) bool { return other.Spec.Resource == m.Spec.Resource }))
+	next := storageversionmigrator.Next(
+		where(all, func(other *migrationv1.StorageVersionMigration) bool { return other.Spec.Resource == m.Spec.Resource }),
+	)
 	switch {
 	case runner.Reason != reasonAbsent && next != nil && next.Name != m.Name:
 		return waits.from(because("Queued", "it is queued behind migration %s", next.Name).asMinor()).stuck(), nil

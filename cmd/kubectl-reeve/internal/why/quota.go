@@ -34,7 +34,11 @@ func (q *inquiry) quota(quota *corev1.ResourceQuota) (Verdict, error) {
 			causes = append(causes, note("Used", "%s is at %s of %s", key, &used, &hard).from(q.shares(quota, key)...))
 		}
 	}
-	return decide(because("HasRoom", "quota %s has room", nameOf(quota)), because("QuotaHolds", "quota %s is full or not up to date", nameOf(quota)), causes), nil
+	return decide(
+		because("HasRoom", "quota %s has room", nameOf(quota)),
+		because("QuotaHolds", "quota %s is full or not up to date", nameOf(quota)),
+		causes,
+	), nil
 }
 
 func (q *inquiry) unknownKey(quota *corev1.ResourceQuota, key corev1.ResourceName) Cause {
@@ -49,12 +53,20 @@ func (q *inquiry) unknownKey(quota *corev1.ResourceQuota, key corev1.ResourceNam
 	case slices.ContainsFunc(s.kinds, func(k Kind) bool { return k.Namespaced && k.Resource.GroupResource() == resource }):
 		return cause.from(q.blame(quotaController))
 	}
-	return cause.from(because("NoSuchResource", "the cluster has no resource that counts towards %s, so it limits nothing", key).
-		try("%s", patchLimit(quota, key, "null")))
+	return cause.from(
+		because("NoSuchResource", "the cluster has no resource that counts towards %s, so it limits nothing", key).
+			try("%s", patchLimit(quota, key, "null")),
+	)
 }
 
 func patchLimit(quota *corev1.ResourceQuota, key corev1.ResourceName, value string) string {
-	return command("patch", "quota", quota) + " --type=merge -p " + text.Word(fmt.Sprintf(`{"spec":{"hard":{%q:%s}}}`, key, value))
+	return command(
+		"patch",
+		"quota",
+		quota,
+	) + " --type=merge -p " + text.Word(
+		fmt.Sprintf(`{"spec":{"hard":{%q:%s}}}`, key, value),
+	)
 }
 
 // usedUp suggests a limit with room for more, which is one more of what was refused.
@@ -82,7 +94,13 @@ func (q *inquiry) exceededQuota(namespace, name, requested string) Cause {
 			}
 		}
 	}
-	return because("QuotaFreed", "quota %s/%s has room now, and the controller has yet to try again", namespace, name).shared().asMinor()
+	return because(
+		"QuotaFreed",
+		"quota %s/%s has room now, and the controller has yet to try again",
+		namespace,
+		name,
+	).shared().
+		asMinor()
 }
 
 // shares names the objects that make up a figure, largest first. A sweep does without.
@@ -101,7 +119,10 @@ func (q *inquiry) shares(quota *corev1.ResourceQuota, key corev1.ResourceName) [
 			share[obj.GetName()] = amount
 		}
 	}
-	names := slices.SortedFunc(maps.Keys(share), func(a, b string) int { return cmp.Or(new(share[b]).Cmp(share[a]), cmp.Compare(a, b)) })
+	names := slices.SortedFunc(
+		maps.Keys(share),
+		func(a, b string) int { return cmp.Or(new(share[b]).Cmp(share[a]), cmp.Compare(a, b)) },
+	)
 	for i, name := range names {
 		names[i] = fmt.Sprintf("%s (%s)", name, new(share[name]))
 	}

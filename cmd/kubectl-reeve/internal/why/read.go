@@ -57,7 +57,10 @@ func (a api[T]) key(verb, namespace, name string) memoKey {
 	if a.isMetadata() {
 		verb += " metadata of"
 	}
-	return memoKey{verb + " " + a.Resource + "." + a.Version + "." + a.Group + " " + a.fields, cache.NewObjectName(namespace, name)}
+	return memoKey{
+		verb + " " + a.Resource + "." + a.Version + "." + a.Group + " " + a.fields,
+		cache.NewObjectName(namespace, name),
+	}
 }
 
 func (a api[T]) swept(q *inquiry, namespace string) bool {
@@ -108,7 +111,11 @@ func (a api[T]) selectedBy(q *inquiry, namespace string, source *metav1.LabelSel
 
 func (a api[T]) matching(q *inquiry, namespace string, selector labels.Selector) ([]T, error) {
 	if !a.swept(q, namespace) {
-		return remember(q, a.key("list", namespace, selector.String()), func() ([]T, error) { return a.fetch(q, namespace, "", selector.String()) })
+		return remember(
+			q,
+			a.key("list", namespace, selector.String()),
+			func() ([]T, error) { return a.fetch(q, namespace, "", selector.String()) },
+		)
 	}
 	all, err := a.listing(q)
 	if err != nil {
@@ -160,7 +167,12 @@ func (a api[T]) request(q *inquiry, version, namespace, name, selector string) (
 	if a.Group == "" {
 		prefix = path.Join("/api", version)
 	}
-	request := q.CoreV1().RESTClient().Get().AbsPath(prefix).NamespaceIfScoped(namespace, namespace != "").Resource(a.Resource)
+	request := q.CoreV1().
+		RESTClient().
+		Get().
+		AbsPath(prefix).
+		NamespaceIfScoped(namespace, namespace != "").
+		Resource(a.Resource)
 	if name != "" {
 		request.Name(name)
 	} else {

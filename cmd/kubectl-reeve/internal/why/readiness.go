@@ -37,12 +37,26 @@ func symptom(pod *corev1.Pod, now time.Time) Cause {
 	case pod.DeletionTimestamp != nil:
 		return termination(pod, now)
 	case isFinished(pod):
-		return because("PodFinished", "pod %s has finished (%s)", name, detail(string(pod.Status.Phase), pod.Status.Reason, pod.Status.Message)).about(name).
+		return because(
+			"PodFinished",
+			"pod %s has finished (%s)",
+			name,
+			detail(string(pod.Status.Phase), pod.Status.Reason, pod.Status.Message),
+		).about(name).
 			titled("pods of %s have finished (%s)", workloadOf(pod), detail(string(pod.Status.Phase), pod.Status.Reason))
 	case pod.Spec.NodeName == "":
 		scheduled := podCondition(pod, corev1.PodScheduled)
-		words := cmp.Or(detail(scheduled.Reason, afterthoughts.ReplaceAllString(scheduled.Message, "")), "no scheduler has answered")
-		return because("PodUnscheduled", "pod %s has had no node for %s (%s)", name, text.Span(since, now), words).about(name).
+		words := cmp.Or(
+			detail(scheduled.Reason, afterthoughts.ReplaceAllString(scheduled.Message, "")),
+			"no scheduler has answered",
+		)
+		return because(
+			"PodUnscheduled",
+			"pod %s has had no node for %s (%s)",
+			name,
+			text.Span(since, now),
+			words,
+		).about(name).
 			titled("pods get no node (%s)", words)
 	}
 	words, look := unreadiness(pod)
@@ -91,15 +105,29 @@ func isOverdue(obj metav1.Object, now time.Time) bool {
 func termination(pod *corev1.Pod, now time.Time) Cause {
 	name := nameOf(pod)
 	if !isOverdue(pod, now) {
-		return because("PodTerminating", "pod %s is terminating, and has %s left", name, text.Span(now, pod.DeletionTimestamp.Time)).about(name).
-			titled("pods are terminating, within their grace period").asMinor()
+		return because(
+			"PodTerminating",
+			"pod %s is terminating, and has %s left",
+			name,
+			text.Span(now, pod.DeletionTimestamp.Time),
+		).about(name).
+			titled("pods are terminating, within their grace period").
+			asMinor()
 	}
 	late := text.Span(pod.DeletionTimestamp.Time, now)
 	if !awaitsKubelet(pod) {
 		return because("PodOverdue", "pod %s should have gone %s ago", name, late).about(name)
 	}
-	return because("PodOverdue", "pod %s should have gone %s ago, and the kubelet on %s has not confirmed its end", name, late, pod.Spec.NodeName).
-		about(name).titled("the kubelet on %s does not finish deleting pods", pod.Spec.NodeName).try("kubectl describe node %s", pod.Spec.NodeName)
+	return because(
+		"PodOverdue",
+		"pod %s should have gone %s ago, and the kubelet on %s has not confirmed its end",
+		name,
+		late,
+		pod.Spec.NodeName,
+	).
+		about(name).
+		titled("the kubelet on %s does not finish deleting pods", pod.Spec.NodeName).
+		try("kubectl describe node %s", pod.Spec.NodeName)
 }
 
 // awaitsKubelet reports whether a deleted pod has yet to be stopped. The kubelet confirms that with a grace period of 0.

@@ -42,8 +42,10 @@ func (q *inquiry) refusal(said Cause, owner metav1.Object, message string) Cause
 	case matches(quotaUnknown):
 		return said.from(q.blame(quotaController))
 	case matches(quotaNeedsLimit):
-		return said.from(because("QuotaNeedsResources", "quota %s/%s admits only pods that state what it limits", namespace, m[1]).shared().
-			try("%s", workloadOf(owner).command("set resources", resourceFlags(m[2]))))
+		return said.from(
+			because("QuotaNeedsResources", "quota %s/%s admits only pods that state what it limits", namespace, m[1]).shared().
+				try("%s", workloadOf(owner).command("set resources", resourceFlags(m[2]))),
+		)
 	case matches(accountMissing) && m[1] == "default":
 		return said.from(q.blame(serviceAccountController))
 	case matches(accountMissing):

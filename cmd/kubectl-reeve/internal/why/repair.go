@@ -29,11 +29,20 @@ func (q *inquiry) nodeRepair(repair *v1alpha1.NodeRepair) ([]Verdict, error) {
 
 // newestRecord returns nil if no Node of this name has had a repair.
 func (q *inquiry) newestRecord(node string) (*v1alpha1.NodeRepair, error) {
-	byNode, err := filed(q, repairs, "node", "", func(r *v1alpha1.NodeRepair) []string { return []string{r.Spec.NodeName} })
+	byNode, err := filed(
+		q,
+		repairs,
+		"node",
+		"",
+		func(r *v1alpha1.NodeRepair) []string { return []string{r.Spec.NodeName} },
+	)
 	if len(byNode[node]) == 0 {
 		return nil, err
 	}
-	return slices.MaxFunc(byNode[node], func(a, b *v1alpha1.NodeRepair) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) }), nil
+	return slices.MaxFunc(
+		byNode[node],
+		func(a, b *v1alpha1.NodeRepair) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) },
+	), nil
 }
 
 // formerNode tells what became of a Node that is gone, if a record knows.
@@ -76,9 +85,14 @@ func (q *inquiry) prospect(node *corev1.Node, e admission.Explanation) []Verdict
 	case e.Policy == nil:
 		return []Verdict{unrepaired.from(because("NoPolicy", "it is not ready, and no NodeRepairPolicy selects it")).stuck()}
 	case e.Trigger == nil && ready:
-		return []Verdict{because("Healthy", "node/%s needs no repair: policy %s finds it healthy", node.Name, e.Policy.Name).fine()}
+		return []Verdict{
+			because("Healthy", "node/%s needs no repair: policy %s finds it healthy", node.Name, e.Policy.Name).fine(),
+		}
 	case e.Trigger == nil:
-		return []Verdict{unrepaired.from(because("ConditionNotListed", "it is not ready, in a way that policy %s does not list in unhealthyConditions", e.Policy.Name)).stuck()}
+		return []Verdict{
+			unrepaired.from(because("ConditionNotListed", "it is not ready, in a way that policy %s does not list in unhealthyConditions", e.Policy.Name)).
+				stuck(),
+		}
 	}
 
 	illness := note("Unhealthy", "it has had %s for %s", e.Trigger.Cause, text.Span(e.Trigger.Since.Time, q.now()))
@@ -93,9 +107,18 @@ func (q *inquiry) prospect(node *corev1.Node, e admission.Explanation) []Verdict
 	case policyReady != nil && policyReady.Status == metav1.ConditionFalse:
 		obstacle = because("PolicyNotReady", "policy %s is not ready: %s", e.Policy.Name, policyReady.Message)
 	case q.now().Before(e.Trigger.Due.Time):
-		obstacle = because("NotDue", "policy %s waits another %s", e.Policy.Name, text.Span(q.now(), e.Trigger.Due.Time)).asMinor()
+		obstacle = because(
+			"NotDue",
+			"policy %s waits another %s",
+			e.Policy.Name,
+			text.Span(q.now(), e.Trigger.Due.Time),
+		).asMinor()
 	default:
-		obstacle = because("NoRecord", "policy %s makes it due, and it has no record", e.Policy.Name).from(q.blame(controllers.NodeRepair))
+		obstacle = because(
+			"NoRecord",
+			"policy %s makes it due, and it has no record",
+			e.Policy.Name,
+		).from(q.blame(controllers.NodeRepair))
 	}
 	return []Verdict{unrepaired.from(illness, obstacle).stuck()}
 }
@@ -135,7 +158,11 @@ func (q *inquiry) holds(repair *v1alpha1.NodeRepair) ([]Cause, error) {
 	hold := because(status.Reason, "%s", status.Message)
 	policy, err := repairPolicies.get(q, "", repair.Spec.Policy)
 	if policy != nil {
-		if c := meta.FindStatusCondition(policy.Status.Conditions, v1alpha1.PolicyAdmitting); c != nil && c.Reason == status.Reason && !strings.Contains(status.Message, c.Message) {
+		if c := meta.FindStatusCondition(
+			policy.Status.Conditions,
+			v1alpha1.PolicyAdmitting,
+		); c != nil && c.Reason == status.Reason &&
+			!strings.Contains(status.Message, c.Message) {
 			hold = hold.from(because(c.Reason, "%s", c.Message))
 		}
 	}
@@ -162,7 +189,13 @@ func (q *inquiry) postMortem(subject string, repair *v1alpha1.NodeRepair, trigge
 		story = append(story, note("Replacement", "its replacement is node/%s", node))
 	}
 	if budgets := status.Drain.OverriddenBudgets; len(budgets) > 0 {
-		story = append(story, note("BudgetOverridden", "pods ended with the machine, in spite of budget %s", text.Few(budgets)).about(budgets...))
+		story = append(
+			story,
+			note("BudgetOverridden", "pods ended with the machine, in spite of budget %s", text.Few(budgets)).about(budgets...),
+		)
 	}
-	return Verdict{Stuck: status.Phase == v1alpha1.PhaseFailed, Cause: headline.from(story...).try("kubectl get noderepair %s -o yaml", repair.Name)}
+	return Verdict{
+		Stuck: status.Phase == v1alpha1.PhaseFailed,
+		Cause: headline.from(story...).try("kubectl get noderepair %s -o yaml", repair.Name),
+	}
 }

@@ -38,17 +38,23 @@ func clusterWide[T metav1.Object](resource schema.GroupVersionResource) api[T] {
 
 // The resources that are read whole, but for Secrets and PodGroups. Any other is read as metadata.
 var (
-	pods                   = namespaced[*corev1.Pod](corev1.SchemeGroupVersion.WithResource("pods"))
-	nodes                  = clusterWide[*corev1.Node](corev1.SchemeGroupVersion.WithResource("nodes"))
-	namespaces             = clusterWide[*corev1.Namespace](corev1.SchemeGroupVersion.WithResource("namespaces"))
-	services               = namespaced[*corev1.Service](corev1.SchemeGroupVersion.WithResource("services"))
-	claims                 = namespaced[*corev1.PersistentVolumeClaim](corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims"))
-	volumes                = clusterWide[*corev1.PersistentVolume](corev1.SchemeGroupVersion.WithResource("persistentvolumes"))
+	pods       = namespaced[*corev1.Pod](corev1.SchemeGroupVersion.WithResource("pods"))
+	nodes      = clusterWide[*corev1.Node](corev1.SchemeGroupVersion.WithResource("nodes"))
+	namespaces = clusterWide[*corev1.Namespace](corev1.SchemeGroupVersion.WithResource("namespaces"))
+	services   = namespaced[*corev1.Service](corev1.SchemeGroupVersion.WithResource("services"))
+	claims     = namespaced[*corev1.PersistentVolumeClaim](
+		corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims"),
+	)
+	volumes = clusterWide[*corev1.PersistentVolume](
+		corev1.SchemeGroupVersion.WithResource("persistentvolumes"),
+	)
 	quotas                 = namespaced[*corev1.ResourceQuota](corev1.SchemeGroupVersion.WithResource("resourcequotas"))
 	accounts               = namespaced[*corev1.ServiceAccount](corev1.SchemeGroupVersion.WithResource("serviceaccounts"))
 	configMaps             = namespaced[*corev1.ConfigMap](corev1.SchemeGroupVersion.WithResource("configmaps"))
 	secrets                = namespaced[*metadata](corev1.SchemeGroupVersion.WithResource("secrets"))
-	replicationControllers = namespaced[*corev1.ReplicationController](corev1.SchemeGroupVersion.WithResource("replicationcontrollers"))
+	replicationControllers = namespaced[*corev1.ReplicationController](
+		corev1.SchemeGroupVersion.WithResource("replicationcontrollers"),
+	)
 
 	deployments  = namespaced[*appsv1.Deployment](appsv1.SchemeGroupVersion.WithResource("deployments"))
 	replicaSets  = namespaced[*appsv1.ReplicaSet](appsv1.SchemeGroupVersion.WithResource("replicasets"))
@@ -57,32 +63,56 @@ var (
 	revisions    = namespaced[*appsv1.ControllerRevision](appsv1.SchemeGroupVersion.WithResource("controllerrevisions"))
 	jobs         = namespaced[*batchv1.Job](batchv1.SchemeGroupVersion.WithResource("jobs"))
 	cronJobs     = namespaced[*batchv1.CronJob](batchv1.SchemeGroupVersion.WithResource("cronjobs"))
-	autoscalers  = namespaced[*autoscalingv2.HorizontalPodAutoscaler](autoscalingv2.SchemeGroupVersion.WithResource("horizontalpodautoscalers"))
-	budgets      = namespaced[*policyv1.PodDisruptionBudget](policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"))
+	autoscalers  = namespaced[*autoscalingv2.HorizontalPodAutoscaler](
+		autoscalingv2.SchemeGroupVersion.WithResource("horizontalpodautoscalers"),
+	)
+	budgets = namespaced[*policyv1.PodDisruptionBudget](
+		policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"),
+	)
 
 	endpointSlices = namespaced[*discoveryv1.EndpointSlice](discoveryv1.SchemeGroupVersion.WithResource("endpointslices"))
 	ingresses      = namespaced[*networkingv1.Ingress](networkingv1.SchemeGroupVersion.WithResource("ingresses"))
-	ingressClasses = clusterWide[*networkingv1.IngressClass](networkingv1.SchemeGroupVersion.WithResource("ingressclasses"))
-	serviceCIDRs   = clusterWide[*networkingv1.ServiceCIDR](networkingv1.SchemeGroupVersion.WithResource("servicecidrs"))
-	ipAddresses    = clusterWide[*networkingv1.IPAddress](networkingv1.SchemeGroupVersion.WithResource("ipaddresses"))
-	httpRoutes     = namespaced[*gatewayv1.HTTPRoute](schema.GroupVersion(gatewayv1.GroupVersion).WithResource("httproutes"))
-	gateways       = namespaced[*gatewayv1.Gateway](schema.GroupVersion(gatewayv1.GroupVersion).WithResource("gateways"))
+	ingressClasses = clusterWide[*networkingv1.IngressClass](
+		networkingv1.SchemeGroupVersion.WithResource("ingressclasses"),
+	)
+	serviceCIDRs = clusterWide[*networkingv1.ServiceCIDR](networkingv1.SchemeGroupVersion.WithResource("servicecidrs"))
+	ipAddresses  = clusterWide[*networkingv1.IPAddress](networkingv1.SchemeGroupVersion.WithResource("ipaddresses"))
+	httpRoutes   = namespaced[*gatewayv1.HTTPRoute](
+		schema.GroupVersion(gatewayv1.GroupVersion).WithResource("httproutes"),
+	)
+	gateways = namespaced[*gatewayv1.Gateway](schema.GroupVersion(gatewayv1.GroupVersion).WithResource("gateways"))
 
-	storageClasses    = clusterWide[*storagev1.StorageClass](storagev1.SchemeGroupVersion.WithResource("storageclasses"))
-	attachments       = clusterWide[*storagev1.VolumeAttachment](storagev1.SchemeGroupVersion.WithResource("volumeattachments"))
+	storageClasses = clusterWide[*storagev1.StorageClass](storagev1.SchemeGroupVersion.WithResource("storageclasses"))
+	attachments    = clusterWide[*storagev1.VolumeAttachment](
+		storagev1.SchemeGroupVersion.WithResource("volumeattachments"),
+	)
 	csiDrivers        = clusterWide[*storagev1.CSIDriver](storagev1.SchemeGroupVersion.WithResource("csidrivers"))
-	attributesClasses = clusterWide[*storagev1.VolumeAttributesClass](storagev1.SchemeGroupVersion.WithResource("volumeattributesclasses"))
-	deviceClaims      = namespaced[*resourcev1.ResourceClaim](resourcev1.SchemeGroupVersion.WithResource("resourceclaims"))
-	deviceTemplates   = namespaced[*resourcev1.ResourceClaimTemplate](resourcev1.SchemeGroupVersion.WithResource("resourceclaimtemplates"))
-	deviceClasses     = clusterWide[*resourcev1.DeviceClass](resourcev1.SchemeGroupVersion.WithResource("deviceclasses"))
-	deviceTaintRules  = clusterWide[*resourcev1.DeviceTaintRule](resourcev1.SchemeGroupVersion.WithResource("devicetaintrules"))
+	attributesClasses = clusterWide[*storagev1.VolumeAttributesClass](
+		storagev1.SchemeGroupVersion.WithResource("volumeattributesclasses"),
+	)
+	deviceClaims    = namespaced[*resourcev1.ResourceClaim](resourcev1.SchemeGroupVersion.WithResource("resourceclaims"))
+	deviceTemplates = namespaced[*resourcev1.ResourceClaimTemplate](
+		resourcev1.SchemeGroupVersion.WithResource("resourceclaimtemplates"),
+	)
+	deviceClasses    = clusterWide[*resourcev1.DeviceClass](resourcev1.SchemeGroupVersion.WithResource("deviceclasses"))
+	deviceTaintRules = clusterWide[*resourcev1.DeviceTaintRule](
+		resourcev1.SchemeGroupVersion.WithResource("devicetaintrules"),
+	)
 
-	leases             = namespaced[*coordinationv1.Lease](coordinationv1.SchemeGroupVersion.WithResource("leases"))
-	signingRequests    = clusterWide[*certificatesv1.CertificateSigningRequest](certificatesv1.SchemeGroupVersion.WithResource("certificatesigningrequests"))
-	clusterRoles       = clusterWide[*rbacv1.ClusterRole](rbacv1.SchemeGroupVersion.WithResource("clusterroles"))
-	admissionPolicies  = clusterWide[*admissionv1.ValidatingAdmissionPolicy](admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicies"))
-	mutatingWebhooks   = clusterWide[*admissionv1.MutatingWebhookConfiguration](admissionv1.SchemeGroupVersion.WithResource("mutatingwebhookconfigurations"))
-	validatingWebhooks = clusterWide[*admissionv1.ValidatingWebhookConfiguration](admissionv1.SchemeGroupVersion.WithResource("validatingwebhookconfigurations"))
+	leases          = namespaced[*coordinationv1.Lease](coordinationv1.SchemeGroupVersion.WithResource("leases"))
+	signingRequests = clusterWide[*certificatesv1.CertificateSigningRequest](
+		certificatesv1.SchemeGroupVersion.WithResource("certificatesigningrequests"),
+	)
+	clusterRoles      = clusterWide[*rbacv1.ClusterRole](rbacv1.SchemeGroupVersion.WithResource("clusterroles"))
+	admissionPolicies = clusterWide[*admissionv1.ValidatingAdmissionPolicy](
+		admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicies"),
+	)
+	mutatingWebhooks = clusterWide[*admissionv1.MutatingWebhookConfiguration](
+		admissionv1.SchemeGroupVersion.WithResource("mutatingwebhookconfigurations"),
+	)
+	validatingWebhooks = clusterWide[*admissionv1.ValidatingWebhookConfiguration](
+		admissionv1.SchemeGroupVersion.WithResource("validatingwebhookconfigurations"),
+	)
 
 	podGroups      = namespaced[*metadata](podgroupprotection.Resource)
 	plants         = namespaced[*plantv1.Plant](plantv1.Resource)
@@ -90,13 +120,28 @@ var (
 	translations   = namespaced[*midonetv1.Translation](midonetv1.Resource)
 	repairs        = clusterWide[*v1alpha1.NodeRepair](v1alpha1.NodeRepairs)
 	repairPolicies = clusterWide[*v1alpha1.NodeRepairPolicy](v1alpha1.NodeRepairPolicies)
-	apiServices    = clusterWide[*apiService](schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"})
+	apiServices    = clusterWide[*apiService](
+		schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"},
+	)
 
-	endpoints  = namespaced[*corev1.Endpoints](corev1.SchemeGroupVersion.WithResource("endpoints")) //nolint:staticcheck // they are still mirrored
-	warnings   = api[*corev1.Event]{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("events"), namespaced: true, fields: "type=Warning"}
-	nodeEvents = api[*corev1.Event]{GroupVersionResource: warnings.GroupVersionResource, namespaced: true, fields: "involvedObject.kind=Node"}
+	endpoints = namespaced[*corev1.Endpoints](
+		corev1.SchemeGroupVersion.WithResource("endpoints"),
+	) //nolint:staticcheck // they are still mirrored
+	warnings = api[*corev1.Event]{
+		GroupVersionResource: corev1.SchemeGroupVersion.WithResource("events"),
+		namespaced:           true,
+		fields:               "type=Warning",
+	}
+	nodeEvents = api[*corev1.Event]{
+		GroupVersionResource: warnings.GroupVersionResource,
+		namespaced:           true,
+		fields:               "involvedObject.kind=Node",
+	}
 	migrations = api[*migrationv1.StorageVersionMigration]{
-		GroupVersionResource: migrationv1.SchemeGroupVersion.WithResource("storageversionmigrations"), olderVersion: "v1beta1",
+		GroupVersionResource: migrationv1.SchemeGroupVersion.WithResource(
+			"storageversionmigrations",
+		),
+		olderVersion: "v1beta1",
 	}
 )
 

@@ -36,7 +36,14 @@ func (q *inquiry) ingress(ingress *networkingv1.Ingress) (Verdict, error) {
 			causes = append(causes, note("OtherBackend", "a backend is no Service, and is not judged"))
 		case !seen.Has(*backend.Service):
 			seen.Insert(*backend.Service)
-			causes = append(causes, q.routeBackend("ingress", ingress, cache.NewObjectName(ingress.Namespace, backend.Service.Name), backend.Service.Port)...)
+			causes = append(
+				causes,
+				q.routeBackend(
+					"ingress",
+					ingress,
+					cache.NewObjectName(ingress.Namespace, backend.Service.Name),
+					backend.Service.Port,
+				)...)
 		}
 	}
 	if len(ingress.Status.LoadBalancer.Ingress) == 0 {
@@ -50,7 +57,11 @@ func (q *inquiry) ingress(ingress *networkingv1.Ingress) (Verdict, error) {
 func (q *inquiry) unadmitted(ingress *networkingv1.Ingress) Cause {
 	cause := because("NotAdmitted", "no proxy has given it an address").titled(titleNoProxy).asMinor()
 	classes, err := ingressClasses.in(q, "")
-	setClass := command("patch", "ingress", ingress) + ` -p '{"spec":{"ingressClassName":"CLASS"}}'  # kubectl get ingressclass lists them`
+	setClass := command(
+		"patch",
+		"ingress",
+		ingress,
+	) + ` -p '{"spec":{"ingressClassName":"CLASS"}}'  # kubectl get ingressclass lists them`
 	switch name := ingress.Spec.IngressClassName; {
 	case err != nil:
 		return cause.from(unseen("its class", err))
@@ -63,18 +74,33 @@ func (q *inquiry) unadmitted(ingress *networkingv1.Ingress) Cause {
 }
 
 // routeBackend follows one backend of an Ingress or an HTTPRoute.
-func (q *inquiry) routeBackend(kind string, route metav1.Object, key cache.ObjectName, port networkingv1.ServiceBackendPort) []Cause {
+func (q *inquiry) routeBackend(
+	kind string,
+	route metav1.Object,
+	key cache.ObjectName,
+	port networkingv1.ServiceBackendPort,
+) []Cause {
 	edit := command("edit", kind, route)
 	service, _ := services.get(q, key.Namespace, key.Name) // backend reports any error
-	if service != nil && service.Spec.Type != corev1.ServiceTypeExternalName && !slices.ContainsFunc(service.Spec.Ports, func(p corev1.ServicePort) bool {
-		return p.Port == port.Number || port.Name != "" && p.Name == port.Name
-	}) {
+	if service != nil && service.Spec.Type != corev1.ServiceTypeExternalName &&
+		!slices.ContainsFunc(service.Spec.Ports, func(p corev1.ServicePort) bool {
+			return p.Port == port.Number || port.Name != "" && p.Name == port.Name
+		}) {
 		var ports []string
 		for _, p := range service.Spec.Ports {
 			ports = append(ports, strings.TrimSpace(fmt.Sprint(p.Port, " ", p.Name)))
 		}
-		return []Cause{because("NoSuchPort", "service %s has no port %s, only %s", key, cmp.Or(port.Name, fmt.Sprint(port.Number)), cmp.Or(text.Few(ports), "none")).
-			shared().try("%s", edit)}
+		return []Cause{
+			because(
+				"NoSuchPort",
+				"service %s has no port %s, only %s",
+				key,
+				cmp.Or(port.Name, fmt.Sprint(port.Number)),
+				cmp.Or(text.Few(ports), "none"),
+			).
+				shared().
+				try("%s", edit),
+		}
 	}
 	return q.backend(key.Namespace, key.Name, edit+"  # or create the Service")
 }
@@ -85,7 +111,9 @@ func (q *inquiry) backend(namespace, name, ifMissing string) []Cause {
 	if err != nil {
 		return []Cause{unseen("its Service", err)}
 	} else if service == nil {
-		return []Cause{because("ServiceMissing", "service %s/%s does not exist", namespace, name).shared().try("%s", ifMissing)}
+		return []Cause{
+			because("ServiceMissing", "service %s/%s does not exist", namespace, name).shared().try("%s", ifMissing),
+		}
 	}
 	verdict, err := q.endpoints(service)
 	return link("its Service's endpoints", verdict, err)
@@ -126,8 +154,17 @@ func routeRefusals(route *gatewayv1.HTTPRoute) (causes []Cause) {
 	for _, parent := range route.Status.Parents {
 		for _, c := range parent.Conditions {
 			if c.Status == metav1.ConditionFalse && c.ObservedGeneration == route.Generation {
-				causes = append(causes, because("RouteRefused", "Gateway %s refuses HTTPRoute %s (%s)", parent.ParentRef.Name, nameOf(route), detail(c.Reason, c.Message)).
-					titled("Gateway %s refuses routes of namespace %s (%s)", parent.ParentRef.Name, route.Namespace, c.Reason))
+				causes = append(
+					causes,
+					because(
+						"RouteRefused",
+						"Gateway %s refuses HTTPRoute %s (%s)",
+						parent.ParentRef.Name,
+						nameOf(route),
+						detail(c.Reason, c.Message),
+					).
+						titled("Gateway %s refuses routes of namespace %s (%s)", parent.ParentRef.Name, route.Namespace, c.Reason),
+				)
 			}
 		}
 	}
@@ -142,16 +179,28 @@ func (q *inquiry) parent(route *gatewayv1.HTTPRoute, ref gatewayv1.ParentReferen
 		if err != nil {
 			causes = append(causes, unseen("its Gateway", err))
 		} else if gateway == nil {
-			return []Cause{because("GatewayMissing", "Gateway %s does not exist", key).shared().try("%s", command("edit", "httproute", route))}
+			return []Cause{
+				because("GatewayMissing", "Gateway %s does not exist", key).shared().try("%s", command("edit", "httproute", route)),
+			}
 		} else if c := meta.FindStatusCondition(gateway.Status.Conditions, string(gatewayv1.GatewayConditionProgrammed)); c != nil && c.Status == metav1.ConditionFalse {
-			return []Cause{because("GatewayNotProgrammed", "Gateway %s is not programmed (%s)", key, detail(c.Reason, c.Message)).shared()}
+			return []Cause{
+				because("GatewayNotProgrammed", "Gateway %s is not programmed (%s)", key, detail(c.Reason, c.Message)).shared(),
+			}
 		}
 	}
 	if !slices.ContainsFunc(route.Status.Parents, func(parent gatewayv1.RouteParentStatus) bool {
 		accepted := meta.FindStatusCondition(parent.Conditions, string(gatewayv1.RouteConditionAccepted))
-		return parent.ParentRef.Name == ref.Name && accepted != nil && accepted.Status != metav1.ConditionUnknown && accepted.ObservedGeneration == route.Generation
+		return parent.ParentRef.Name == ref.Name && accepted != nil && accepted.Status != metav1.ConditionUnknown &&
+			accepted.ObservedGeneration == route.Generation
 	}) {
-		causes = append(causes, because("NotAdmitted", "the controller of %s has not judged its present spec", key).titled("the controller of %s does not answer", key))
+		causes = append(
+			causes,
+			because(
+				"NotAdmitted",
+				"the controller of %s has not judged its present spec",
+				key,
+			).titled("the controller of %s does not answer", key),
+		)
 	}
 	return causes
 }

@@ -20,8 +20,10 @@ import (
 // unscheduled looks behind the scheduler's words, which the pod's own link has.
 func (q *inquiry) unscheduled(pod *corev1.Pod) []Cause {
 	if gates := pod.Spec.SchedulingGates; len(gates) > 0 {
-		return []Cause{because("SchedulingGate", "nothing has lifted scheduling gate %s", gates[0].Name).shared().
-			try(`%s --type=json -p '[{"op":"remove","path":"/spec/schedulingGates/0"}]'  # only if its controller is gone`, command("patch", "pod", pod))}
+		return []Cause{
+			because("SchedulingGate", "nothing has lifted scheduling gate %s", gates[0].Name).shared().
+				try(`%s --type=json -p '[{"op":"remove","path":"/spec/schedulingGates/0"}]'  # only if its controller is gone`, command("patch", "pod", pod)),
+		}
 	}
 	causes := slices.Concat(q.claimFaults(pod), q.deviceFaults(pod))
 	switch scheduled := podCondition(pod, corev1.PodScheduled); {
@@ -31,7 +33,8 @@ func (q *inquiry) unscheduled(pod *corev1.Pod) []Cause {
 		return append(causes, q.placement(pod, scheduled.Message)...)
 	case pod.Spec.SchedulerName != corev1.DefaultSchedulerName:
 		return append(causes, because("SchedulerAbsent", "scheduler %s does not answer", pod.Spec.SchedulerName).shared().
-			try("%s", workloadOf(pod).command("patch", `-p '{"spec":{"template":{"spec":{"schedulerName":null}}}}'  # if there is no such scheduler`)))
+			try("%s", workloadOf(pod).command("patch", `-p '{"spec":{"template":{"spec":{"schedulerName":null}}}}'  # if there is no such scheduler`)),
+		)
 	}
 	return causes
 }
@@ -76,14 +79,22 @@ func (q *inquiry) ruledOut(pod *corev1.Pod, all []*corev1.Node, message string) 
 	if m == nil {
 		return nil
 	}
-	w, request := workloadOf(pod), resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})[corev1.ResourceName(m[1])]
-	return []Cause{because("Insufficient", "no Node that would do has the %s %s that a pod of %s requests", &request, m[1], w).
-		titled("the Nodes have too little %s left", m[1]).try("%s", w.command("set resources", "--requests="+m[1]+"=SIZE  # or add a Node"))}
+	w, request := workloadOf(
+		pod,
+	), resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})[corev1.ResourceName(m[1])]
+	return []Cause{
+		because("Insufficient", "no Node that would do has the %s %s that a pod of %s requests", &request, m[1], w).
+			titled("the Nodes have too little %s left", m[1]).
+			try("%s", w.command("set resources", "--requests="+m[1]+"=SIZE  # or add a Node")),
+	}
 }
 
 // unselected names the labels of a nodeSelector that no Node has together.
 func unselected(selector labels.Set, all []*corev1.Node) []Cause {
-	if slices.ContainsFunc(all, func(node *corev1.Node) bool { return selector.AsSelector().Matches(labels.Set(node.Labels)) }) {
+	if slices.ContainsFunc(
+		all,
+		func(node *corev1.Node) bool { return selector.AsSelector().Matches(labels.Set(node.Labels)) },
+	) {
 		return nil
 	}
 	return []Cause{because("NoSuchNode", "no Node has the labels %s", selector).shared().
@@ -93,7 +104,9 @@ func unselected(selector labels.Set, all []*corev1.Node) []Cause {
 // taintsOf counts a cordon as the scheduler does, whether or not it has its taint yet.
 func taintsOf(node *corev1.Node) []corev1.Taint {
 	if node.Spec.Unschedulable {
-		return append([]corev1.Taint{{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}}, node.Spec.Taints...)
+		return append(
+			[]corev1.Taint{{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}},
+			node.Spec.Taints...)
 	}
 	return node.Spec.Taints
 }
@@ -109,5 +122,9 @@ func (q *inquiry) tainted(node *corev1.Node, taint corev1.Taint) Cause {
 	if strings.HasPrefix(taint.Key, "node.kubernetes.io/") { // it stands for a condition, and would come back
 		return cause.try("kubectl describe node %s", node.Name)
 	}
-	return cause.try("kubectl taint node %s %s  # or give the pod a toleration", node.Name, text.Word(taint.ToString()+"-"))
+	return cause.try(
+		"kubectl taint node %s %s  # or give the pod a toleration",
+		node.Name,
+		text.Word(taint.ToString()+"-"),
+	)
 }

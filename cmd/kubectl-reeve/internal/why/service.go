@@ -29,29 +29,59 @@ func (q *inquiry) service(service *corev1.Service) ([]Verdict, error) {
 	} else if service.Spec.Type != corev1.ServiceTypeLoadBalancer || len(service.Status.LoadBalancer.Ingress) > 0 {
 		return []Verdict{verdict}, nil
 	}
-	cause := because("NoLoadBalancer", "nothing has given it one: that takes a cloud provider's controller, or one such as MetalLB").
+	cause := because(
+		"NoLoadBalancer",
+		"nothing has given it one: that takes a cloud provider's controller, or one such as MetalLB",
+	).
 		titled("nothing gives LoadBalancer Services an address").
 		try(`%s -p '{"spec":{"type":"NodePort"}}'  # if the cluster has none`, command("patch", "service", service))
-	if event, err := q.lastWarning(service, "SyncLoadBalancerFailed", "AllocationFailed", "FailedDeployModel"); err != nil {
+	if event, err := q.lastWarning(
+		service,
+		"SyncLoadBalancerFailed",
+		"AllocationFailed",
+		"FailedDeployModel",
+	); err != nil {
 		cause = cause.from(unseen("its events", err))
 	} else if event != nil {
-		cause = because("LoadBalancerFailed", "its controller said %s ago: %s", text.Span(lastSeen(event), q.now()), event.Message).titled("%s", event.Message)
+		cause = because(
+			"LoadBalancerFailed",
+			"its controller said %s ago: %s",
+			text.Span(lastSeen(event), q.now()),
+			event.Message,
+		).titled("%s", event.Message)
 	}
-	return []Verdict{verdict, because("NoAddress", "service %s is a LoadBalancer with no address", nameOf(service)).from(cause).stuck()}, nil
+	return []Verdict{
+		verdict,
+		because("NoAddress", "service %s is a LoadBalancer with no address", nameOf(service)).from(cause).stuck(),
+	}, nil
 }
 
 func (q *inquiry) endpoints(service *corev1.Service) (Verdict, error) {
 	name := nameOf(service)
 	if service.Spec.Type == corev1.ServiceTypeExternalName {
-		return because("ExternalName", "service %s needs no endpoints: it is another name for %s", name, service.Spec.ExternalName).fine(), nil
+		return because(
+				"ExternalName",
+				"service %s needs no endpoints: it is another name for %s",
+				name,
+				service.Spec.ExternalName,
+			).fine(),
+			nil
 	}
-	published, err := endpointSlices.matching(q, service.Namespace, labels.Set{discoveryv1.LabelServiceName: service.Name}.AsSelector())
+	published, err := endpointSlices.matching(
+		q,
+		service.Namespace,
+		labels.Set{discoveryv1.LabelServiceName: service.Name}.AsSelector(),
+	)
 	if err != nil {
 		return Verdict{}, err
 	}
 	var selected []*corev1.Pod
 	if endpointslice.SelectsPods(service) {
-		if selected, err = pods.matching(q, service.Namespace, labels.SelectorFromValidatedSet(service.Spec.Selector)); err != nil {
+		if selected, err = pods.matching(
+			q,
+			service.Namespace,
+			labels.SelectorFromValidatedSet(service.Spec.Selector),
+		); err != nil {
 			return Verdict{}, err
 		}
 	}
@@ -60,7 +90,11 @@ func (q *inquiry) endpoints(service *corev1.Service) (Verdict, error) {
 	switch {
 	case ready > 0 && len(unserved) == 0:
 		fine := because("HasEndpoints", "service %s has %s", name, text.Count(ready, "ready endpoint"))
-		return decide(fine, because("MayNotServe", "%s, which may not answer", fine.Message).of("service", service), q.doubts(service, selected)), nil
+		return decide(
+			fine,
+			because("MayNotServe", "%s, which may not answer", fine.Message).of("service", service),
+			q.doubts(service, selected),
+		), nil
 	case ready > 0:
 		headline.Message += fmt.Sprintf(" for port %d", unserved[0].Port)
 	}
@@ -84,9 +118,19 @@ func (q *inquiry) doubts(service *corev1.Service, selected []*corev1.Pod) (cause
 	for i, port := range service.Spec.Ports {
 		// A program may listen on a port that its pod does not declare, so this is only a warning.
 		declared := declaredPorts(selected, port.Protocol)
-		if target := port.TargetPort; target.Type == intstr.Int && len(declared) > 0 && !slices.Contains(declared, target.IntVal) {
-			causes = append(causes, because("UndeclaredPort", "its targetPort is %d, and its pods declare only %s", target.IntVal,
-				text.Few(strings.Fields(strings.Trim(fmt.Sprint(declared), "[]")))).asMinor().try("%s", retarget(service, i, declared)))
+		if target := port.TargetPort; target.Type == intstr.Int && len(declared) > 0 &&
+			!slices.Contains(declared, target.IntVal) {
+			causes = append(
+				causes,
+				because(
+					"UndeclaredPort",
+					"its targetPort is %d, and its pods declare only %s",
+					target.IntVal,
+					text.Few(
+						strings.Fields(strings.Trim(fmt.Sprint(declared), "[]")),
+					),
+				).asMinor().try("%s", retarget(service, i, declared)),
+			)
 		}
 	}
 	return causes
@@ -114,11 +158,19 @@ func retarget(service *corev1.Service, i int, declared []int32) string {
 	if len(declared) == 1 {
 		target = fmt.Sprint(declared[0])
 	}
-	return fmt.Sprintf(`%s --type=json -p '[{"op":"replace","path":"/spec/ports/%d/targetPort","value":%s}]'`, command("patch", "service", service), i, target)
+	return fmt.Sprintf(
+		`%s --type=json -p '[{"op":"replace","path":"/spec/ports/%d/targetPort","value":%s}]'`,
+		command("patch", "service", service),
+		i,
+		target,
+	)
 }
 
 // coverage counts the ready endpoints, a pod of two families once, and returns the ports that have none.
-func coverage(service *corev1.Service, published []*discoveryv1.EndpointSlice) (ready int, unserved []corev1.ServicePort) {
+func coverage(
+	service *corev1.Service,
+	published []*discoveryv1.EndpointSlice,
+) (ready int, unserved []corev1.ServicePort) {
 	targets, served := sets.New[string](), sets.New[string]()
 	for _, slice := range published {
 		for _, endpoint := range slice.Endpoints {
@@ -135,17 +187,38 @@ func coverage(service *corev1.Service, published []*discoveryv1.EndpointSlice) (
 }
 
 // excluded says why none of the pods that a Service selects serves its ports.
-func (q *inquiry) excluded(service *corev1.Service, ports []corev1.ServicePort, selected []*corev1.Pod) (causes []Cause) {
+func (q *inquiry) excluded(
+	service *corev1.Service,
+	ports []corev1.ServicePort,
+	selected []*corev1.Pod,
+) (causes []Cause) {
 	var fit []*corev1.Pod
 	for i, compact := range q.compact(selected) {
 		switch pod, standing := selected[i], endpointslice.Explain(service, compact, true); {
 		case standing == endpointslice.Serving:
 			fit = append(fit, pod)
 		case standing == endpointslice.OtherFamily:
-			causes = append(causes, because("OtherFamily", "pod %s has no address in the Service's IP families, %v", nameOf(pod), service.Spec.IPFamilies).
-				about(nameOf(pod)).titled("the pods of service %s have no address in its IP families", nameOf(service)))
+			causes = append(
+				causes,
+				because(
+					"OtherFamily",
+					"pod %s has no address in the Service's IP families, %v",
+					nameOf(pod),
+					service.Spec.IPFamilies,
+				).
+					about(nameOf(pod)).
+					titled("the pods of service %s have no address in its IP families", nameOf(service)),
+			)
 		case isServing(pod):
-			causes = append(causes, because("NoAddress", "pod %s has no address", nameOf(pod)).about(nameOf(pod)).titled("pods are ready, and have no address"))
+			causes = append(
+				causes,
+				because(
+					"NoAddress",
+					"pod %s has no address",
+					nameOf(pod),
+				).about(nameOf(pod)).
+					titled("pods are ready, and have no address"),
+			)
 		default:
 			causes = append(causes, q.ailment(pod))
 		}
@@ -154,10 +227,21 @@ func (q *inquiry) excluded(service *corev1.Service, ports []corev1.ServicePort, 
 		return causes
 	}
 	for _, port := range ports {
-		if !slices.ContainsFunc(q.compact(fit), func(pod *podcache.Pod) bool { return endpointslice.ServesPort(pod, &port) }) {
+		if !slices.ContainsFunc(
+			q.compact(fit),
+			func(pod *podcache.Pod) bool { return endpointslice.ServesPort(pod, &port) },
+		) {
 			i := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.Name == port.Name })
-			return append(causes, because("NoSuchPort", "its targetPort is %q, and no ready pod has a %s port of that name", port.TargetPort.StrVal, port.Protocol).
-				try("%s", retarget(service, i, declaredPorts(fit, port.Protocol))))
+			return append(
+				causes,
+				because(
+					"NoSuchPort",
+					"its targetPort is %q, and no ready pod has a %s port of that name",
+					port.TargetPort.StrVal,
+					port.Protocol,
+				).
+					try("%s", retarget(service, i, declaredPorts(fit, port.Protocol))),
+			)
 		}
 	}
 	return append(causes, q.unpublished(service, fit))
@@ -179,9 +263,30 @@ func (q *inquiry) unpublished(service *corev1.Service, fit []*corev1.Pod) Cause 
 func (q *inquiry) unmatched(service *corev1.Service) Cause {
 	selector := labels.Set(service.Spec.Selector)
 	cause := because("NoPods", "no pod in namespace %s has the labels %s", service.Namespace, selector).from(slices.Concat(
-		makers(q, deployments, "deployment", service, q.deployment, func(d *appsv1.Deployment) (labels.Set, *int32) { return d.Spec.Template.Labels, d.Spec.Replicas }),
-		makers(q, statefulSets, "statefulset", service, q.statefulSet, func(s *appsv1.StatefulSet) (labels.Set, *int32) { return s.Spec.Template.Labels, s.Spec.Replicas }),
-		makers(q, daemonSets, "daemonset", service, q.daemonSet, func(s *appsv1.DaemonSet) (labels.Set, *int32) { return s.Spec.Template.Labels, nil }),
+		makers(
+			q,
+			deployments,
+			"deployment",
+			service,
+			q.deployment,
+			func(d *appsv1.Deployment) (labels.Set, *int32) { return d.Spec.Template.Labels, d.Spec.Replicas },
+		),
+		makers(
+			q,
+			statefulSets,
+			"statefulset",
+			service,
+			q.statefulSet,
+			func(s *appsv1.StatefulSet) (labels.Set, *int32) { return s.Spec.Template.Labels, s.Spec.Replicas },
+		),
+		makers(
+			q,
+			daemonSets,
+			"daemonset",
+			service,
+			q.daemonSet,
+			func(s *appsv1.DaemonSet) (labels.Set, *int32) { return s.Spec.Template.Labels, nil },
+		),
 	)...)
 	if anyHolds(cause.Causes) {
 		return cause
@@ -200,8 +305,9 @@ func (q *inquiry) unmatched(service *corev1.Service) Cause {
 			if theirs, has := near[0].Labels[key]; has {
 				value = strconv.Quote(theirs)
 			}
-			cause = cause.try("").from(because("LabelDiffers", "without %s=%s it would select %s", key, selector[key], text.Count(len(near), "pod")).
-				try(`%s -p '{"spec":{"selector":{%q:%s}}}'`, command("patch", "service", service), key, value))
+			cause = cause.try("").
+				from(because("LabelDiffers", "without %s=%s it would select %s", key, selector[key], text.Count(len(near), "pod")).
+					try(`%s -p '{"spec":{"selector":{%q:%s}}}'`, command("patch", "service", service), key, value))
 		}
 	}
 	return cause
@@ -209,7 +315,12 @@ func (q *inquiry) unmatched(service *corev1.Service) Cause {
 
 // makers follows the workloads of one kind whose pods a Service would select.
 func makers[T metav1.Object](
-	q *inquiry, a api[T], kind string, service *corev1.Service, judge func(T) (Verdict, error), template func(T) (_ labels.Set, replicas *int32),
+	q *inquiry,
+	a api[T],
+	kind string,
+	service *corev1.Service,
+	judge func(T) (Verdict, error),
+	template func(T) (_ labels.Set, replicas *int32),
 ) (causes []Cause) {
 	byLabel, err := filed(q, a, "template", service.Namespace, func(workload T) []string {
 		set, _ := template(workload)
@@ -224,7 +335,16 @@ func makers[T metav1.Object](
 		switch set, replicas := template(workload); {
 		case !selector.AsSelectorPreValidated().Matches(set):
 		case ptr.Equal(replicas, new(int32(0))):
-			causes = append(causes, because("ScaledToZero", "%s %s is scaled to 0", kind, nameOf(workload)).shared().try("%s --replicas=1", command("scale", kind, workload)))
+			causes = append(
+				causes,
+				because(
+					"ScaledToZero",
+					"%s %s is scaled to 0",
+					kind,
+					nameOf(workload),
+				).shared().
+					try("%s --replicas=1", command("scale", kind, workload)),
+			)
 		default:
 			verdict, err := judge(workload)
 			causes = append(causes, link("its "+kind, verdict, err)...)

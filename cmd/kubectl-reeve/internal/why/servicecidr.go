@@ -15,7 +15,13 @@ import (
 
 func (q *inquiry) serviceCIDR(cidr *networkingv1.ServiceCIDR) (Verdict, error) {
 	if !meta.IsStatusConditionTrue(cidr.Status.Conditions, networkingv1.ServiceCIDRConditionReady) {
-		return because("NotReady", "servicecidr %s is not marked ready", cidr.Name).from(q.blame(serviceCIDRController)).stuck(), nil
+		return because(
+				"NotReady",
+				"servicecidr %s is not marked ready",
+				cidr.Name,
+			).from(q.blame(serviceCIDRController)).
+				stuck(),
+			nil
 	}
 	return because("Ready", "servicecidr %s is ready", cidr.Name).fine(), nil
 }
@@ -36,8 +42,14 @@ func (q *inquiry) rangeHolders(obj metav1.Object) []Cause {
 		}
 		if len(holders) > 0 {
 			namespace, name, _ := strings.Cut(holders[0], "/")
-			return []Cause{because("InUse", "these Services have an address in it, and in no other range: %s", text.Few(holders)).about(holders...).
-				try("%s delete %s  # and make it anew, with another address", kubectlIn(namespace), text.Word("service/"+name))}
+			return []Cause{
+				because(
+					"InUse",
+					"these Services have an address in it, and in no other range: %s",
+					text.Few(holders),
+				).about(holders...).
+					try("%s delete %s  # and make it anew, with another address", kubectlIn(namespace), text.Word("service/"+name)),
+			}
 		}
 	}
 	return nil

@@ -38,8 +38,17 @@ func (q *inquiry) statefulSet(set *appsv1.StatefulSet) (Verdict, error) {
 	for _, pod := range named(own, e.Unavailable...) {
 		switch {
 		case pod.Name == e.Blocker:
-			causes = append(causes, because("OldRevision", "pod %s has an old revision and is not ready, so it holds up the rollout that would replace it", nameOf(pod)).
-				of("pod", pod).about(nameOf(pod)).try("%s", command("delete", "pod", pod)))
+			causes = append(
+				causes,
+				because(
+					"OldRevision",
+					"pod %s has an old revision and is not ready, so it holds up the rollout that would replace it",
+					nameOf(pod),
+				).
+					of("pod", pod).
+					about(nameOf(pod)).
+					try("%s", command("delete", "pod", pod)),
+			)
 		case isServing(pod):
 			causes = append(causes, minReady(set.Spec.MinReadySeconds))
 		default:
@@ -85,12 +94,19 @@ func heldBack(set *appsv1.StatefulSet, e statefulset.Explanation) []Cause {
 	case set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType:
 		return []Cause{onDelete(set, e.Outdated)}
 	}
-	return []Cause{because("Partition", "its partition spares %s", text.Few(e.Partitioned)).about(e.Partitioned...).asMinor().
-		try(`%s -p '{"spec":{"updateStrategy":{"rollingUpdate":{"partition":0}}}}'`, command("patch", "statefulset", set))}
+	return []Cause{
+		because("Partition", "its partition spares %s", text.Few(e.Partitioned)).about(e.Partitioned...).asMinor().
+			try(`%s -p '{"spec":{"updateStrategy":{"rollingUpdate":{"partition":0}}}}'`, command("patch", "statefulset", set)),
+	}
 }
 
 func onDelete(set metav1.Object, outdated []string) Cause {
-	return because("OnDelete", "its strategy is OnDelete, so these stay as they are until they are deleted: %s", text.Few(outdated)).about(outdated...).asMinor().
+	return because(
+		"OnDelete",
+		"its strategy is OnDelete, so these stay as they are until they are deleted: %s",
+		text.Few(outdated),
+	).about(outdated...).
+		asMinor().
 		try("%s delete pod %s  # one at a time", kubectlIn(set.GetNamespace()), outdated[len(outdated)-1])
 }
 

@@ -200,14 +200,24 @@ func titleOf(chain []Cause) string {
 
 // report puts first what holds up most, and what is minor last.
 func (g *grouping) report(namespace string) Report {
-	r := Report{Namespace: namespace, Checked: g.checked, Stuck: g.stuck, Findings: []Finding{}, Unseen: sets.List(g.unseen)}
+	r := Report{
+		Namespace: namespace,
+		Checked:   g.checked,
+		Stuck:     g.stuck,
+		Findings:  []Finding{},
+		Unseen:    sets.List(g.unseen),
+	}
 	for _, f := range g.byMessage {
 		slices.Sort(f.Objects)
 		r.Findings = append(r.Findings, *f)
 	}
 	rank := map[bool]int{true: 1}
 	slices.SortFunc(r.Findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(rank[a.Minor], rank[b.Minor]), cmp.Compare(len(b.Objects), len(a.Objects)), cmp.Compare(a.Message, b.Message))
+		return cmp.Or(
+			cmp.Compare(rank[a.Minor], rank[b.Minor]),
+			cmp.Compare(len(b.Objects), len(a.Objects)),
+			cmp.Compare(a.Message, b.Message),
+		)
 	})
 	return r
 }

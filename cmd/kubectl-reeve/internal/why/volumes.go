@@ -52,7 +52,8 @@ func (q *inquiry) volumePhase(volume *corev1.PersistentVolume) Verdict {
 	case volume.DeletionTimestamp != nil:
 		return q.deletion(FindKind("pv"), volume).stuck()
 	case phase == corev1.VolumeBound:
-		return verdict.from(note("ReclaimPolicy", "its policy is %s, so to delete claim %s %s", policy, claim, fates[policy])).fine()
+		return verdict.from(note("ReclaimPolicy", "its policy is %s, so to delete claim %s %s", policy, claim, fates[policy])).
+			fine()
 	case phase == corev1.VolumeAvailable && claim.Name != "":
 		return verdict.from(note("Reserved", "only claim %s can take it", claim)).fine()
 	case phase == corev1.VolumeAvailable:
@@ -61,12 +62,22 @@ func (q *inquiry) volumePhase(volume *corev1.PersistentVolume) Verdict {
 		return verdict.from(because("ReclaimFailed", "%s", volume.Status.Message).try("%s", retain(volume))).stuck()
 	case phase == corev1.VolumeReleased && policy == corev1.PersistentVolumeReclaimRetain:
 		return verdict.from(note("Retained", "claim %s is gone, and no other can take the volume and its data until the claimRef is removed", claim).
-			try(`%s -p '{"spec":{"claimRef":null}}'`, command("patch", "pv", volume))).fine()
+			try(`%s -p '{"spec":{"claimRef":null}}'`, command("patch", "pv", volume))).
+			fine()
 	case phase == corev1.VolumeReleased:
-		reclaiming := because("Reclaiming", "claim %s is gone, and the policy %s, which %s, has yet to be carried out", claim, policy, fates[policy]).
-			titled("released volumes of %s are not reclaimed", cmp.Or(attachdetach.DriverOf(volume), "no CSI driver")).try("%s", retain(volume))
+		reclaiming := because(
+			"Reclaiming",
+			"claim %s is gone, and the policy %s, which %s, has yet to be carried out",
+			claim,
+			policy,
+			fates[policy],
+		).
+			titled("released volumes of %s are not reclaimed", cmp.Or(attachdetach.DriverOf(volume), "no CSI driver")).
+			try("%s", retain(volume))
 		if event, _ := q.lastWarning(volume, "VolumeFailedDelete"); event != nil { // it only adds words
-			reclaiming = reclaiming.from(note(event.Reason, "its provisioner said %s ago: %s", text.Span(lastSeen(event), q.now()), event.Message))
+			reclaiming = reclaiming.from(
+				note(event.Reason, "its provisioner said %s ago: %s", text.Span(lastSeen(event), q.now()), event.Message),
+			)
 		}
 		return verdict.from(reclaiming).stuck()
 	}
@@ -74,7 +85,11 @@ func (q *inquiry) volumePhase(volume *corev1.PersistentVolume) Verdict {
 }
 
 func retain(volume *corev1.PersistentVolume) string {
-	return command("patch", "pv", volume) + ` -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'  # leaves the data for you to remove`
+	return command(
+		"patch",
+		"pv",
+		volume,
+	) + ` -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'  # leaves the data for you to remove`
 }
 
 // passedOver says why the pending claims of its class do not take a free volume.
@@ -132,10 +147,28 @@ func (q *inquiry) attributesClassUsers(class metav1.Object) (causes []Cause) {
 		return []Cause{unseen("what names it", err)}
 	}
 	const change = `%s -p '{"spec":{"volumeAttributesClassName":"CLASS"}}'`
-	if users := where(allClaims, func(c *corev1.PersistentVolumeClaim) bool { return vacprotection.HeldByClaim(class.GetName(), c) }); len(users) > 0 {
-		causes = append(causes, because("InUse", "these claims name it: %s", text.Few(namesOf(users))).about(namesOf(users)...).try(change, command("patch", "pvc", users[0])))
+	if users := where(
+		allClaims,
+		func(c *corev1.PersistentVolumeClaim) bool { return vacprotection.HeldByClaim(class.GetName(), c) },
+	); len(
+		users,
+	) > 0 {
+		causes = append(
+			causes,
+			because(
+				"InUse",
+				"these claims name it: %s",
+				text.Few(namesOf(users)),
+			).about(namesOf(users)...).
+				try(change, command("patch", "pvc", users[0])),
+		)
 	}
-	if users := where(allVolumes, func(v *corev1.PersistentVolume) bool { return vacprotection.HeldByVolume(class.GetName(), v) }); len(users) > 0 {
+	if users := where(
+		allVolumes,
+		func(v *corev1.PersistentVolume) bool { return vacprotection.HeldByVolume(class.GetName(), v) },
+	); len(
+		users,
+	) > 0 {
 		cause := because("InUse", "these volumes name it: %s", text.Few(namesOf(users))).about(namesOf(users)...)
 		if cause.Note = len(causes) > 0; !cause.Note { // a volume follows its claim
 			cause = cause.try(change, command("patch", "pv", users[0]))

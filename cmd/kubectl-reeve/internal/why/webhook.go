@@ -76,7 +76,12 @@ func (q *inquiry) failedWebhook(name string) Cause {
 	}
 	namesakes := where(all, func(w webhook) bool { return w.name == name && !w.optional })
 	if len(namesakes) == 0 {
-		return because("WebhookGone", "webhook %s holds up no write any more, and the controller has yet to try again", name).shared().asMinor()
+		return because(
+			"WebhookGone",
+			"webhook %s holds up no write any more, and the controller has yet to try again",
+			name,
+		).shared().
+			asMinor()
 	}
 	for _, w := range namesakes {
 		if down := q.webhookDown(w); anyHolds(down.Causes) || down.Reason == reasonRefusesItself {
@@ -91,13 +96,22 @@ const reasonRefusesItself = "WebhookRefusesItself"
 
 func (q *inquiry) webhookDown(w webhook) Cause {
 	down := because("WebhookDown", "webhook %s, of %s %s, is down", w.name, w.kind, w.configuration.GetName()).shared()
-	inRing := because(reasonRefusesItself, "webhook %s must admit its own pods, and is down without them", w.name).shared().
+	inRing := because(
+		reasonRefusesItself,
+		"webhook %s must admit its own pods, and is down without them",
+		w.name,
+	).shared().
 		try("%s  # set failurePolicy: Ignore until they run, and exempt their namespace", command("edit", w.kind, w.configuration))
 	return q.once(memoKey{w.kind, cache.NewObjectName(w.configuration.GetName(), w.name)}, inRing, func() Cause {
 		service := w.client.Service
 		if service == nil {
 			return down
 		}
-		return down.from(q.backend(service.Namespace, service.Name, command("delete", w.kind, w.configuration)+"  # if its server was uninstalled")...)
+		return down.from(
+			q.backend(
+				service.Namespace,
+				service.Name,
+				command("delete", w.kind, w.configuration)+"  # if its server was uninstalled",
+			)...)
 	})
 }

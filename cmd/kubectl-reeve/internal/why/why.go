@@ -94,7 +94,10 @@ func (q *inquiry) judge(kind Kind, obj metav1.Object) ([]Verdict, error) {
 func (q *inquiry) missing(kind Kind, key cache.ObjectName) error {
 	if kind.Resource.Group != "" {
 		if served, err := q.Serves(q.ctx, kind.Resource); err == nil && !served {
-			return fmt.Errorf("the cluster has no %s: its CRD is not installed, or its API is turned off", kind.Resource.GroupResource())
+			return fmt.Errorf(
+				"the cluster has no %s: its CRD is not installed, or its API is turned off",
+				kind.Resource.GroupResource(),
+			)
 		}
 	}
 	if kind.Namespaced {

@@ -55,7 +55,14 @@ func TestAilment(t *testing.T) {
 		`metadata: {deletionTimestamp: "2026-01-01T01:00:20Z"}`:                                                             "is terminating, and has 20s left",
 		`metadata: {deletionTimestamp: "2026-01-01T00:50:00Z"}`:                                                             "should have gone 10m ago, and the kubelet on n1",
 	} {
-		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", CreationTimestamp: metav1.NewTime(now.Add(-5 * time.Minute))}, Spec: corev1.PodSpec{NodeName: "n1"}}
+		pod := &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace:         "shop",
+				Name:              "web",
+				CreationTimestamp: metav1.NewTime(now.Add(-5 * time.Minute)),
+			},
+			Spec: corev1.PodSpec{NodeName: "n1"},
+		}
 		if err := yaml.UnmarshalStrict([]byte(fields), pod); err != nil {
 			t.Fatal(err)
 		}
@@ -100,7 +107,9 @@ func TestFindingsAreGroupedByRootCause(t *testing.T) {
 		have = append(have, fmt.Sprint(f.Message, f.Objects))
 	}
 	want := []string{
-		"the webhook is down[app/shop/a app/shop/b]", "app shop/c: it is broken[app/shop/c]", "app shop/d: it is broken[app/shop/d]",
+		"the webhook is down[app/shop/a app/shop/b]",
+		"app shop/c: it is broken[app/shop/c]",
+		"app shop/d: it is broken[app/shop/d]",
 		"pods start[app/shop/e app/shop/f]",
 	}
 	if !slices.Equal(have, want) || r.Checked != 7 || r.Stuck != 6 || !slices.Equal(r.Unseen, []string{"no right"}) {
@@ -112,7 +121,11 @@ func TestFindingsAreGroupedByRootCause(t *testing.T) {
 }
 
 func TestAdviceKeepsNamesAsWords(t *testing.T) {
-	if have, want := command("delete", "csr", &metav1.ObjectMeta{Name: "--all; it's"}), `kubectl delete 'csr/--all; it'\''s'`; have != want {
+	if have, want := command(
+		"delete",
+		"csr",
+		&metav1.ObjectMeta{Name: "--all; it's"},
+	), `kubectl delete 'csr/--all; it'\''s'`; have != want {
 		t.Errorf("Want %s, have %s", want, have)
 	}
 }
