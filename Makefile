@@ -80,9 +80,10 @@ test-storage: control-plane ## Test volumes with the real scheduler, provisioner
 test-system: control-plane ## Run the tests that need Linux namespaces and more programs.
 	hack/test-system.sh $(TEST_FLAGS)
 
-test-long: ## Run what .ci/run leaves out for its length: the slow and the system tests, the demo and test-without-floors.
+test-long: ## Run what .ci/run leaves out for its length: the slow, system and storage tests, the demo and test-without-floors.
 	$(MAKE) test-slow
 	$(MAKE) test-system
+	$(MAKE) test-storage
 	$(MAKE) demo
 	$(MAKE) test-without-floors
 

@@ -27,7 +27,7 @@ import (
 	"github.com/reeve-k8s/reeve/staging/podcache"
 )
 
-// RequestTimeout limits each request of a controller. It outlasts the API server's own minute, whose error says more.
+// RequestTimeout limits each attempt at a controller's request. It outlasts the API server's own minute, whose error says more.
 const RequestTimeout = 70 * time.Second
 
 // daemonClients act with the daemon's own identity.

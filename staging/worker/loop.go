@@ -16,8 +16,7 @@ import (
 	"github.com/reeve-k8s/reeve/staging/internal/state"
 )
 
-// finishTime is how long a sync under way may go on after cancellation. A
-// request that is cut off can still land, after the next leader has looked.
+// finishTime is how long a sync under way may go on after cancellation.
 const finishTime = time.Second
 
 // Loop is a controller's queues and the handlers that feed them.

@@ -56,7 +56,7 @@ func (c *Control) Create(
 	if err == nil || failure.NamespaceClosed(err) {
 		return created, nil
 	}
-	c.warn(owner, "FailedCreate", "Error creating: "+err.Error())
+	c.warn(ctx, owner, "FailedCreate", "Error creating: "+err.Error())
 	return created, err
 }
 
@@ -78,7 +78,7 @@ func (c *Control) Delete(ctx context.Context, owner metav1.Object, pods []*podca
 	wasGone := func(pod *podcache.Pod) bool { return pod.DeletionTimestamp == nil }
 	c.announce(ctx, owner, "SuccessfulDelete", "Deleted", slices.DeleteFunc(slices.Clone(deleted), wasGone))
 	if err != nil {
-		c.warn(owner, "FailedDelete", "Error deleting: "+err.Error())
+		c.warn(ctx, owner, "FailedDelete", "Error deleting: "+err.Error())
 	}
 	return deleted, err
 }
@@ -136,6 +136,8 @@ func (c *Control) announce(ctx context.Context, owner metav1.Object, reason, ver
 	c.Recorder.Event(notice.About(c.Kind, owner), corev1.EventTypeNormal, reason, message)
 }
 
-func (c *Control) warn(owner metav1.Object, reason, message string) {
-	c.Recorder.Event(notice.About(c.Kind, owner), corev1.EventTypeWarning, reason, notice.Shorten(message))
+func (c *Control) warn(ctx context.Context, owner metav1.Object, reason, message string) {
+	if ctx.Err() == nil { // a leader that stops is no fault of the owner's
+		c.Recorder.Event(notice.About(c.Kind, owner), corev1.EventTypeWarning, reason, notice.Shorten(message))
+	}
 }

@@ -12,10 +12,15 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// dialTimeout is client-go's own, for connecting and between keep-alives.
-const dialTimeout = 30 * time.Second
+const (
+	// dialTimeout is client-go's own, for connecting and between keep-alives.
+	dialTimeout = 30 * time.Second
+	// stuckAfter is when a request stops counting as a backlog, so that a webhook which hangs slows no other request.
+	stuckAfter = time.Second
+)
 
 // Separate returns a copy of config whose clients share a connection with each other, and with no other client.
+// A client for which the copy's TLS settings, proxy or dialer have been changed gets client-go's usual connection.
 func Separate(config *rest.Config) (*rest.Config, error) {
 	shared, dialer := &transport{}, &net.Dialer{Timeout: dialTimeout, KeepAlive: dialTimeout}
 	dialing := rest.CopyConfig(config)
@@ -26,26 +31,46 @@ func Separate(config *rest.Config) (*rest.Config, error) {
 		}
 		return newConn(conn, &shared.inFlight), nil
 	}
-	var err error
-	if shared.next, err = rest.TransportFor(dialing); err != nil {
+	usual, err := innermost(config)
+	if err != nil {
+		return nil, err
+	}
+	if shared.next, err = innermost(dialing); err != nil {
 		return nil, err
 	}
 	// client-go would give each client of a configuration with a dialer a connection of its own.
 	config = rest.CopyConfig(config)
-	config.WrapTransport = func(http.RoundTripper) http.RoundTripper { return shared }
+	config.WrapTransport = func(given http.RoundTripper) http.RoundTripper {
+		if given == usual {
+			return shared
+		}
+		return given
+	}
 	return config, nil
+}
+
+// innermost returns the transport that holds a configuration's connections, without the layers that set headers.
+func innermost(config *rest.Config) (inner http.RoundTripper, err error) {
+	config = rest.CopyConfig(config)
+	config.WrapTransport = func(given http.RoundTripper) http.RoundTripper { inner = given; return given }
+	_, err = rest.TransportFor(config)
+	return inner, err
 }
 
 type transport struct {
 	next http.RoundTripper
-	// inFlight counts the requests whose answer has not begun.
+	// inFlight counts the recent requests whose answer has not begun.
 	inFlight atomic.Int32
 }
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	t.inFlight.Add(1)
-	defer t.inFlight.Add(-1)
-	return t.next.RoundTrip(req)
+	stuck := time.AfterFunc(stuckAfter, func() { t.inFlight.Add(-1) })
+	resp, err := t.next.RoundTrip(req)
+	if stuck.Stop() {
+		t.inFlight.Add(-1)
+	}
+	return resp, err
 }
 
 func (t *transport) WrappedRoundTripper() http.RoundTripper { return t.next }

@@ -81,12 +81,17 @@ func TestClientsShareAConnectionButNoIdentity(t *testing.T) {
 	if address, identity := ask(shared, "two"); address != first || identity != "two|Bearer daemon" {
 		t.Errorf("The second client came from %s as %q, and the first from %s", address, identity, first)
 	}
-	if address, identity := ask(
-		separate(t, rest.AnonymousClientConfig(shared)),
-		"three",
-	); address == first ||
-		identity != "three|" {
+	anonymous := separate(t, rest.AnonymousClientConfig(shared))
+	if address, identity := ask(anonymous, "three"); address == first || identity != "three|" {
 		t.Errorf("The anonymous client came from %s as %q, and the first from %s", address, identity, first)
+	}
+	shared.BearerToken = ""
+	if _, identity := ask(shared, "four"); identity != "four|" {
+		t.Errorf("A client without the token came as %q", identity)
+	}
+	shared.Insecure = false
+	if _, err := post(t.Context(), shared, ""); err == nil {
+		t.Error("A client that checks certificates has trusted the server")
 	}
 }
 
@@ -161,6 +166,64 @@ func TestAFailedWriteEndsTheConnection(t *testing.T) {
 		_, readErr := c.Read(make([]byte, 1))
 		if _, writeErr := c.Write([]byte("another")); readErr == nil || writeErr == nil {
 			t.Errorf("Then a read gave %v, and a write %v", readErr, writeErr)
+		}
+	})
+}
+
+// slowServer answers after a delay, unless the request is cancelled.
+type slowServer time.Duration
+
+func (s slowServer) RoundTrip(req *http.Request) (*http.Response, error) {
+	select {
+	case <-time.After(time.Duration(s)):
+		return &http.Response{Body: http.NoBody}, nil
+	case <-req.Context().Done():
+		return nil, req.Context().Err()
+	}
+}
+
+func send(ctx context.Context, through http.RoundTripper, method string) error {
+	resp, err := through.RoundTrip(httptest.NewRequestWithContext(ctx, method, "/", nil))
+	if err != nil {
+		return err
+	}
+	return resp.Body.Close()
+}
+
+func TestASentWriteOutlastsItsCaller(t *testing.T) {
+	for name, test := range map[string]struct {
+		method                    string
+		cancelled, answered, took time.Duration
+	}{
+		"a read":             {http.MethodGet, time.Second, 3 * time.Second, time.Second},
+		"a slow write":       {http.MethodPost, time.Second, 3 * time.Second, 3 * time.Second},
+		"a write that hangs": {http.MethodPost, time.Second, time.Hour, time.Second + answerGrace},
+		"a write not sent":   {http.MethodPost, 0, 3 * time.Second, 0},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), test.cancelled)
+			defer cancel()
+			began := time.Now()
+			err := send(ctx, WithTimeout(time.Minute)(slowServer(test.answered)), test.method)
+			if took := time.Since(began); took != test.took || (err == nil) != (took == test.answered) {
+				t.Errorf("%s took %s, not %s: %v", name, took, test.took, err)
+			}
+		})
+	}
+}
+
+func TestAStuckRequestIsNoBacklog(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		shared := &transport{next: slowServer(time.Minute)}
+		go func() { _ = send(t.Context(), shared, http.MethodPost) }()
+		for _, step := range []struct {
+			wait     time.Duration
+			inFlight int32
+		}{{0, 1}, {stuckAfter, 0}, {time.Minute, 0}} {
+			<-time.After(step.wait)
+			if synctest.Wait(); shared.inFlight.Load() != step.inFlight {
+				t.Errorf("After another %s, %d are in flight", step.wait, shared.inFlight.Load())
+			}
 		}
 	})
 }

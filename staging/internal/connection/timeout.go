@@ -9,7 +9,12 @@ import (
 	clienttransport "k8s.io/client-go/transport"
 )
 
-// WithTimeout limits each request, with the reading of its answer. http.Client's own timeout costs a goroutine for each.
+// answerGrace is how long a write that has been sent is still awaited after its caller is cancelled. One that is cut
+// off can land later, when the next leader has already looked.
+const answerGrace = 4 * time.Second
+
+// WithTimeout limits each attempt at a request, with the reading of its answer. http.Client's own timeout costs a
+// goroutine for each.
 func WithTimeout(limit time.Duration) clienttransport.WrapperFunc {
 	return func(next http.RoundTripper) http.RoundTripper { return limited{next: next, limit: limit} }
 }
@@ -20,7 +25,7 @@ type limited struct {
 }
 
 func (l limited) RoundTrip(req *http.Request) (*http.Response, error) {
-	ctx, cancel := context.WithTimeout(req.Context(), l.limit)
+	ctx, cancel := l.contextFor(req)
 	resp, err := l.next.RoundTrip(req.WithContext(ctx))
 	if err != nil {
 		cancel()
@@ -28,6 +33,16 @@ func (l limited) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	resp.Body = cancellingBody{ReadCloser: resp.Body, cancel: cancel}
 	return resp, nil
+}
+
+func (l limited) contextFor(req *http.Request) (context.Context, context.CancelFunc) {
+	caller := req.Context()
+	if req.Method == http.MethodGet || caller.Err() != nil {
+		return context.WithTimeout(caller, l.limit)
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(caller), l.limit)
+	stop := context.AfterFunc(caller, func() { time.AfterFunc(answerGrace, cancel) })
+	return ctx, func() { stop(); cancel() }
 }
 
 func (l limited) WrappedRoundTripper() http.RoundTripper { return l.next }

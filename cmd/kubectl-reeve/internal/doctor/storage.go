@@ -75,7 +75,7 @@ func (e *exam) orphanedAttachments(ctx context.Context) ([]Finding, error) {
 	}
 	return []Finding{
 		found(Warning, "attachment-stray", "the PersistentVolume of %s is gone, or is not the disk that it was made for. "+
-			"Such an attachment is never deleted, and may keep its disk from other Nodes", text.Few(left)).
+			"Unless its Node lists the disk, such an attachment stays, and may keep the disk from other Nodes", text.Few(left)).
 			fix("kubectl delete volumeattachment %s  # once that Node does not use the disk", left[0]),
 	}, nil
 }
