@@ -15,7 +15,7 @@ slowest = $(if $(filter ./...,$(TESTS)),./test/integration/plugin ./test/integra
 # make test leaves these to make test-slow, so that .ci/run stays short. Naming TESTS runs them too.
 slow := ^TestChaos$$|^TestContract$$/^(one_Lease|delayed_watches|a_change_of_leader)
 slow := $(slow)|^Test(Autoscalers|Budgets|GarbageCollection|Replication|Workloads)Agrees?WithStock$$
-slow := $(slow)|^Test(Endpoints)?BesideStock$$|^Test(Plant|Route)HistoryLeavesNoTrace$$|^TestEvictionsNeverExceedTheBudget$$
+slow := $(slow)|^Test(Endpoints|GatedAndPeriodic)?BesideStock$$|^Test(Plant|Route)HistoryLeavesNoTrace$$|^TestEvictionsNeverExceedTheBudget$$
 slow := $(slow)|^Test(AStockThatShowsNothingIsMissedByItsWork|TheUpgradeCommandKeepsTheRights)$$
 slow := $(slow)|^Test(EachControllerNeedsOnlyItsOwnRoles|NeverTwoWriters|TakingOverTheControllersThatNeedAKey|RestoringEtcd)$$
 slow := $(slow)|^TestTheRootCAFollowsItsFile$$

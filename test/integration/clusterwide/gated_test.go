@@ -20,6 +20,8 @@ const (
 	migrator        = "storage-version-migrator-controller"
 	bundlePublisher = "kube-apiserver-serving-clustertrustbundle-publisher-controller"
 	podRequests     = "podcertificaterequest-cleaner-controller"
+
+	versionCollector = "storageversion-garbage-collector-controller"
 )
 
 // awaitOutput waits until kubectl prints want.
@@ -149,12 +151,11 @@ func TestStorageVersionsForgetServersThatHaveGone(t *testing.T) {
 	s.Run("", "patch", "storageversion", "example.com.gadgets", "--subresource=status", "--type=merge", "-p",
 		"status: {storageVersions: ["+strings.Join([]string{entry("a", "v1"), entry("b", "v2"), entry("gone", "v1"), entry("unlabelled", "v1")}, ",")+"]}")
 
-	const collector = "storageversion-garbage-collector-controller"
-	shadow := env.StartShadow(t, env.Cluster, []string{collector}, "--shadow-settle=1s")
+	shadow := env.StartShadow(t, env.Cluster, []string{versionCollector}, "--shadow-settle=1s")
 	shadow.AwaitText(t, "example.com.gadgets")
 	shadow.Kill()
 
-	start(t, &env, []string{collector})
+	start(t, &env, []string{versionCollector})
 	const servers = "get storageversion example.com.gadgets --ignore-not-found -o jsonpath={.status.storageVersions[*].apiServerID}/{.status.commonEncodingVersion}"
 	awaitOutput(s, servers, "a b/")
 	s.Delete("Lease/kube-system/a")

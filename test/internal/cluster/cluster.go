@@ -204,10 +204,14 @@ func (c *Cluster) ServePodGroups(ctx context.Context) (bool, error) {
 // StorageVersionGate is the flag with which stock collects StorageVersions.
 const StorageVersionGate = "--feature-gates=StorageVersionAPI=true"
 
-// ServeStorageVersions restarts the API server with that alpha API turned on too.
+// ServeStorageVersions restarts the API server with that alpha API turned on too, unless it is on.
 func (c *Cluster) ServeStorageVersions(ctx context.Context) error {
+	const gate = ",StorageVersionAPI=true"
+	if strings.Contains(c.moreGates, gate) {
+		return nil
+	}
 	c.KillAPIServer()
-	c.moreGates += ",StorageVersionAPI=true"
+	c.moreGates += gate
 	c.moreAPIs = strings.TrimPrefix(c.moreAPIs+",internal.apiserver.k8s.io/v1alpha1=true", ",")
 	return c.StartAPIServer(ctx)
 }

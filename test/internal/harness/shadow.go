@@ -29,7 +29,7 @@ type Shadow struct {
 }
 
 // StartShadow starts a shadow of controllers on c, as a user who has only their
-// read roles, and waits until it compares.
+// read roles and may list stock's mirror pods, and waits until it compares.
 func (e *Env) StartShadow(tb testing.TB, c *cluster.Cluster, controllers []string, flags ...string) *Shadow {
 	tb.Helper()
 	controllers = append(slices.Clone(controllers), canary)
@@ -59,6 +59,15 @@ func (s *Shadow) grantReading(user string, controllers []string) {
 	kubectl("apply", "-k", "build/manifests/rbac/builtin/base")
 	ctx, rbac := tb.Context(), c.Client.RbacV1()
 	subjects := []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: user}}
+	// Any shadow takes its settings from stock's mirror pods, whether or not its controllers read pods.
+	mirrorPods := metav1.ObjectMeta{Name: user + "-mirror-pods"}
+	Try(rbac.Roles(metav1.NamespaceSystem).Create(ctx, &rbacv1.Role{
+		ObjectMeta: mirrorPods,
+		Rules:      []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: []string{"list"}}},
+	}, metav1.CreateOptions{})).Must(tb)
+	Try(rbac.RoleBindings(metav1.NamespaceSystem).Create(ctx, &rbacv1.RoleBinding{
+		ObjectMeta: mirrorPods, Subjects: subjects, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: mirrorPods.Name},
+	}, metav1.CreateOptions{})).Must(tb)
 	for _, controller := range controllers {
 		its := metav1.ListOptions{LabelSelector: "controller.reeve.dev/" + controller}
 		reads := func(role string) bool { return strings.HasSuffix(role, ":read") || strings.HasSuffix(role, ":shadow") }
