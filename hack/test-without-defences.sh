@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Shows that the storage suite can fail. For each invariant in docs/volumes.md it takes a defence out of the daemon, and
+# Shows that the storage suite can fail. For each invariant in docs/developing.md it takes a defence out of the daemon, and
 # passes only if a history then breaks that invariant. The product has no switch for that, so the build uses an overlay,
 # in which the program's own name chooses the defence. Arguments choose some by name.
 set -euo pipefail

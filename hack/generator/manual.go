@@ -57,12 +57,12 @@ These change what a controller writes, so give Reeve the values that stock has. 
 %s
 ## Turning them off in stock
 
-To [take over](builtin.md#taking-over) the whole group builtin, add this to the end of stock's list of controllers:
+To [take over](switching.md#3-switch) the whole group builtin, add this to the end of stock's list of controllers:
 
 %s
 
 Stock goes by the first mention, so take bootstrapsigner and tokencleaner out of its list. It lets
-[the token controller](tokens.md#taking-over) go only when --service-account-private-key-file is removed.
+[the token controller](switching.md#signing-keys) go only when --service-account-private-key-file is removed.
 
 Where the API server serves one of these resources, also add its controller:
 

@@ -90,7 +90,7 @@ func TestMonitoringThenUninstalling(t *testing.T) {
 	s.Patch("NodeRepairPolicy/workers", "spec: {paused: true}")
 	awaitRepair(s, "Draining/Paused")
 	s.Run("", "delete", "pod", "web", "--force")
-	shell(t, root, manual.Read(t, root, "lifecycle.md").Commands("2. Let repairs end"), kubectlFor(t, own)...)
+	shell(t, root, manual.Read(t, root, "switching.md").Commands("2. Let repairs end"), kubectlFor(t, own)...)
 	if state := cloud.State(old); state != "terminated" {
 		t.Errorf("The detached instance is %s", state)
 	}

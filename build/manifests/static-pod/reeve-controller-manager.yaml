@@ -1,4 +1,4 @@
-# For /etc/kubernetes/manifests on each control-plane machine: see docs/static-pod.md.
+# For /etc/kubernetes/manifests on each control-plane machine: see docs/switching.md.
 apiVersion: v1
 kind: Pod
 metadata:

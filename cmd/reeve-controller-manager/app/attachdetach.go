@@ -21,7 +21,7 @@ func attachDetachRow() manager.Descriptor {
 		InStock:           true,
 		DisabledByDefault: true,
 		ServiceAccount:    "attachdetach-controller",
-		Page:              "volumes.md#attaching",
+		Page:              "compatibility.md#volumes",
 		// A kubelet writes the list too if it attaches by itself.
 		Owns: []roster.Fields{
 			{Resource: corev1.Resource("nodes"), Paths: []string{"status.volumesAttached"}, Ambiguous: true},

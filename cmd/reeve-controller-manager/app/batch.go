@@ -25,7 +25,7 @@ func jobRow() manager.Descriptor {
 		Aliases:           []string{"job"},
 		InStock:           true,
 		DisabledByDefault: true,
-		Page:              "workloads.md#jobs",
+		Page:              "compatibility.md#jobs",
 		Owns: []roster.Fields{{
 			Resource: batchv1.Resource("jobs"),
 			Paths:    []string{"status.active", "status.ready", "status.succeeded", "status.failed"},
@@ -60,7 +60,7 @@ func cronJobRow() manager.Descriptor {
 		Aliases:           []string{"cronjob"},
 		InStock:           true,
 		DisabledByDefault: true,
-		Page:              "workloads.md#cronjobs",
+		Page:              "compatibility.md#cronjobs",
 		Owns: []roster.Fields{{
 			Resource: batchv1.Resource("cronjobs"),
 			Paths:    []string{"status.lastScheduleTime", "status.lastSuccessfulTime"},
@@ -117,7 +117,7 @@ func ttlAfterFinishedRow() manager.Descriptor {
 		Aliases:           []string{"ttl-after-finished"},
 		InStock:           true,
 		DisabledByDefault: true,
-		Page:              "workloads.md#finished-jobs",
+		Page:              "compatibility.md#jobs",
 		Rules:             roster.Rules{Read: rules{watch("batch", "cronjobs", "jobs")}},
 		Flags: func(flags *pflag.FlagSet) {
 			flags.Var(newCount(workers, 5), "concurrent-ttl-after-finished-syncs",

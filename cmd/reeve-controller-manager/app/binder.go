@@ -24,7 +24,7 @@ func binderRow() manager.Descriptor {
 		InStock:           true,
 		DisabledByDefault: true,
 		ServiceAccount:    "persistent-volume-binder",
-		Page:              "volumes.md#binding",
+		Page:              "compatibility.md#volumes",
 		Owns:              []roster.Fields{{Resource: corev1.Resource("persistentvolumes"), Paths: []string{"status.phase"}}},
 		Rules: roster.Rules{Read: rules{
 			watch(core, "persistentvolumeclaims", "persistentvolumes", "pods"), watch(storageGroup, "storageclasses"),

@@ -44,7 +44,7 @@ func csrApprovingRow() manager.Descriptor {
 		DisabledByDefault:  true,
 		ShadowedOnlyByName: true,
 		ServiceAccount:     certificateAccount,
-		Page:               "certificates.md#approving",
+		Page:               "compatibility.md#certificates",
 		Rules: roster.Rules{
 			Read: rules{watchCSRs, allow("create", "authorization.k8s.io", "subjectaccessreviews")},
 		},
@@ -62,7 +62,7 @@ func csrCleanerRow() manager.Descriptor {
 		DisabledByDefault:  true,
 		ShadowedOnlyByName: true,
 		ServiceAccount:     certificateAccount,
-		Page:               "certificates.md#cleaning-up",
+		Page:               "compatibility.md#certificates",
 		Rules:              roster.Rules{Read: rules{watchCSRs}},
 		Start:              startCSRCleanerController,
 	}
@@ -91,7 +91,7 @@ func podCertificateRequestCleanerRow() manager.Descriptor {
 		ServiceAccount:     "podcertificaterequestcleaner",
 		OnlyIfServed:       certificatesv1.SchemeGroupVersion.WithResource("podcertificaterequests"),
 		OlderVersions:      []string{"v1beta1", "v1alpha1"},
-		Page:               "certificates.md#cleaning-up",
+		Page:               "compatibility.md#certificates",
 		Rules:              roster.Rules{Read: rules{watch(certificatesv1.GroupName, "podcertificaterequests")}},
 	}
 	row.Start = with(&row, startPodCertificateRequestCleanerController)
@@ -127,7 +127,7 @@ func trustBundlePublisherRow(rootCA *rootCAOptions) manager.Descriptor {
 		ServiceAccount:     "kube-apiserver-serving-clustertrustbundle-publisher",
 		OnlyIfServed:       certificatesv1.SchemeGroupVersion.WithResource("clustertrustbundles"),
 		OlderVersions:      []string{"v1beta1", "v1alpha1"},
-		Page:               "certificates.md#the-api-servers-trust-bundle",
+		Page:               "compatibility.md#changing-the-root-ca",
 		Rules:              roster.Rules{Read: rules{watch(certificatesv1.GroupName, "clustertrustbundles"), watchRootCAs}},
 	}
 	row.Start = func(_ context.Context, cc manager.ControllerContext) (manager.Controller, error) {

@@ -36,7 +36,7 @@ func csrSigningRow() manager.Descriptor {
 		ShadowedOnlyByName: true,
 		ServiceAccount:     certificateAccount,
 		MissingKey:         o.missingKey,
-		Page:               "certificates.md#signing",
+		Page:               "compatibility.md#certificates",
 		Owns: []roster.Fields{
 			{Resource: certificatesv1.Resource("certificatesigningrequests"), Paths: []string{"status.certificate"}},
 		},

@@ -19,7 +19,7 @@ func daemonSetRow() manager.Descriptor {
 		InStock:           true,
 		DisabledByDefault: true,
 		ServiceAccount:    "daemon-set-controller",
-		Page:              "workloads.md#daemonsets",
+		Page:              "compatibility.md#daemonsets",
 		Owns: []roster.Fields{{
 			Resource: appsv1.Resource("daemonsets"),
 			Paths:    []string{"status.observedGeneration", "status.desiredNumberScheduled", "status.numberReady"},

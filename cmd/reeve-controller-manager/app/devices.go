@@ -35,7 +35,7 @@ func resourceClaimRow() manager.Descriptor {
 		DisabledByDefault: true,
 		FeatureGate:       "DynamicResourceAllocation",
 		ServiceAccount:    "resource-claim-controller",
-		Page:              "devices.md#claims",
+		Page:              "compatibility.md#devices",
 		Rules: roster.Rules{Read: rules{
 			watch(core, "pods"), watch(resourceGroup, "resourceclaims", "resourceclaimtemplates"),
 			watch("scheduling.k8s.io", "podgroups"), getNamespaces,
@@ -81,7 +81,7 @@ func deviceTaintEvictionRow() manager.Descriptor {
 		FeatureGate:       "DRADeviceTaints",
 		OnlyIfServed:      resourcev1.SchemeGroupVersion.WithResource("resourceslices"),
 		OnlyFrom:          "1.36",
-		Page:              "devices.md#taints",
+		Page:              "compatibility.md#devices",
 		Rules: roster.Rules{Read: rules{
 			watch(core, "pods"), watch(resourceGroup, "devicetaintrules", "resourceclaims", "resourceslices"),
 		}},
@@ -133,7 +133,7 @@ func poolStatusRow() manager.Descriptor {
 		DisabledByDefault: true,
 		FeatureGate:       "DRAResourcePoolStatus",
 		OnlyIfServed:      poolstatus.Resource,
-		Page:              "devices.md#pool-status",
+		Page:              "compatibility.md#devices",
 		Rules: roster.Rules{Read: rules{
 			watch(resourceGroup, "devicetaintrules", "resourceclaims", "resourcepoolstatusrequests", "resourceslices"),
 		}},

@@ -21,7 +21,7 @@ func disruptionRow() manager.Descriptor {
 		Name:    controllers.Disruption,
 		Aliases: []string{"disruption"},
 		InStock: true,
-		Page:    "disruption.md",
+		Page:    "compatibility.md#disruption-budgets",
 		// The eviction API writes the rest of the status.
 		Owns: []roster.Fields{
 			{

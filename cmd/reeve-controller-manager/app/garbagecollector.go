@@ -30,7 +30,7 @@ func garbageCollectorRow() manager.Descriptor {
 		ServiceAccount:     "generic-garbage-collector",
 		NeverAsDaemon:      true, // its role can read every Secret
 		ShadowedOnlyByName: true,
-		Page:               "garbage-collection.md",
+		Page:               "compatibility.md#garbage-collection",
 		Rules:              roster.Rules{Read: rules{watch(core, "namespaces")}, Shadow: rules{watch("*", "*")}},
 		Flags:              o.addFlags,
 		Start:              with(o, startGarbageCollectorController),

@@ -23,7 +23,7 @@ func mirroringRow() manager.Descriptor {
 		InStock:           true,
 		DisabledByDefault: true,
 		ServiceAccount:    "endpointslicemirroring-controller",
-		Page:              "service-addresses.md#mirrored-endpoints",
+		Page:              "compatibility.md#service-addresses",
 		Owns: []roster.Fields{{
 			Resource: discoveryv1.Resource("endpointslices"),
 			Labels:   labels.Set{discoveryv1.LabelManagedBy: endpointslicemirroring.ManagedBy},
@@ -79,7 +79,7 @@ func serviceCIDRRow() manager.Descriptor {
 		FeatureGate:        "MultiCIDRServiceAllocator",
 		ShadowedOnlyByName: true,
 		ServiceAccount:     "service-cidrs-controller",
-		Page:               "service-addresses.md#service-ranges",
+		Page:               "compatibility.md#service-addresses",
 		Rules:              roster.Rules{Read: rules{watch(networkingv1.GroupName, "ipaddresses", "servicecidrs")}},
 		Start:              startServiceCIDRController,
 	}

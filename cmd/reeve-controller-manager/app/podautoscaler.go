@@ -28,7 +28,7 @@ func podAutoscalerRow() manager.Descriptor {
 		InStock:           true,
 		DisabledByDefault: true,
 		ServiceAccount:    podAutoscaler,
-		Page:              "autoscaling.md",
+		Page:              "compatibility.md#autoscaling",
 		Owns: []roster.Fields{{
 			Resource: autoscalingv2.Resource("horizontalpodautoscalers"),
 			Paths: []string{

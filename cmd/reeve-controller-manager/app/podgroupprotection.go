@@ -19,7 +19,7 @@ func podGroupProtectionRow() manager.Descriptor {
 		DisabledByDefault: true,
 		FeatureGate:       "GenericWorkload",
 		OnlyIfServed:      podgroupprotection.Resource,
-		Page:              "podgroups.md",
+		Page:              "compatibility.md#podgroups",
 		Rules:             roster.Rules{Read: rules{watch(core, "pods"), watch("scheduling.k8s.io", "podgroups")}},
 		Start:             startPodGroupProtectionController,
 	}

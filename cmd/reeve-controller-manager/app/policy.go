@@ -27,7 +27,7 @@ func resourceQuotaRow() manager.Descriptor {
 		DisabledByDefault:  true,
 		NeverAsDaemon:      true, // its role can list every Secret
 		ShadowedOnlyByName: true,
-		Page:               "policy.md#quota",
+		Page:               "compatibility.md#quota-and-policy",
 		// Admission writes status.used too.
 		Owns: []roster.Fields{{Resource: corev1.Resource("resourcequotas"), Paths: []string{"status.hard"}}},
 		Rules: roster.Rules{
@@ -100,7 +100,7 @@ func clusterRoleAggregationRow() manager.Descriptor {
 		DisabledByDefault:  true,
 		ShadowedOnlyByName: true,
 		NeverAsDaemon:      true, // its role can give any role any right
-		Page:               "policy.md#aggregated-clusterroles",
+		Page:               "compatibility.md#quota-and-policy",
 		Rules:              roster.Rules{Read: rules{watch("rbac.authorization.k8s.io", "clusterroles")}},
 		Start:              startClusterRoleAggregationController,
 	}
@@ -123,7 +123,7 @@ func policyStatusRow() manager.Descriptor {
 		InStock:            true,
 		DisabledByDefault:  true,
 		ShadowedOnlyByName: true,
-		Page:               "policy.md#admission-policies",
+		Page:               "compatibility.md#quota-and-policy",
 		Rules:              roster.Rules{Read: rules{watch("admissionregistration.k8s.io", "validatingadmissionpolicies")}},
 		Flags: func(flags *pflag.FlagSet) {
 			flags.Var(newCount(workers, 5), "concurrent-validating-admission-policy-status-syncs",

@@ -19,7 +19,7 @@ func statefulSetRow() manager.Descriptor {
 		Aliases:           []string{"statefulset"},
 		InStock:           true,
 		DisabledByDefault: true,
-		Page:              "workloads.md#statefulsets",
+		Page:              "compatibility.md#statefulsets",
 		Owns:              []roster.Fields{{Resource: appsv1.Resource("statefulsets"), Paths: replicaCounts}},
 		Rules: roster.Rules{Read: rules{
 			watch(core, "persistentvolumeclaims", "pods"),

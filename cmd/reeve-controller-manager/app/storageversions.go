@@ -31,7 +31,7 @@ func storageVersionMigratorRow() manager.Descriptor {
 		ShadowedOnlyByName: true,
 		OnlyIfServed:       migrationv1.SchemeGroupVersion.WithResource("storageversionmigrations"),
 		OlderVersions:      []string{"v1beta1"},
-		Page:               "storage-versions.md#migrations",
+		Page:               "compatibility.md#storage-versions",
 		Rules: roster.Rules{
 			Read:   rules{watch(migrationv1.GroupName, "storageversionmigrations")},
 			Shadow: rules{allow("get list", "*", "*")},
@@ -76,7 +76,7 @@ func storageVersionGCRow() manager.Descriptor {
 		ShadowedOnlyByName: true,
 		ServiceAccount:     "storage-version-garbage-collector",
 		OnlyIfServed:       internalv1alpha1.SchemeGroupVersion.WithResource("storageversions"),
-		Page:               "storage-versions.md#storageversions",
+		Page:               "compatibility.md#storage-versions",
 		Rules: roster.Rules{
 			Read:   rules{watch(internalv1alpha1.GroupName, "storageversions")},
 			ReadIn: map[string]rules{metav1.NamespaceSystem: {watch("coordination.k8s.io", "leases")}},

@@ -31,7 +31,7 @@ func serviceAccountTokenRow(rootCA *rootCAOptions) manager.Descriptor {
 		AlwaysAsDaemon:     true,
 		ShadowedOnlyByName: true,
 		MissingKey:         o.missingKey,
-		Page:               "tokens.md#service-account-tokens",
+		Page:               "compatibility.md#tokens",
 		Rules: roster.Rules{
 			Read:  rules{watch(core, "secrets", "serviceaccounts"), watchRootCAs},
 			Write: rules{allow("update delete", core, "secrets"), allow("update", core, "serviceaccounts"), recordEvents},
@@ -90,7 +90,7 @@ func legacyTokenCleanerRow() manager.Descriptor {
 		ServiceAccount:     "legacy-service-account-token-cleaner",
 		NeverAsDaemon:      true, // its role can change every Secret
 		ShadowedOnlyByName: true,
-		Page:               "tokens.md#unused-tokens",
+		Page:               "compatibility.md#tokens",
 		Rules: roster.Rules{Read: rules{
 			watch(core, "secrets", "serviceaccounts"),
 			allow("list", core, "pods"),
@@ -133,7 +133,7 @@ func bootstrapRow(name, alias, account string, start manager.StartFunc) manager.
 		ServiceAccount:     account,
 		NeverAsDaemon:      true, // it has no ClusterRole that the daemon could be bound to
 		ShadowedOnlyByName: true,
-		Page:               "tokens.md#bootstrap-tokens",
+		Page:               "compatibility.md#tokens",
 		Rules:              roster.Rules{ReadIn: map[string]rules{metav1.NamespaceSystem: {watch(core, "secrets")}}},
 		Start:              start,
 	}

@@ -20,7 +20,7 @@ func volumeProtectionRow() manager.Descriptor {
 		InStock:           true,
 		DisabledByDefault: true,
 		ServiceAccount:    "pv-protection-controller",
-		Page:              "volumes.md#protection",
+		Page:              "compatibility.md#volumes",
 		Rules:             roster.Rules{Read: rules{watch(core, "persistentvolumes")}},
 		Start:             startVolumeProtectionController,
 	}
@@ -41,7 +41,7 @@ func claimProtectionRow() manager.Descriptor {
 		InStock:           true,
 		DisabledByDefault: true,
 		ServiceAccount:    "pvc-protection-controller",
-		Page:              "volumes.md#protection",
+		Page:              "compatibility.md#volumes",
 		Rules:             roster.Rules{Read: rules{watch(core, "persistentvolumeclaims", "pods")}},
 		Start:             startClaimProtectionController,
 	}
@@ -65,7 +65,7 @@ func attributesClassProtectionRow() manager.Descriptor {
 		InStock:           true,
 		DisabledByDefault: true,
 		FeatureGate:       "VolumeAttributesClass",
-		Page:              "volumes.md#protection",
+		Page:              "compatibility.md#volumes",
 		Rules: roster.Rules{Read: rules{
 			watch(core, "persistentvolumeclaims", "persistentvolumes"), watch(storageGroup, "volumeattributesclasses"),
 		}},

@@ -39,7 +39,7 @@ func expanderRow() manager.Descriptor {
 		InStock:           true,
 		DisabledByDefault: true,
 		ServiceAccount:    "expand-controller",
-		Page:              "volumes.md#growing",
+		Page:              "compatibility.md#volumes",
 		Rules:             roster.Rules{Read: rules{watch(core, "persistentvolumeclaims", "persistentvolumes")}},
 		Start:             startExpanderController,
 	}
@@ -65,7 +65,7 @@ func ephemeralVolumeRow() manager.Descriptor {
 		Aliases:           []string{"ephemeral-volume"},
 		InStock:           true,
 		DisabledByDefault: true,
-		Page:              "volumes.md#ephemeral-volumes",
+		Page:              "compatibility.md#volumes",
 		Rules:             roster.Rules{Read: rules{watch(core, "persistentvolumeclaims", "pods"), getNamespaces}},
 		Flags: func(flags *pflag.FlagSet) {
 			flags.Var(newCount(workers, 5), "concurrent-ephemeralvolume-syncs",
@@ -96,7 +96,7 @@ func seLinuxWarningRow() manager.Descriptor {
 		DisabledByDefault: true,
 		FeatureGate:       "SELinuxChangePolicy",
 		OnlyByName:        true,
-		Page:              "volumes.md#selinux",
+		Page:              "compatibility.md#volumes",
 		Rules: roster.Rules{Read: rules{
 			watch(core, "persistentvolumeclaims", "persistentvolumes", "pods"), watch(storageGroup, "csidrivers"),
 		}},

@@ -1,5 +1,5 @@
 // Package storage tests the volume controllers together, among a fake driver and fake kubelets. An oracle reads every
-// write from etcd, and holds it to the invariants in docs/volumes.md.
+// write from etcd, and holds it to the invariants in docs/developing.md.
 package storage
 
 import (

@@ -35,8 +35,8 @@ func TestAKubeletBootstrapsAndRotates(t *testing.T) {
 		kubectl reeve manifests --from-stock` + controllers + ` | kubectl apply --server-side -f -
 		kubectl reeve manifests --from-stock --static-pod` + controllers + ` -- --cluster-signing-duration=2m >reeve-controller-manager.yaml
 		sed -i 's/--controllers=.*/--controllers=*,-csrsigning,-csrapproving/' /etc/kubernetes/manifests/kube-controller-manager.yaml`)
-	m.follow(manual.Read(t, root, "certificates.md"), "Signing")
-	m.follow(manual.Read(t, root, "static-pod.md"), "Install")
+	m.follow(manual.Read(t, root, "switching.md"), "Signing keys")
+	m.follow(manual.Read(t, root, "switching.md"), "Install the static pod")
 	m.awaitState("certificatesigningrequest-signing-controller", "running")
 
 	m.run("kubeadm token create " + joinToken)

@@ -8,7 +8,7 @@ import (
 
 func followDeployment(m *machine) {
 	m.t.Helper()
-	page := manual.Read(m.t, root, "deployment.md")
+	page := manual.Read(m.t, root, "switching.md", "As a Deployment")
 	const (
 		replicas = "kubectl -n kube-system get deployment reeve-controller-manager -o jsonpath={.status.readyReplicas}"
 		holder   = "kubectl -n kube-system get lease reeve-controller-manager -o jsonpath={.spec.holderIdentity} | cut -d _ -f 1"
@@ -23,10 +23,10 @@ func followDeployment(m *machine) {
 	m.follow(page, "Before MidoNet's network exists", image, "API_HOST=192.0.2.1 API_PORT=6443 MIDONET_API=http://127.0.0.1:8181/midonet-api")
 	m.want(`kubectl get node cp-1 -o jsonpath='{.status.conditions[?(@.type=="Ready")].status}'`, "False")
 	m.await("kubectl get translation service.4.kubernetes -o name", "translation.midonet.org/service.4.kubernetes")
-	m.follow(page, "Remove")
+	m.follow(page, "Remove the Deployment")
 
 	m.run("testdata/pod-network.sh")
-	m.follow(page, "Install", image)
+	m.follow(page, "Install the Deployment", image)
 	m.want(replicas, "2")
 	m.keepAPlant(2)
 

@@ -26,10 +26,11 @@ const (
 func TestStaticPod(t *testing.T) {
 	t.Parallel()
 	m := boot(t)
-	page, life := manual.Read(t, root, "static-pod.md"), manual.Read(t, root, "lifecycle.md")
+	page := manual.Read(t, root, "switching.md", "As a static pod")
+	life := manual.Read(t, root, "switching.md", "Switching with kubeadm", "Uninstalling")
 	m.run("testdata/pod-network.sh")
 
-	m.follow(page, "Install")
+	m.follow(page, "Install the static pod")
 	m.want(health, "true 0")
 	m.want(`grep -E '^(Uid|CapBnd|NoNewPrivs|Seccomp):' /proc/`+daemonPID+`/status | xargs`,
 		"Uid: 65532 65532 65532 65532 CapBnd: 0000000000000000 NoNewPrivs: 1 Seccomp: 2")
@@ -68,7 +69,7 @@ func TestStaticPod(t *testing.T) {
 	released := m.run(image)
 	m.run("cp build/manifests/static-pod/reeve-controller-manager.yaml " + manifest)
 	m.await(getPod+"{.spec.containers[0].image}", "reeve-controller-manager:local")
-	m.follow(page, "Upgrade")
+	m.follow(page, "Upgrade the static pod")
 	m.await(image, released)
 
 	uninstall(m, page, life)
@@ -136,7 +137,7 @@ func uninstall(m *machine, page, life *manual.Page) {
 	m.awaitState("disruption-controller", "waiting")
 	m.await("exec >&2; "+doctor, "")
 
-	m.follow(page, "Remove")
+	m.follow(page, "Remove the static pod")
 	m.follow(life, "6. Remove its rights")
 	m.want("kubectl get -A crds,clusterroles,clusterrolebindings,roles,rolebindings,serviceaccounts,leases,pods,pdb,flowschemas -o name | sed -n /reeve/p", "")
 

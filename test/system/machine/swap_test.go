@@ -119,7 +119,7 @@ func TestSwap(t *testing.T) {
 func putControllersBack(m *machine, page *manual.Page) {
 	m.t.Helper()
 	const whole = "--controllers=*,bootstrapsigner,tokencleaner"
-	switchThroughKubeadm(m, manual.Read(m.t, root, "lifecycle.md"))
+	switchThroughKubeadm(m, manual.Read(m.t, root, "switching.md"))
 	m.follow(page, "2. Swap the image")
 	m.follow(page, "4. Keep it through upgrades")
 	m.await(leader, "Reeve")

@@ -26,10 +26,10 @@ func TestUnitThenDeployment(t *testing.T) {
 
 func followSystemd(m *machine) {
 	m.t.Helper()
-	page := manual.Read(m.t, root, "systemd.md")
+	page := manual.Read(m.t, root, "switching.md", "As a systemd unit")
 	const settings = "/etc/default/" + unit
 
-	m.follow(page, "Install")
+	m.follow(page, "Install the package")
 	m.want("systemctl is-active "+unit+"; systemctl is-enabled "+unit, "active\nenabled")
 	m.want(`ps -o user= -p "$(`+show("MainPID")+`)"`, "reeve")
 	m.want("cd /; reeve-controller-manager --version", m.run("dist/reeve-controller-manager-linux-$ARCH --version"))
@@ -42,7 +42,7 @@ func followSystemd(m *machine) {
 	m.awaitState("midonet-pod-controller", "disabled")
 
 	pid := m.run(show("MainPID"))
-	m.follow(page, "Upgrade")
+	m.follow(page, "Upgrade the package")
 	if m.run(show("MainPID")) == pid {
 		m.t.Error("The upgrade did not restart the daemon.")
 	}
@@ -55,7 +55,7 @@ func followSystemd(m *machine) {
 
 	checkFailures(m)
 
-	m.follow(page, "Remove")
+	m.follow(page, "Remove the package")
 	m.want(show("ActiveState"), "inactive")
 	m.want("find /etc /usr/bin /usr/sbin /usr/lib/systemd /usr/lib/sysusers.d -name '*reeve*'", "")
 	page.WantFollowed()

@@ -51,7 +51,7 @@ func TestWorkloadsOnARealKubelet(t *testing.T) {
 		sed 's/--controllers=.*/--controllers=job,daemonset/' build/manifests/static-pod/reeve-controller-manager.yaml >reeve-controller-manager.yaml
 		kubectl apply -k build/manifests/rbac/single-identity
 		kubectl apply -k build/manifests/rbac/builtin/single-identity`)
-	m.follow(manual.Read(t, root, "static-pod.md"), "Install")
+	m.follow(manual.Read(t, root, "switching.md"), "Install the static pod")
 	m.awaitState("job-controller", "running")
 	m.awaitState("daemonset-controller", "running")
 

@@ -1,4 +1,4 @@
-# Reeve and its roles, for a cluster whose control plane is not yours: see docs/deployment.md.
+# Reeve and its roles, for a cluster whose control plane is not yours: see docs/switching.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

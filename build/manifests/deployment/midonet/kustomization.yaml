@@ -1,4 +1,4 @@
-# For a cluster that has no pod network until Reeve has made it: see docs/deployment.md.
+# For a cluster that has no pod network until Reeve has made it: see docs/switching.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

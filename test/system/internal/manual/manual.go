@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-type block struct{ heading, language, text string }
+type block struct{ section, heading, language, text string }
 
 // Page is one page's code blocks.
 type Page struct {
@@ -19,8 +19,8 @@ type Page struct {
 	followed map[string]bool
 }
 
-// Read reads a page of the repository at root.
-func Read(tb testing.TB, root, name string) *Page {
+// Read reads a page of the repository at root. Given second-level headings, it reads only those sections.
+func Read(tb testing.TB, root, name string, sections ...string) *Page {
 	tb.Helper()
 	p := &Page{tb: tb, file: filepath.Join("docs", name), followed: map[string]bool{}}
 	content, err := os.ReadFile(filepath.Join(root, p.file))
@@ -40,7 +40,13 @@ func Read(tb testing.TB, root, name string) *Page {
 			current.text += line
 		case strings.HasPrefix(line, "#"):
 			current.heading = strings.Trim(line, "# \n")
+			if strings.HasPrefix(line, "## ") {
+				current.section = current.heading
+			}
 		}
+	}
+	if len(sections) > 0 {
+		p.blocks = slices.DeleteFunc(p.blocks, func(b block) bool { return !slices.Contains(sections, b.section) })
 	}
 	return p
 }

@@ -1,0 +1,60 @@
+package manual
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+const root = "../../../.."
+
+var (
+	fenced      = regexp.MustCompile("(?s)```.*?```")
+	link        = regexp.MustCompile(`\]\(([^):]+)\)`) // A colon means another site.
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	punctuation = regexp.MustCompile(`[^\w -]`)
+)
+
+// The generated list of controllers links to each row's Page, so this checks those too.
+func TestLinksLeadSomewhere(t *testing.T) {
+	pages, err := filepath.Glob(filepath.Join(root, "docs", "*.md"))
+	if err != nil || len(pages) == 0 {
+		t.Fatalf("Found no pages: %v", err)
+	}
+	for _, page := range append(pages, filepath.Join(root, "README.md"), filepath.Join(root, "CHANGELOG.md")) {
+		for _, match := range link.FindAllStringSubmatch(prose(t, page), -1) {
+			file, anchor, _ := strings.Cut(match[1], "#")
+			target := page
+			if file != "" {
+				target = filepath.Join(filepath.Dir(page), file)
+			}
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s links to %s, which does not exist", filepath.Base(page), match[1])
+			} else if anchor != "" && !hasAnchor(prose(t, target), anchor) {
+				t.Errorf("%s links to %s, which is no heading", filepath.Base(page), match[1])
+			}
+		}
+	}
+}
+
+// prose returns a page without its code blocks.
+func prose(t *testing.T, page string) string {
+	t.Helper()
+	content, err := os.ReadFile(page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return fenced.ReplaceAllString(string(content), "")
+}
+
+// hasAnchor derives anchors from headings as GitHub does.
+func hasAnchor(text, anchor string) bool {
+	for _, match := range heading.FindAllStringSubmatch(text, -1) {
+		if strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-") == anchor {
+			return true
+		}
+	}
+	return false
+}
