@@ -13,7 +13,6 @@ const root = "../../../.."
 var (
 	fenced      = regexp.MustCompile("(?s)```.*?```")
 	link        = regexp.MustCompile(`\]\(([^):]+)\)`) // A colon means another site.
-	heading     = regexp.MustCompile(`(?m)^#+ (.*)$`)
 	punctuation = regexp.MustCompile(`[^\w -]`)
 )
 
@@ -23,8 +22,16 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	if err != nil || len(pages) == 0 {
 		t.Fatalf("Found no pages: %v", err)
 	}
-	for _, page := range append(pages, filepath.Join(root, "README.md"), filepath.Join(root, "CHANGELOG.md")) {
-		for _, match := range link.FindAllStringSubmatch(prose(t, page), -1) {
+	pages = append(pages, filepath.Join(root, "README.md"), filepath.Join(root, "CHANGELOG.md"))
+	texts, anchors := map[string]string{}, map[string]bool{}
+	for _, page := range pages {
+		texts[page] = prose(t, page)
+		for _, anchor := range anchorsOf(texts[page]) {
+			anchors[page+"#"+anchor] = true
+		}
+	}
+	for _, page := range pages {
+		for _, match := range link.FindAllStringSubmatch(texts[page], -1) {
 			file, anchor, _ := strings.Cut(match[1], "#")
 			target := page
 			if file != "" {
@@ -32,7 +39,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 			}
 			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s links to %s, which does not exist", filepath.Base(page), match[1])
-			} else if anchor != "" && !hasAnchor(prose(t, target), anchor) {
+			} else if anchor != "" && !anchors[target+"#"+anchor] {
 				t.Errorf("%s links to %s, which is no heading", filepath.Base(page), match[1])
 			}
 		}
@@ -49,12 +56,14 @@ func prose(t *testing.T, page string) string {
 	return fenced.ReplaceAllString(string(content), "")
 }
 
-// hasAnchor derives anchors from headings as GitHub does.
-func hasAnchor(text, anchor string) bool {
-	for _, match := range heading.FindAllStringSubmatch(text, -1) {
-		if strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-") == anchor {
-			return true
+// anchorsOf derives anchors from headings as GitHub does.
+func anchorsOf(text string) []string {
+	var anchors []string
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(line, "#") {
+			title := strings.ToLower(strings.Trim(line, "# \n"))
+			anchors = append(anchors, strings.ReplaceAll(punctuation.ReplaceAllString(title, ""), " ", "-"))
 		}
 	}
-	return false
+	return anchors
 }
