@@ -44,7 +44,7 @@ func (c *conn) Read(p []byte) (int, error) {
 		return c.reader.Read(p)
 	}
 	if waiting := c.inFlight.Load(); c.drained && waiting >= backlog {
-		time.Sleep(min(time.Duration(waiting)*gatherEach, longestGather))
+		time.Sleep(min(time.Duration(waiting)*gatherEach, longestGather)) //nolint:forbidigo // the wait is the point
 	}
 	n, err := c.reader.Read(p)
 	c.drained = n+c.reader.Buffered() < bufferSize

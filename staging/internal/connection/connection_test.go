@@ -57,13 +57,7 @@ func post(ctx context.Context, config *rest.Config, body string) (string, error)
 
 func TestClientsShareAConnectionButNoIdentity(t *testing.T) {
 	base := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		_, _ = fmt.Fprintf(
-			w,
-			"%s|%s|%s",
-			r.RemoteAddr,
-			r.UserAgent(),
-			r.Header.Get("Authorization"),
-		) //nolint:gosec // not HTML
+		_, _ = fmt.Fprintf(w, "%s|%s|%s", r.RemoteAddr, r.UserAgent(), r.Header.Get("Authorization"))
 	})
 	base.BearerToken = "daemon"
 	ask := func(config *rest.Config, agent string) (address, identity string) {
@@ -98,7 +92,7 @@ func TestClientsShareAConnectionButNoIdentity(t *testing.T) {
 func TestABurstLosesNothing(t *testing.T) {
 	config := separate(t, serve(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		_, _ = w.Write(body) //nolint:gosec // not HTML
+		_, _ = w.Write(body)
 	}))
 	var burst sync.WaitGroup
 	for i := range 10 * backlog {

@@ -38,7 +38,7 @@ func (r *batchingReader) Read(p []byte) (int, error) {
 	case waited > gatherTime:
 		r.closeEvents, r.gathered = 0, 0
 	case r.closeEvents >= burstEvents || r.gathered >= worthwhileReads:
-		time.Sleep(gatherTime)
+		time.Sleep(gatherTime) //nolint:forbidigo // the wait is the point
 		r.closeEvents, r.gathered = 0, 1
 	default:
 		r.closeEvents, r.gathered = r.closeEvents+1, 0

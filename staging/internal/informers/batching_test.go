@@ -22,7 +22,7 @@ func (e *timedEvents) Read([]byte) (int, error) {
 			e.due = time.Now()
 		}
 		e.due = e.due.Add(e.gap)
-		time.Sleep(time.Until(e.due))
+		time.Sleep(time.Until(e.due)) //nolint:forbidigo // the clock is fake
 	}
 	return 1, nil
 }

@@ -1,7 +1,7 @@
 package gallery
 
 const (
-	needsPassword = "env: [{name: P, valueFrom: {secretKeyRef: {name: db, key: password}}}]"
+	needsPassword = "env: [{name: P, valueFrom: {secretKeyRef: {name: db, key: password}}}]" //nolint:gosec // it names one
 	needsSettings = "volumes: [{name: conf, configMap: {name: settings, items: [{key: app.conf, path: app.conf}]}}]"
 	ownPool       = "nodeSelector: {pool: NS}"
 )

@@ -53,7 +53,7 @@ func simulate(t *testing.T, g gallery) {
 	}{core.Pods(), core.Nodes(), core.Secrets(), core.ConfigMaps(), core.PersistentVolumeClaims(), s.Storage().V1().VolumeAttachments()} {
 		informer.Informer()
 	}
-	s.SharedInformerFactory.Start(t.Context().Done())
+	s.Start(t.Context().Done())
 	s.WaitForCacheSync(t.Context().Done())
 	var done sync.WaitGroup
 	done.Go(func() { wait.UntilWithContext(t.Context(), s.pass, 200*time.Millisecond) })

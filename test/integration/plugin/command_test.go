@@ -13,7 +13,7 @@ import (
 func TestNoAnswerIsOneLine(t *testing.T) {
 	stranger := " --kubeconfig=" + harness.Try(env.WriteKubeconfig(env.URL(), "stranger")).Must(t)
 	nowhere := " --server=https://127.0.0.1:" + harness.Try(cluster.FreePort(t.Context())).Must(t)
-	for arguments, want := range map[string]string{
+	for arguments, want := range map[string]string{ //nolint:gosec // it only asks about a Secret
 		"why node/n9":                       `there is no node "n9"`,
 		"why -n shop pdb/web":               `there is no poddisruptionbudget "web" in namespace "shop"`,
 		"why nr/x":                          `there is no noderepair "x"`,

@@ -34,12 +34,13 @@ func (w world) addPodWithDevice(name, pool, tolerations string) {
 	)
 }
 
-func (w world) taint(pool string, ago time.Duration) {
+// taint taints the pool "$NS-bad".
+func (w world) taint(ago time.Duration) {
 	w.T.Helper()
 	w.create(
 		rule,
-		fmt.Sprintf("spec: {deviceSelector: {pool: $NS-%s}, taint: {key: broken, effect: NoExecute, timeAdded: %q}}",
-			pool, time.Now().Add(-ago).Format(time.RFC3339)),
+		fmt.Sprintf("spec: {deviceSelector: {pool: $NS-bad}, taint: {key: broken, effect: NoExecute, timeAdded: %q}}",
+			time.Now().Add(-ago).Format(time.RFC3339)),
 	)
 }
 
@@ -60,7 +61,7 @@ func (r *rig) testDeviceTaints(t *testing.T) {
 	r.playRaces(t, d, "devicetaintrules", []race{{
 		name: "a taint is taken back just before its device gets a pod",
 		prepare: func(w world) {
-			w.taint("bad", 0)
+			w.taint(0)
 			w.await(rule, ruleProgress, "NotStarted")
 		},
 		change: func(w world) {
@@ -77,7 +78,7 @@ func evictByRule(w world) {
 	w.addPodWithDevice("two-hours", "bad", tolerating(7200))
 	w.addPodWithDevice("one-minute", "bad", tolerating(60))
 	w.addPodWithDevice("intolerant", "bad", "")
-	w.taint("bad", time.Hour)
+	w.taint(time.Hour)
 	w.await("Pod/intolerant", fate, evicted)
 	w.await("Pod/one-minute", fate, evicted)
 	w.AwaitEvent("Pod/intolerant", normal, "DeviceTaintManagerEviction", "NoExecute taint on device")
@@ -93,7 +94,7 @@ func evictByRule(w world) {
 func outlastToleration(w world) {
 	const tolerated = 2
 	w.addPodWithDevice("app", "bad", tolerating(tolerated))
-	w.taint("bad", 0)
+	w.taint(0)
 	w.await("Pod/app", fate, evicted)
 	at := func(object, template string) time.Time {
 		return harness.Try(time.Parse(time.RFC3339, w.Read(w.expand(object), template))).Must(w.T)

@@ -8,7 +8,7 @@ import (
 	"github.com/reeve-k8s/reeve/test/system/internal/manual"
 )
 
-const joinToken = "abcdef.0123456789abcdef" //nolint:gosec // it exists only in a test's own cluster
+const joinToken = "abcdef.0123456789abcdef"
 
 // rebootstrapKubelet takes the credentials of the machine's one kubelet away, and has it ask for new ones
 // with joinToken, as a joining machine's does.
@@ -35,8 +35,8 @@ func TestAKubeletBootstrapsAndRotates(t *testing.T) {
 		kubectl reeve manifests --from-stock` + controllers + ` | kubectl apply --server-side -f -
 		kubectl reeve manifests --from-stock --static-pod` + controllers + ` -- --cluster-signing-duration=2m >reeve-controller-manager.yaml
 		sed -i 's/--controllers=.*/--controllers=*,-csrsigning,-csrapproving/' /etc/kubernetes/manifests/kube-controller-manager.yaml`)
-	m.follow(manual.Read(t, root, "certificates.md"), "Signing")
-	m.follow(manual.Read(t, root, "static-pod.md"), "Install")
+	m.follow(manual.Read(t, root, "switching.md"), "Signing keys")
+	m.follow(manual.Read(t, root, "switching.md"), "Install the static pod")
 	m.awaitState("certificatesigningrequest-signing-controller", "running")
 
 	m.run("kubeadm token create " + joinToken)

@@ -92,9 +92,8 @@ func newCgroup(t *testing.T) string {
 	if mount == nil || own == nil {
 		t.Fatal("These tests need cgroup v2 to be mounted.")
 	}
-	cgroup := harness.Try(os.MkdirTemp(filepath.Join(string(mount[1]), string(own[1])), "reeve-test-")).
-		Must(t)
-		//nolint:usetesting // it is a cgroup
+	parent := filepath.Join(string(mount[1]), string(own[1]))
+	cgroup := harness.Try(os.MkdirTemp(parent, "reeve-test-")).Must(t) //nolint:usetesting // it is a cgroup
 	t.Cleanup(func() {
 		harness.Must(
 			t,

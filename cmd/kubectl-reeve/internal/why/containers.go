@@ -172,13 +172,13 @@ func absentInput(pod *corev1.Pod, kind, name string) Cause {
 	if len(keys) == 0 {
 		keys.Insert("KEY")
 	}
-	create := kubectlIn(
-		pod.Namespace,
-	) + " create " + map[string]string{"Secret": "secret generic", "ConfigMap": "configmap"}[kind] + " " + name
+	noun := map[string]string{"Secret": "secret generic", "ConfigMap": "configmap"}[kind]
+	create := []string{kubectlIn(pod.Namespace), "create", noun, name}
 	for _, key := range sets.List(keys) {
-		create += " " + text.Word("--from-literal="+key+"=VALUE")
+		create = append(create, text.Word("--from-literal="+key+"=VALUE"))
 	}
-	return because(kind+"Missing", "%s %s/%s does not exist", kind, pod.Namespace, name).shared().try("%s", create)
+	return because(kind+"Missing", "%s %s/%s does not exist", kind, pod.Namespace, name).shared().
+		try("%s", strings.Join(create, " "))
 }
 
 func absentKey(namespace, kind, name, key string) Cause {

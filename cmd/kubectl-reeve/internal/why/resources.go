@@ -124,10 +124,9 @@ var (
 		schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"},
 	)
 
-	endpoints = namespaced[*corev1.Endpoints](
-		corev1.SchemeGroupVersion.WithResource("endpoints"),
-	) //nolint:staticcheck // they are still mirrored
-	warnings = api[*corev1.Event]{
+	//nolint:staticcheck // they are still mirrored
+	endpoints = namespaced[*corev1.Endpoints](corev1.SchemeGroupVersion.WithResource("endpoints"))
+	warnings  = api[*corev1.Event]{
 		GroupVersionResource: corev1.SchemeGroupVersion.WithResource("events"),
 		namespaced:           true,
 		fields:               "type=Warning",

@@ -66,11 +66,12 @@ func Ask(ctx context.Context, c *kube.Cluster, kind Kind, key cache.ObjectName) 
 	case kind.Resource == nodes.GroupVersionResource:
 		verdicts, err = q.formerNode(key.Name)
 	}
-	if len(verdicts) == 0 && (err == nil || apierrors.IsNotFound(err)) {
+	switch {
+	case len(verdicts) == 0 && (err == nil || apierrors.IsNotFound(err)):
 		return Answer{}, q.missing(kind, key)
-	} else if len(verdicts) == 0 {
+	case len(verdicts) == 0:
 		return Answer{}, err
-	} else if err != nil {
+	case err != nil:
 		verdicts = append(verdicts, unseen("the rest", err).fine())
 	}
 	return Answer{
