@@ -31,7 +31,8 @@ func (r *rig) testBehaviour(t *testing.T) {
 			"a tool's attachment": spareAToolsAttachment, "a tool's attachment is in the way": waitForAToolsAttachment,
 			"a Node registers again": registerAgain, "a claim that was never bound": waitBesideADisk,
 			"an earlier leader's recycler": stopEarlierRecycler, "a PodGroup's claim": leaveAGroupsClaim,
-			"a provisioner cannot be named": func(w world) { failToProvision(w, d) },
+			"no provisioner can delete a volume": followAdviceToDelete,
+			"a provisioner cannot be named":      func(w world) { failToProvision(w, d) },
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
@@ -151,6 +152,19 @@ func refuseHostPaths(w world) {
 	w.remove(claimData)
 	w.AwaitEvent(w.expand("PersistentVolume/$NS-data"), warning, "VolumeFailedDelete", "does not delete host paths")
 	w.want("PersistentVolume/$NS-data", phase, "Failed")
+}
+
+// followAdviceToDelete has a volume whose provisioner is gone from Kubernetes, and whose finalizer is the binder's.
+func followAdviceToDelete(w world) {
+	const volume = "PersistentVolume/$NS-data"
+	w.addPair("data", objects.NFS+", persistentVolumeReclaimPolicy: Delete")
+	w.patch(volume, "metadata: {annotations: {pv.kubernetes.io/provisioned-by: kubernetes.io/rbd}}")
+	w.await(volume, "{.metadata.finalizers[*]}", "kubernetes.io/pv-protection kubernetes.io/pv-controller")
+	w.remove(claimData)
+	w.AwaitEvent(w.expand(volume), warning, "VolumeFailedDelete", "set the reclaim policy to Retain, and delete")
+	w.patch(volume, "spec: {persistentVolumeReclaimPolicy: Retain}")
+	w.remove(volume)
+	w.await(volume, "", harness.Absent)
 }
 
 func migrate(w world) {

@@ -79,12 +79,13 @@ func DeletedByStock(volume *corev1.PersistentVolume) bool {
 		deleterOf(volume) == ""
 }
 
+// whyUndeletable advises Retain, since an in-tree provisioner's volume keeps its finalizer while the policy is Delete.
 func whyUndeletable(volume *corev1.PersistentVolume) string {
 	if DeletedByStock(volume) {
 		return fmt.Sprintf("Reeve does not delete host paths. Remove %q on its machine, "+
 			"set the reclaim policy to Retain, and delete the volume", volume.Spec.HostPath.Path)
 	}
-	return "No provisioner can delete this volume. Remove its data, and delete it"
+	return "No provisioner can delete this volume. Remove its data, set the reclaim policy to Retain, and delete the volume"
 }
 
 // tidy reports whether a volume has the annotation and the finalizers that its provisioner calls for.
