@@ -12,6 +12,7 @@ defences=(
   "live-claim|$volume/binder/bind.go|confirmClaim|return nil|races/persistentvolumeclaims|a_volume_comes_for_a_claim_that_has_gone"
   "live-volume|$volume/binder/bind.go|confirmReservation|return nil|races/persistentvolumes$|invariant 2:"
   "live-release|$volume/binder/volume.go|confirmRelease|return nil|races/persistentvolumeclaims|invariant 3:"
+  "live-scrub|$volume/binder/recycle.go|confirmScrub|return nil|races/persistentvolumes$|invariant 3:"
   "exclusive|$volume/attachdetach/plan.go|exclusive|return false|races/volumeattachments|invariant 4:"
   "live-attachment|$volume/attachdetach/apply.go|confirmUsable|return nil|races/volumeattachments|invariant 5:"
   "node-version|$volume/attachdetach/lists.go|patch|node = node.DeepCopy(); node.ResourceVersion = \"\"|races/nodes|invariant 6:"

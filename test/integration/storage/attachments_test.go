@@ -1,6 +1,8 @@
 package storage
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"strings"
 
 	"github.com/reeve-k8s/reeve/test/internal/fakestorage"
@@ -21,6 +23,17 @@ func (w world) attachByHand() (attachment string) {
 		"spec: {attacher: "+fakestorage.Driver+", nodeName: $NS-a, source: {persistentVolumeName: $NS-data}}",
 	)
 	w.await(attachment, "{.status.attached}", "true")
+	return attachment
+}
+
+// attachInlineByHand is attachByHand for a disk that has no PersistentVolume. No manager may take it for its own.
+func (w world) attachInlineByHand() (attachment string) {
+	w.T.Helper()
+	const driver = "ebs.csi.aws.com"
+	attachment = fmt.Sprintf("VolumeAttachment/csi-%x", sha256.Sum256([]byte(w.expand("vol-$NS"+driver+"$NS-a"))))
+	w.create(attachment, "spec: {attacher: "+driver+", nodeName: $NS-a, source: {inlineVolumeSpec: "+
+		"{accessModes: [ReadWriteOnce], csi: {driver: "+driver+", volumeHandle: vol-$NS}}}}")
+	w.patch(attachment, "status: {attached: true}", "status")
 	return attachment
 }
 

@@ -66,6 +66,8 @@ func (r *rig) wantSilence(t *testing.T, mark cluster.AuditMark, when string, exc
 }
 
 func (r *rig) testHandOver(t *testing.T) {
+	tool := r.newWorld(t, "a")
+	inline := tool.attachInlineByHand()
 	stock := r.startStock(t)
 	first := r.newWorld(t, "a", "b")
 	finish := first.stall()
@@ -95,9 +97,10 @@ func (r *rig) testHandOver(t *testing.T) {
 	r.quiet(t)
 	for _, write := range r.oracle.writesSince(before) {
 		// Stock writes a Node's list at its start, in an order of its own.
-		if !strings.Contains(write, busy.Name) && !strings.HasPrefix(write, "Node ") {
+		if !strings.Contains(write.object, busy.Name) && !write.sameVolumesAttached {
 			t.Errorf("Invariant 9: stock has written %s at the hand-back", write)
 		}
 	}
 	finish()
+	tool.want(inline, deleting, "")
 }

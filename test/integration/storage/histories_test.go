@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
@@ -28,6 +29,8 @@ type player struct {
 	serial    int
 	volumes   []string
 	played    []string
+	// sideline is played beside the steps of each burst.
+	sideline sideline
 	// mends end the troubles of the present round.
 	mends []func()
 }
@@ -37,6 +40,7 @@ func (r *rig) newPlayers(t *testing.T, contended bool) (players []*player) {
 	first := harness.Setting(t, "SEED", 1)
 	for seed := first; seed < first+harness.Setting(t, "HISTORIES", 4); seed++ {
 		p := &player{world: r.newWorld(t, "a", "b"), random: rand.New(rand.NewPCG(seed, 0)), contended: contended}
+		p.sideline = []sideline{&classChanges{p}, &recycling{player: p}, &jobs{player: p}}[seed%3]
 		players = append(players, p)
 		t.Cleanup(func() {
 			if t.Failed() {
@@ -67,6 +71,18 @@ func (p *player) tryCreate(object, fields string) {
 func (p *player) tryDelete(kind, name string, options metav1.DeleteOptions) {
 	p.note("delete %s/%s", kind, name)
 	_ = p.Resource(kind).Delete(p.T.Context(), p.expand(name), options)
+}
+
+// tryPatch returns nil if the object is gone, or cannot take the patch in its present state.
+func (p *player) tryPatch(kind, name, patch string, subresource ...string) *unstructured.Unstructured {
+	p.note("patch %s/%s %s", kind, name, patch)
+	patched, _ := p.Resource(kind).
+		Patch(p.T.Context(), p.expand(name), types.MergePatchType, []byte(p.expand(patch)), metav1.PatchOptions{}, subresource...)
+	return patched
+}
+
+func (p *player) finish(pod string) {
+	p.tryPatch("Pod", pod, `{"status":{"phase":"Succeeded"}}`, "status")
 }
 
 func (p *player) staticClass(claim string) string {
@@ -137,9 +153,7 @@ func (p *player) step() {
 	case roll < 19:
 		p.tryDelete("Pod", pod, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})
 	default:
-		p.note("finish %s", pod)
-		_, _ = p.Resource("Pod").
-			Patch(p.T.Context(), pod, types.MergePatchType, []byte(`{"status":{"phase":"Succeeded"}}`), metav1.PatchOptions{}, "status")
+		p.finish(pod)
 	}
 }
 
@@ -152,6 +166,7 @@ func (p *player) burst() {
 		p.note("%s at %s", trouble, node)
 		p.mends = append(p.mends, p.cause(trouble, node))
 	}
+	p.sideline.step()
 	for range 5 {
 		p.step()
 	}
@@ -204,9 +219,16 @@ func (r *rig) testHistories(t *testing.T) {
 		each(func(p *player) { p.settle() })
 	}
 	random := rand.New(rand.NewPCG(harness.Setting(t, "SEED", 1), 1))
-	watched := []string{"pods", "nodes", "persistentvolumes", "persistentvolumeclaims", "volumeattachments"}
+	watched := []string{
+		"pods",
+		"nodes",
+		"persistentvolumes",
+		"persistentvolumeclaims",
+		"volumeattachments",
+		"resourceclaims",
+	}
 
-	round("begin", func() { each(func(p *player) { p.begin(func() {}) }) })
+	round("begin", func() { each(func(p *player) { p.begin(func() {}); p.sideline.begin() }) })
 	for range harness.Setting(t, "PASSES", 1) {
 		for _, resource := range watched {
 			round("late "+resource, func() {
@@ -220,6 +242,7 @@ func (r *rig) testHistories(t *testing.T) {
 			each((*player).fence)
 		})
 		round("a kill", func() {
+			each((*player).stallScrub)
 			d.stopAfter(1 + random.IntN(8))
 			play()
 			d.Kill()
@@ -240,6 +263,7 @@ func (r *rig) testHistories(t *testing.T) {
 		d = startReeve(t, "running", noElection)
 		r.wantSilence(t, mark, "at rest")
 	}
+	round("end", func() { each((*player).removeJobs) })
 }
 
 // loseReplies also delays the watches, so that a retry comes before the write's own event.

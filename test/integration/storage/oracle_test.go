@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
 
 	"github.com/reeve-k8s/reeve/test/internal/fakestorage"
 	"github.com/reeve-k8s/reeve/test/internal/history"
@@ -33,10 +34,19 @@ type place struct {
 	node string
 }
 
+// write is one change of an object.
+type write struct {
+	object string
+	// sameVolumesAttached is set for an update of a Node that leaves that list the same as a set.
+	sameVolumesAttached bool
+}
+
+func (w write) String() string { return w.object }
+
 // oracle is what etcd holds at one revision, and what it has to remember of earlier ones.
 type oracle struct {
 	mu     sync.Mutex
-	writes []string
+	writes []write
 
 	volumes      store[*corev1.PersistentVolume]
 	claims       store[*corev1.PersistentVolumeClaim]
@@ -54,8 +64,8 @@ type oracle struct {
 	volumeNames map[types.UID]string
 	// holders are the objects that used one when it was deleted.
 	holders map[types.UID]sets.Set[types.UID]
-	// ended counts the pods that have left a place, less the detaches that followed.
-	ended map[place]int
+	// vacated are the places whose last pod has left, and that have seen neither a detach nor a pod's start since.
+	vacated sets.Set[place]
 	// wanted are the places that each unterminated pod has needed.
 	wanted map[types.UID]sets.Set[place]
 	// fenced is set for each Node that was last seen to be out of service.
@@ -64,18 +74,28 @@ type oracle struct {
 
 func newOracle() *oracle {
 	return &oracle{
-		volumes: store[*corev1.PersistentVolume]{}, claims: store[*corev1.PersistentVolumeClaim]{}, pods: store[*corev1.Pod]{},
-		nodes: store[*corev1.Node]{}, attachments: store[*storagev1.VolumeAttachment]{},
-		classes: store[*storagev1.VolumeAttributesClass]{}, deviceClaims: store[*resourcev1.ResourceClaim]{},
-		disks: map[string]fakestorage.Disk{}, reserved: sets.New[string](), scrubbed: sets.New[string](),
-		volumeNames: map[types.UID]string{},
-		holders:     map[types.UID]sets.Set[types.UID]{}, ended: map[place]int{}, wanted: map[types.UID]sets.Set[place]{}, fenced: map[string]bool{},
+		volumes:      store[*corev1.PersistentVolume]{},
+		claims:       store[*corev1.PersistentVolumeClaim]{},
+		pods:         store[*corev1.Pod]{},
+		nodes:        store[*corev1.Node]{},
+		attachments:  store[*storagev1.VolumeAttachment]{},
+		classes:      store[*storagev1.VolumeAttributesClass]{},
+		deviceClaims: store[*resourcev1.ResourceClaim]{},
+		disks:        map[string]fakestorage.Disk{},
+		reserved:     sets.New[string](),
+		scrubbed:     sets.New[string](),
+		volumeNames:  map[types.UID]string{},
+		holders:      map[types.UID]sets.Set[types.UID]{},
+		vacated:      sets.New[place](),
+		wanted:       map[types.UID]sets.Set[place]{},
+		fenced:       map[string]bool{},
 	}
 }
 
 func (o *oracle) judge(change history.Change) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	defer o.dropFormerClassUsers()
 	switch obj := change.Object.(type) {
 	case *corev1.PersistentVolume:
 		disk := fakestorage.DiskOf(obj)
@@ -84,7 +104,7 @@ func (o *oracle) judge(change history.Change) error {
 	case *corev1.PersistentVolumeClaim:
 		return record(o, o.claims, obj, change.Deleted, o.judgeClaim)
 	case *corev1.Pod:
-		return record(o, o.pods, obj, change.Deleted, o.notePod)
+		return record(o, o.pods, obj, change.Deleted, o.judgePod)
 	case *corev1.Node:
 		return record(o, o.nodes, obj, change.Deleted, o.judgeNode)
 	case *storagev1.VolumeAttachment:
@@ -101,7 +121,10 @@ func (o *oracle) judge(change history.Change) error {
 func record[T metav1.Object](o *oracle, objects store[T], obj T, deleted bool, judge func(old, current T) error) error {
 	key := cache.MetaObjectToName(obj)
 	old, existed := objects[key]
-	o.writes = append(o.writes, reflect.TypeFor[T]().Elem().Name()+" "+key.String())
+	o.writes = append(o.writes, write{
+		object:              reflect.TypeFor[T]().Elem().Name() + " " + key.String(),
+		sameVolumesAttached: existed && !deleted && sameVolumesAttached(old, obj),
+	})
 	if objects[key] = obj; deleted {
 		delete(objects, key)
 	}
@@ -112,7 +135,7 @@ func record[T metav1.Object](o *oracle, objects store[T], obj T, deleted bool, j
 	return err
 }
 
-func (o *oracle) writesSince(n int) []string {
+func (o *oracle) writesSince(n int) []write {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return slices.Clone(o.writes[n:])
@@ -136,7 +159,11 @@ func claimUID(volume *corev1.PersistentVolume) types.UID {
 // claimOf returns the very claim that a volume names, or nil.
 func (o *oracle) claimOf(volume *corev1.PersistentVolume) *corev1.PersistentVolumeClaim {
 	if claimUID(volume) != "" {
-		if claim := o.claims.get(volume.Spec.ClaimRef.Namespace, volume.Spec.ClaimRef.Name); claim != nil && claim.UID == claimUID(volume) {
+		if claim := o.claims.get(
+			volume.Spec.ClaimRef.Namespace,
+			volume.Spec.ClaimRef.Name,
+		); claim != nil &&
+			claim.UID == claimUID(volume) {
 			return claim
 		}
 	}
@@ -150,7 +177,9 @@ func (o *oracle) stillClaimed(volume *corev1.PersistentVolume) bool {
 }
 
 func fits(volume *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) bool {
-	return volume.DeletionTimestamp == nil && claim.Spec.StorageClassName != nil && volume.Spec.StorageClassName == *claim.Spec.StorageClassName &&
+	return volume.DeletionTimestamp == nil && claim.Spec.StorageClassName != nil &&
+		volume.Spec.StorageClassName == *claim.Spec.StorageClassName &&
+		ptr.Equal(volume.Spec.VolumeAttributesClassName, claim.Spec.VolumeAttributesClassName) &&
 		volume.Spec.Capacity.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) >= 0 &&
 		sets.New(volume.Spec.AccessModes...).HasAll(claim.Spec.AccessModes...)
 }
@@ -167,33 +196,60 @@ func (o *oracle) judgeVolume(old, volume *corev1.PersistentVolume) error {
 	case claimUID(old) != "":
 		elsewhere := !slices.Contains([]string{"", old.Name}, o.volumeNames[claimUID(old)])
 		defer o.scrubbed.Delete(old.Name)
-		return broken(1, claimUID(volume) != "" || !elsewhere && !o.scrubbed.Has(old.Name), "it was for %s, and is for %q", claimUID(old), claimUID(volume))
+		return broken(
+			1,
+			claimUID(volume) != "" || !elsewhere && !o.scrubbed.Has(old.Name),
+			"it was for %s, and is for %q",
+			claimUID(old),
+			claimUID(volume),
+		)
 	}
 	var errs []error
 	for _, other := range o.volumes {
-		second := other.Name != volume.Name && claimUID(other) == claimUID(volume) && o.reserved.Has(other.Name) && other.DeletionTimestamp == nil
+		second := other.Name != volume.Name && claimUID(other) == claimUID(volume) && o.reserved.Has(other.Name) &&
+			other.DeletionTimestamp == nil
 		errs = append(errs, broken(1, second, "its claim has been given %s too", other.Name))
 	}
 	o.reserved.Insert(volume.Name)
 	claim := o.claimOf(volume)
-	return errors.Join(append(errs, broken(2, old.Spec.ClaimRef == nil && claim != nil && !completed(claim) && !fits(old, claim), "it does not fit its claim"))...)
+	return errors.Join(
+		append(
+			errs,
+			broken(
+				2,
+				old.Spec.ClaimRef == nil && claim != nil && !completed(claim) && !fits(old, claim),
+				"it does not fit its claim",
+			),
+		)...)
 }
 
 func completed(claim *corev1.PersistentVolumeClaim) bool {
 	return claim.Annotations["pv.kubernetes.io/bind-completed"] != ""
 }
 
-func names(pod *corev1.Pod, claim *corev1.PersistentVolumeClaim) bool {
-	return pod.Namespace == claim.Namespace && slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool {
-		return volume.PersistentVolumeClaim != nil && volume.PersistentVolumeClaim.ClaimName == claim.Name
+// claimFor returns the claim that a pod's volume leads to, or nil. An ephemeral one must be the pod's own.
+func (o *oracle) claimFor(pod *corev1.Pod, source corev1.Volume) *corev1.PersistentVolumeClaim {
+	claim := o.claims.get(pod.Namespace, fakestorage.ClaimName(pod, source))
+	if claim != nil && source.Ephemeral != nil && !metav1.IsControlledBy(claim, pod) {
+		return nil
+	}
+	return claim
+}
+
+// holds is false for an ephemeral claim once the kubelet is done with its pod.
+func holds(pod *corev1.Pod, claim *corev1.PersistentVolumeClaim) bool {
+	shutDown := ptr.Equal(pod.DeletionGracePeriodSeconds, new(int64(0)))
+	return pod.Namespace == claim.Namespace && slices.ContainsFunc(pod.Spec.Volumes, func(source corev1.Volume) bool {
+		return fakestorage.ClaimName(pod, source) == claim.Name &&
+			(source.Ephemeral == nil || !shutDown && metav1.IsControlledBy(claim, pod))
 	})
 }
 
-// users returns the scheduled pods that name a claim.
+// users returns the scheduled pods that hold a claim.
 func (o *oracle) users(claim *corev1.PersistentVolumeClaim) sets.Set[types.UID] {
 	users := sets.New[types.UID]()
 	for _, pod := range o.pods {
-		if pod.Spec.NodeName != "" && names(pod, claim) {
+		if pod.Spec.NodeName != "" && holds(pod, claim) {
 			users.Insert(pod.UID)
 		}
 	}
@@ -205,7 +261,11 @@ func (o *oracle) judgeDeletion(old metav1.Object, terminating, gone bool, users 
 	if old.GetDeletionTimestamp() == nil && (terminating || gone) {
 		o.holders[old.GetUID()] = users
 	}
-	return broken(7, gone && old.GetAnnotations()[byHand] == "" && len(users.Intersection(o.holders[old.GetUID()])) > 0, "it is gone, and its user is not")
+	return broken(
+		7,
+		gone && old.GetAnnotations()[byHand] == "" && len(users.Intersection(o.holders[old.GetUID()])) > 0,
+		"it is gone, and its user is not",
+	)
 }
 
 func (o *oracle) judgeClaim(old, claim *corev1.PersistentVolumeClaim) error {
@@ -215,7 +275,7 @@ func (o *oracle) judgeClaim(old, claim *corev1.PersistentVolumeClaim) error {
 		return nil
 	}
 	for _, pod := range o.pods {
-		if names(pod, claim) {
+		if holds(pod, claim) {
 			o.noteNeeds(pod)
 		}
 	}
@@ -225,27 +285,68 @@ func (o *oracle) judgeClaim(old, claim *corev1.PersistentVolumeClaim) error {
 	return errors.Join(
 		o.judgeDeletion(old, claim.DeletionTimestamp != nil, false, o.users(claim)),
 		broken(2, binding && claimUID(volume) != claim.UID, "it is bound to a volume that is for %q", claimUID(volume)),
-		broken(3, losing && volume != nil && (volume.Spec.ClaimRef == nil || claimUID(volume) == claim.UID), "it is Lost, and its volume is there"),
+		broken(
+			3,
+			losing && volume != nil && (volume.Spec.ClaimRef == nil || claimUID(volume) == claim.UID),
+			"it is Lost, and its volume is there",
+		),
 	)
+}
+
+// classUsers returns the volumes that name an attributes class, and the claims that do in their spec or their status.
+func (o *oracle) classUsers(class string) sets.Set[types.UID] {
+	users := sets.New[types.UID]()
+	for _, volume := range o.volumes {
+		if ptr.Deref(volume.Spec.VolumeAttributesClassName, "") == class {
+			users.Insert(volume.UID)
+		}
+	}
+	for _, claim := range o.claims {
+		change := claim.Status.ModifyVolumeStatus
+		if ptr.Deref(claim.Spec.VolumeAttributesClassName, "") == class ||
+			ptr.Deref(claim.Status.CurrentVolumeAttributesClassName, "") == class ||
+			change != nil && change.TargetVolumeAttributesClassName == class {
+			users.Insert(claim.UID)
+		}
+	}
+	return users
+}
+
+// dropFormerClassUsers has a user that leaves a deleted class, and comes back to it, count as a new one.
+func (o *oracle) dropFormerClassUsers() {
+	for _, class := range o.classes {
+		if class.DeletionTimestamp != nil {
+			o.holders[class.UID] = o.holders[class.UID].Intersection(o.classUsers(class.Name))
+		}
+	}
 }
 
 func (o *oracle) judgeClass(old, class *storagev1.VolumeAttributesClass) error {
 	if old == nil {
 		return nil
 	}
-	users := sets.New[types.UID]()
-	for _, claim := range o.claims {
-		if name := claim.Spec.VolumeAttributesClassName; name != nil && *name == old.Name {
-			users.Insert(claim.UID)
+	return o.judgeDeletion(old, class != nil && class.DeletionTimestamp != nil, class == nil, o.classUsers(old.Name))
+}
+
+// judgeRecycler takes the name of the pod's volume. Only the success of the latest recycler counts as a scrub.
+func (o *oracle) judgeRecycler(name string, old, pod *corev1.Pod) error {
+	if old != nil {
+		if pod != nil && pod.Status.Phase == corev1.PodSucceeded {
+			o.scrubbed.Insert(name)
 		}
+		return nil
 	}
-	return o.judgeDeletion(old, class != nil && class.DeletionTimestamp != nil, class == nil, users)
+	o.scrubbed.Delete(name)
+	volume := o.volumes.get("", name)
+	return broken(3, volume != nil && (claimUID(volume) == "" || o.stillClaimed(volume)),
+		"it empties a volume that is free, or that its claim has")
 }
 
 func (o *oracle) judgeDeviceClaim(old, claim *resourcev1.ResourceClaim) (err error) {
 	if old == nil {
 		for _, other := range o.deviceClaims {
-			twin := other != claim && claim.GenerateName != "" && other.GenerateName == claim.GenerateName && reflect.DeepEqual(other.OwnerReferences, claim.OwnerReferences)
+			twin := other != claim && claim.GenerateName != "" && other.GenerateName == claim.GenerateName &&
+				reflect.DeepEqual(other.OwnerReferences, claim.OwnerReferences)
 			err = errors.Join(err, broken(8, twin, "its pod has %s already", other.Name))
 		}
 		return err
@@ -253,7 +354,15 @@ func (o *oracle) judgeDeviceClaim(old, claim *resourcev1.ResourceClaim) (err err
 	for _, consumer := range old.Status.ReservedFor {
 		pod := o.pods.get(old.Namespace, consumer.Name)
 		taken := claim == nil || claim.Status.Allocation == nil || !slices.Contains(claim.Status.ReservedFor, consumer)
-		err = errors.Join(err, broken(8, taken && pod != nil && pod.UID == consumer.UID && !terminated(pod), "it is taken from %s, which can run", consumer.Name))
+		err = errors.Join(
+			err,
+			broken(
+				8,
+				taken && pod != nil && pod.UID == consumer.UID && !terminated(pod),
+				"it is taken from %s, which can run",
+				consumer.Name,
+			),
+		)
 	}
 	return err
 }

@@ -29,7 +29,10 @@ const (
 )
 
 func addFree(w world, name, size string) {
-	w.create("PersistentVolume/$NS-"+name, objects.Volume("$NS", size, csi(name)+", persistentVolumeReclaimPolicy: Delete"))
+	w.create(
+		"PersistentVolume/$NS-"+name,
+		objects.Volume("$NS", size, csi(name)+", persistentVolumeReclaimPolicy: Delete"),
+	)
 }
 
 func claimRef(w world, claim string) string {
@@ -42,7 +45,10 @@ var races = map[string][]race{
 		name: "a volume is provisioned for a claim that is too new to be cached",
 		change: func(w world) {
 			w.create(claimData, objects.Claim("$NS", "1Gi", ""))
-			w.create("PersistentVolume/$NS-a", objects.Volume("$NS", "1Gi", csi("a")+", persistentVolumeReclaimPolicy: Delete, "+claimRef(w, "data")))
+			w.create(
+				"PersistentVolume/$NS-a",
+				objects.Volume("$NS", "1Gi", csi("a")+", persistentVolumeReclaimPolicy: Delete, "+claimRef(w, "data")),
+			)
 		},
 		check: func(w world) { w.await(claimData, phase, "Bound") },
 	}, {
@@ -89,10 +95,31 @@ var races = map[string][]race{
 		},
 		check: func(w world) { w.want(claimData, "{.spec.volumeName}", "") },
 	}, {
+		name: "a volume is rescued just before its scrub",
+		prepare: func(w world) {
+			w.create("Pod/unscheduled", "spec: {containers: [{name: app, image: app}], "+objects.Mounting("data")+"}")
+			w.addPair("data", objects.NFS+", persistentVolumeReclaimPolicy: Recycle")
+			w.remove(claimData)
+			w.AwaitEvent(w.expand("PersistentVolume/$NS-data"), normal, "VolumeFailedRecycle", "unscheduled")
+		},
+		change: func(w world) {
+			w.create("PersistentVolumeClaim/heir", objects.Claim("$NS-dynamic", "1Gi", "volumeName: $NS-data"))
+			w.patch("PersistentVolume/$NS-data", "{"+byHandNow+", spec: {"+claimRef(w, "heir")+"}}")
+			w.remove("Pod/unscheduled")
+		},
+		check: func(w world) { w.await("PersistentVolumeClaim/heir", phase, "Bound") },
+	}, {
 		name: "a bound pair is restored from a backup",
 		change: func(w world) {
 			addFree(w, "a", "1Gi")
-			w.create(claimData, "{metadata: {annotations: {pv.kubernetes.io/bind-completed: 'yes'}}, "+objects.Claim("$NS", "1Gi", "volumeName: $NS-a")+"}")
+			w.create(
+				claimData,
+				"{metadata: {annotations: {pv.kubernetes.io/bind-completed: 'yes'}}, "+objects.Claim(
+					"$NS",
+					"1Gi",
+					"volumeName: $NS-a",
+				)+"}",
+			)
 		},
 		check: func(w world) { w.await(claimData, phase, "Bound") },
 	}},

@@ -27,7 +27,8 @@ func (w world) settle() (state []string) {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		state = w.describe()
-		return errors.Join(w.unsettledClaims(), w.unsettledVolumes(), w.unsettledPods(), w.unsettledNodes())
+		return errors.Join(w.unsettledClaims(), w.unsettledVolumes(), w.unsettledPods(), w.unsettledNodes(),
+			w.unsettledClasses(), w.unsettledDevices())
 	})
 	return state
 }
@@ -54,8 +55,16 @@ func (w world) unsettledClaims() (err error) {
 			servable = servable || (volume.Spec.ClaimRef == nil || claimUID(volume) == claim.UID) && fits(volume, claim)
 		}
 		terminating := claim.DeletionTimestamp != nil
-		err = errors.Join(err, pending(terminating && len(o.users(claim)) == 0, "claim %s has yet to go", claim.Name),
-			pending((completed(claim) || servable && !terminating) && claim.Status.Phase != corev1.ClaimBound, "claim %s is %s", claim.Name, claim.Status.Phase))
+		err = errors.Join(
+			err,
+			pending(terminating && len(o.users(claim)) == 0, "claim %s has yet to go", claim.Name),
+			pending(
+				(completed(claim) || servable && !terminating) && claim.Status.Phase != corev1.ClaimBound,
+				"claim %s is %s",
+				claim.Name,
+				claim.Status.Phase,
+			),
+		)
 	}
 	return err
 }
@@ -74,10 +83,21 @@ func (w world) unsettledVolumes() (err error) {
 		case claimUID(volume) != "" && claim == nil:
 			want = corev1.VolumeReleased
 		}
-		deletable := want == corev1.VolumeReleased && volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete &&
+		deletable := want == corev1.VolumeReleased &&
+			volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete &&
 			len(w.placesOf(o.disks[volume.Name].Name)) == 0
-		err = errors.Join(err, pending(volume.Status.Phase != want, "volume %s is %s, and not %s", volume.Name, volume.Status.Phase, want),
-			pending(deletable || volume.DeletionTimestamp != nil && want != corev1.VolumeBound, "volume %s has yet to go", volume.Name))
+		recyclable := want == corev1.VolumeReleased &&
+			volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRecycle
+		err = errors.Join(err, pending(recyclable, "volume %s has yet to be recycled", volume.Name))
+		err = errors.Join(
+			err,
+			pending(volume.Status.Phase != want, "volume %s is %s, and not %s", volume.Name, volume.Status.Phase, want),
+			pending(
+				deletable || volume.DeletionTimestamp != nil && want != corev1.VolumeBound,
+				"volume %s has yet to go",
+				volume.Name,
+			),
+		)
 	}
 	return err
 }
@@ -105,13 +125,26 @@ func (w world) unsettledPods() (err error) {
 			continue
 		}
 		err = errors.Join(err, pending(pod.DeletionTimestamp != nil, "pod %s has yet to go", pod.Name))
+		for _, source := range pod.Spec.Volumes {
+			err = errors.Join(
+				err,
+				pending(source.Ephemeral != nil && o.claimFor(pod, source) == nil, "pod %s has no claim", pod.Name),
+			)
+		}
 		places, _ := o.needs(pod)
 		for at := range places {
 			elsewhere := o.disks[string(at.disk)].Exclusive && len(w.placesOf(at.disk).Delete(at.node)) > 0
 			// A kubelet starts no pod on a claim that is being deleted.
-			usable := o.claims.get(pod.Namespace, pod.Spec.Volumes[0].PersistentVolumeClaim.ClaimName).DeletionTimestamp == nil
-			err = errors.Join(err, pending(!elsewhere && (!lists(o.nodes.get("", at.node), at.disk) || usable && pod.Status.Phase != corev1.PodRunning),
-				"pod %s waits for %s", pod.Name, at.disk))
+			usable := o.claimFor(pod, pod.Spec.Volumes[0]).DeletionTimestamp == nil
+			err = errors.Join(
+				err,
+				pending(
+					!elsewhere && (!lists(o.nodes.get("", at.node), at.disk) || usable && pod.Status.Phase != corev1.PodRunning),
+					"pod %s waits for %s",
+					pod.Name,
+					at.disk,
+				),
+			)
 		}
 	}
 	return err
@@ -138,6 +171,46 @@ func (w world) unsettledNodes() (err error) {
 	return err
 }
 
+func (w world) unsettledClasses() (err error) {
+	for _, class := range w.oracle.classes {
+		if w.has(class) && class.DeletionTimestamp != nil {
+			err = errors.Join(err, pending(len(w.oracle.classUsers(class.Name)) == 0, "class %s has yet to go", class.Name))
+		}
+	}
+	return err
+}
+
+// unsettledDevices knows only claims that are made from a template.
+func (w world) unsettledDevices() (err error) {
+	o := w.oracle
+	for _, pod := range o.pods {
+		unrecorded := w.has(pod) && !terminated(pod) && len(pod.Status.ResourceClaimStatuses) < len(pod.Spec.ResourceClaims)
+		err = errors.Join(err, pending(unrecorded, "pod %s has no device claim", pod.Name))
+	}
+	for _, claim := range o.deviceClaims {
+		owner := metav1.GetControllerOf(claim)
+		if !w.has(claim) || owner == nil {
+			continue
+		}
+		pod, reserved := o.pods.get(claim.Namespace, owner.Name), len(claim.Status.ReservedFor) > 0
+		err = errors.Join(
+			err,
+			pending(
+				claim.DeletionTimestamp != nil || pod != nil && terminated(pod),
+				"device claim %s has yet to go",
+				claim.Name,
+			),
+			pending(
+				reserved != (pod != nil && claim.Status.Allocation != nil),
+				"device claim %s is reserved: %t",
+				claim.Name,
+				reserved,
+			),
+		)
+	}
+	return err
+}
+
 func (w world) volumeOf(disk fakestorage.Disk) *corev1.PersistentVolume {
 	for _, volume := range w.oracle.volumes {
 		if w.oracle.disks[volume.Name] == disk {
@@ -158,8 +231,11 @@ func (w world) describe() (lines []string) {
 	keys := func(annotations map[string]string) []string { return slices.Sorted(maps.Keys(annotations)) }
 	for _, claim := range o.claims {
 		if w.has(claim) {
-			lines = append(lines, fmt.Sprintln("claim", claim.Name, claim.Status.Phase, claim.Status.Capacity.Storage(), claim.Status.AccessModes,
-				keys(claim.Annotations), claim.Finalizers, claim.DeletionTimestamp != nil))
+			lines = append(
+				lines,
+				fmt.Sprintln("claim", claim.Name, claim.Status.Phase, claim.Status.Capacity.Storage(), claim.Status.AccessModes,
+					keys(claim.Annotations), claim.Finalizers, claim.DeletionTimestamp != nil),
+			)
 		}
 	}
 	for _, volume := range o.volumes {
@@ -168,8 +244,11 @@ func (w world) describe() (lines []string) {
 			if volume.Spec.ClaimRef != nil {
 				claim = volume.Spec.ClaimRef.Name
 			}
-			lines = append(lines, fmt.Sprintln("volume", volume.Spec.Capacity.Storage(), volume.Status.Phase, claim, keys(volume.Annotations),
-				volume.Finalizers, volume.DeletionTimestamp != nil, "on", len(w.placesOf(o.disks[volume.Name].Name)), "Nodes"))
+			lines = append(
+				lines,
+				fmt.Sprintln("volume", volume.Spec.Capacity.Storage(), volume.Status.Phase, claim, keys(volume.Annotations),
+					volume.Finalizers, volume.DeletionTimestamp != nil, "on", len(w.placesOf(o.disks[volume.Name].Name)), "Nodes"),
+			)
 		}
 	}
 	slices.Sort(lines)

@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -46,7 +47,9 @@ func DiskOf(volume *corev1.PersistentVolume) Disk {
 	case csi != nil && csi.Driver == Driver:
 		disk.Name, disk.Handle = corev1.UniqueVolumeName("kubernetes.io/csi/"+Driver+"^"+csi.VolumeHandle), csi.VolumeHandle
 	case iscsi != nil:
-		disk.Name = corev1.UniqueVolumeName(fmt.Sprintf("kubernetes.io/iscsi/%s:%s:%d", iscsi.TargetPortal, iscsi.IQN, iscsi.Lun))
+		disk.Name = corev1.UniqueVolumeName(
+			fmt.Sprintf("kubernetes.io/iscsi/%s:%s:%d", iscsi.TargetPortal, iscsi.IQN, iscsi.Lun),
+		)
 	default:
 		return Disk{}
 	}
@@ -61,11 +64,12 @@ func (d Disk) Attachment(node string) string {
 // Trouble is a way for a part to misbehave.
 type Trouble string
 
-// The troubles. Each is set for a Node or, for the provisioner, a namespace.
+// The troubles. Each is set for a Node or, for the provisioner, a namespace or, for the recycler, a share.
 const (
 	SilentProvisioner Trouble = "silent provisioner"
 	SilentAttacher    Trouble = "silent attacher"
 	FailingAttacher   Trouble = "failing attacher"
+	SlowRecycler      Trouble = "slow recycler"
 	FrozenKubelet     Trouble = "frozen kubelet"
 	// PoweredOff ends the machine's mounts, and its kubelet.
 	PoweredOff Trouble = "powered off"
@@ -77,7 +81,7 @@ type Storage struct {
 	client  kubernetes.Interface
 	factory informers.SharedInformerFactory
 
-	claims, volumes, attachments, nodes *worker.Queue
+	claims, volumes, attachments, nodes, recyclers *worker.Queue
 
 	mu       sync.Mutex
 	troubles sets.Set[[2]string]
@@ -105,18 +109,28 @@ func Start(tb testing.TB, client kubernetes.Interface) *Storage {
 		})
 	}
 	s.claims, s.volumes, s.attachments, s.nodes = queue(s.provision), queue(s.reclaim), queue(s.publish), queue(s.syncNode)
+	s.recyclers = queue(s.scrub)
 	core := s.factory.Core().V1()
-	loop := worker.Loop{Queues: []*worker.Queue{s.claims, s.volumes, s.attachments, s.nodes}, Handlers: []worker.Handler{
-		worker.Enqueue[*corev1.PersistentVolumeClaim](core.PersistentVolumeClaims().TypedInformer(), s.claims),
-		worker.Enqueue[*corev1.PersistentVolume](core.PersistentVolumes().TypedInformer(), s.volumes),
-		worker.Enqueue[*storagev1.VolumeAttachment](s.factory.Storage().V1().VolumeAttachments().TypedInformer(), s.attachments),
-		worker.Enqueue[*corev1.Node](core.Nodes().TypedInformer(), s.nodes),
-		worker.On(core.Pods().TypedInformer(), func(change worker.Change[*corev1.Pod]) {
-			for _, pod := range change.Versions() {
-				s.nodes.Add(cache.ObjectName{Name: pod.Spec.NodeName})
-			}
-		}),
-	}}
+	loop := worker.Loop{
+		Queues: []*worker.Queue{s.claims, s.volumes, s.attachments, s.nodes, s.recyclers},
+		Handlers: []worker.Handler{
+			worker.Enqueue[*corev1.PersistentVolumeClaim](core.PersistentVolumeClaims().TypedInformer(), s.claims),
+			worker.Enqueue[*corev1.PersistentVolume](core.PersistentVolumes().TypedInformer(), s.volumes),
+			worker.Enqueue[*storagev1.VolumeAttachment](
+				s.factory.Storage().V1().VolumeAttachments().TypedInformer(),
+				s.attachments,
+			),
+			worker.Enqueue[*corev1.Node](core.Nodes().TypedInformer(), s.nodes),
+			worker.On(core.Pods().TypedInformer(), func(change worker.Change[*corev1.Pod]) {
+				for _, pod := range change.Versions() {
+					s.nodes.Add(cache.ObjectName{Name: pod.Spec.NodeName})
+					if strings.HasPrefix(pod.Name, RecyclerPrefix) {
+						s.recyclers.Add(cache.MetaObjectToName(pod))
+					}
+				}
+			}),
+		},
+	}
 	// What it would log, it retries.
 	ctx := klog.NewContext(tb.Context(), klog.Logger{})
 	s.factory.StartWithContext(ctx)

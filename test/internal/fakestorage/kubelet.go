@@ -84,17 +84,34 @@ func lists(node *corev1.Node, disk Disk) bool {
 	return slices.Contains(node.Status.VolumesAttached, corev1.AttachedVolume{Name: disk.Name})
 }
 
+// ClaimName returns "" for a volume that has no claim.
+func ClaimName(pod *corev1.Pod, source corev1.Volume) string {
+	switch {
+	case source.PersistentVolumeClaim != nil:
+		return source.PersistentVolumeClaim.ClaimName
+	case source.Ephemeral != nil:
+		return pod.Name + "-" + source.Name
+	}
+	return ""
+}
+
 func (s *Storage) resolve(k *kubelet, pod *corev1.Pod) bool {
 	if _, resolved := k.disks[pod.UID]; resolved {
 		return true
 	}
 	var disks []Disk
 	for _, source := range pod.Spec.Volumes {
-		if source.PersistentVolumeClaim == nil {
+		if ClaimName(pod, source) == "" {
 			continue
 		}
-		claim, err := s.factory.Core().V1().PersistentVolumeClaims().Lister().PersistentVolumeClaims(pod.Namespace).Get(source.PersistentVolumeClaim.ClaimName)
-		if err != nil || claim.Status.Phase != corev1.ClaimBound || claim.DeletionTimestamp != nil {
+		claim, err := s.factory.Core().
+			V1().
+			PersistentVolumeClaims().
+			Lister().
+			PersistentVolumeClaims(pod.Namespace).
+			Get(ClaimName(pod, source))
+		if err != nil || claim.Status.Phase != corev1.ClaimBound || claim.DeletionTimestamp != nil ||
+			source.Ephemeral != nil && !metav1.IsControlledBy(claim, pod) {
 			return false
 		}
 		volume, err := s.factory.Core().V1().PersistentVolumes().Lister().Get(claim.Spec.VolumeName)
@@ -168,19 +185,26 @@ func (s *Storage) advance(ctx context.Context, k *kubelet, pod *corev1.Pod) (err
 	pods := s.client.CoreV1().Pods(pod.Namespace)
 	setState := func(state corev1.ContainerState, ready corev1.ConditionStatus) {
 		pod = pod.DeepCopy()
-		pod.Status.Phase, pod.Status.Conditions = corev1.PodRunning, []corev1.PodCondition{{Type: corev1.PodReady, Status: ready}}
+		pod.Status.Phase, pod.Status.Conditions = corev1.PodRunning, []corev1.PodCondition{
+			{Type: corev1.PodReady, Status: ready},
+		}
 		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: pod.Spec.Containers[0].Name, State: state}}
 		_, err = pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	}
 	switch running := len(pod.Status.ContainerStatuses) > 0 && pod.Status.ContainerStatuses[0].State.Running != nil; {
 	case pod.DeletionTimestamp == nil:
-		if resolved && pod.Status.Phase == corev1.PodPending && !slices.ContainsFunc(disks, func(disk Disk) bool { _, mounted := k.mounts[disk]; return !mounted }) {
+		if resolved && pod.Status.Phase == corev1.PodPending &&
+			!slices.ContainsFunc(disks, func(disk Disk) bool { _, mounted := k.mounts[disk]; return !mounted }) {
 			setState(corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}, corev1.ConditionTrue)
 		}
 	case running && pod.Status.Phase == corev1.PodRunning:
 		setState(corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}}, corev1.ConditionFalse)
 	case !slices.ContainsFunc(disks, func(disk Disk) bool { return !k.mounts[disk].IsZero() }):
-		err = pods.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))})
+		err = pods.Delete(
+			ctx,
+			pod.Name,
+			metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))},
+		)
 	}
 	return err
 }
