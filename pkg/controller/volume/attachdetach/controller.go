@@ -109,6 +109,10 @@ func (c *Controller) Run(ctx context.Context) error {
 // replay is too early for that: only a sync is sure that the caches show all that that leader has written.
 func (c *Controller) adoptExisting() {
 	for _, attachment := range index.All(c.config.Attachments) {
+		// Stock leaves an inline attachment alone unless it is listed or wanted, so it may be a tool's, and in use.
+		if attachment.Spec.Source.PersistentVolumeName == nil {
+			continue
+		}
 		node := attachment.Spec.NodeName
 		if name := c.volumeOf(attachment); name != "" && name.AttachmentName(node) == attachment.Name {
 			c.memory.update(name, node, func(r *remembered) { r.adopted = true })
