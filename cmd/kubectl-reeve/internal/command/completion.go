@@ -18,9 +18,14 @@ import (
 
 // complete gives a flag its completions.
 func complete(cmd *cobra.Command, flag string, candidates func(cmd *cobra.Command, typed string) []string) {
-	utilruntime.Must(cmd.RegisterFlagCompletionFunc(flag, func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		return offer("", candidates(cmd, typed), typed), cobra.ShellCompDirectiveNoFileComp
-	}))
+	utilruntime.Must(
+		cmd.RegisterFlagCompletionFunc(
+			flag,
+			func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+				return offer("", candidates(cmd, typed), typed), cobra.ShellCompDirectiveNoFileComp
+			},
+		),
+	)
 }
 
 // offer returns the words that, after prefix, go on from what is typed.
@@ -62,7 +67,7 @@ func (p *plugin) completeTarget(cmd *cobra.Command, args []string, typed string)
 		return offer(kind+"/", p.names(cmd, kind), typed), cobra.ShellCompDirectiveNoFileComp
 	}
 	var kinds []string
-	for _, kind := range why.Kinds {
+	for _, kind := range why.Kinds() {
 		kinds = append(kinds, kind.Name+"/")
 	}
 	return offer("", kinds, typed), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
@@ -70,16 +75,18 @@ func (p *plugin) completeTarget(cmd *cobra.Command, args []string, typed string)
 
 // names lists the objects of a kind, or none after any error.
 func (p *plugin) names(cmd *cobra.Command, typedKind string) []string {
-	kind, kindErr := why.FindKind(typedKind)
+	kind := why.FindKind(typedKind)
 	c, connectErr := p.connect()
 	namespace, namespaceErr := p.namespace()
-	if kindErr != nil || connectErr != nil || namespaceErr != nil {
+	if kind.Resource.Empty() || connectErr != nil || namespaceErr != nil {
 		return nil
 	}
 	if !kind.Namespaced {
 		namespace = ""
 	}
-	list, err := c.Metadata.Resource(kind.Resource).Namespace(namespace).List(cmd.Context(), kube.Cached(metav1.ListOptions{}))
+	list, err := c.Metadata.Resource(kind.Resource).
+		Namespace(namespace).
+		List(cmd.Context(), kube.Cached(metav1.ListOptions{}))
 	if err != nil {
 		return nil
 	}

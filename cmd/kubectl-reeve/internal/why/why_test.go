@@ -1,6 +1,9 @@
 package why
 
 import (
+	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -8,6 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
 )
 
 func TestParseTarget(t *testing.T) {
@@ -18,7 +23,7 @@ func TestParseTarget(t *testing.T) {
 		"pdb,shop/web":           "poddisruptionbudget shop/web",
 		"deployments.apps/web":   "deployment web",
 		"gs.v1.agones.dev/a.b":   "gameserver a.b",
-		"services.serving.dev/a": "cannot explain",
+		"services.serving.dev/a": "services.serving.dev a",
 		"node/shop/n3":           "a node has no namespace",
 		"node/":                  "name one object",
 		"":                       "name one object",
@@ -50,19 +55,84 @@ func TestAilment(t *testing.T) {
 		`metadata: {deletionTimestamp: "2026-01-01T01:00:20Z"}`:                                                             "is terminating, and has 20s left",
 		`metadata: {deletionTimestamp: "2026-01-01T00:50:00Z"}`:                                                             "should have gone 10m ago, and the kubelet on n1",
 	} {
-		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", CreationTimestamp: metav1.NewTime(now.Add(-5 * time.Minute))}, Spec: corev1.PodSpec{NodeName: "n1"}}
+		pod := &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace:         "shop",
+				Name:              "web",
+				CreationTimestamp: metav1.NewTime(now.Add(-5 * time.Minute)),
+			},
+			Spec: corev1.PodSpec{NodeName: "n1"},
+		}
 		if err := yaml.UnmarshalStrict([]byte(fields), pod); err != nil {
 			t.Fatal(err)
 		}
-		if cause := ailment(pod, now); !strings.Contains(cause.Message+" "+cause.Try, want) {
+		if cause := symptom(pod, now); !strings.Contains(cause.Message+" "+cause.Try, want) {
 			t.Errorf("%s: want %q, have %+v", fields, want, cause)
 		}
 	}
 }
 
+func TestEachBlamedControllerExists(t *testing.T) {
+	for _, name := range []string{
+		approverController, attributesClassProtection, autoscalerController, bootstrapSigner, daemonSetController, ephemeralController,
+		garbageCollector, jobController, migrator, mirroringController, podGroupProtection, policyStatusController, quotaController,
+		replicationController, roleAggregation, serviceAccountController, serviceCIDRController, signerController, statefulSetController,
+		tokenController, ttlAfterFinishedController, volumeProtection,
+	} {
+		if !controllers.All().Has(name) {
+			t.Errorf("There is no %s", name)
+		}
+	}
+}
+
+func TestFindingsAreGroupedByRootCause(t *testing.T) {
+	shared := because("Shared", "the webhook is down").shared()
+	own := because("Own", "it is broken")
+	g := newGrouping()
+	for name, causes := range map[string][]Cause{
+		"a": {shared, note("Note", "a remark"), shared},
+		"b": {because("Between", "it waits").from(shared)},
+		"c": {own.from(note("Note", "a remark"), unseen("the rest", errors.New("no right")))},
+		"d": {own},
+		"e": {because("Starting", "pods start").shared().asMinor()},
+		"f": {because("Starting", "pods start").shared().asMinor()},
+		"g": {note("Note", "a remark")},
+	} {
+		obj := &metav1.ObjectMeta{Namespace: "shop", Name: name}
+		g.add(Kind{Name: "app"}, obj, []Verdict{decide(because("Well", "well"), because("Stuck", "stuck"), causes)}, nil)
+	}
+	r := g.report("shop")
+	var have []string
+	for _, f := range r.Findings {
+		have = append(have, fmt.Sprint(f.Message, f.Objects))
+	}
+	want := []string{
+		"the webhook is down[app/shop/a app/shop/b]",
+		"app shop/c: it is broken[app/shop/c]",
+		"app shop/d: it is broken[app/shop/d]",
+		"pods start[app/shop/e app/shop/f]",
+	}
+	if !slices.Equal(have, want) || r.Checked != 7 || r.Stuck != 6 || !slices.Equal(r.Unseen, []string{"no right"}) {
+		t.Errorf("Want %q, have %q in %+v", want, have, r)
+	}
+	if example := r.Findings[0].Example; example.Causes[0].Reason != "Between" {
+		t.Errorf("The example is not the longest chain: %+v", example)
+	}
+}
+
+func TestAdviceKeepsNamesAsWords(t *testing.T) {
+	if have, want := command(
+		"delete",
+		"csr",
+		&metav1.ObjectMeta{Name: "--all; it's"},
+	), `kubectl delete 'csr/--all; it'\''s'`; have != want {
+		t.Errorf("Want %s, have %s", want, have)
+	}
+}
+
 func TestEventsOfOneSecondKeepTheirOrder(t *testing.T) {
-	event := func(second int64, version string) corev1.Event {
-		return corev1.Event{ObjectMeta: metav1.ObjectMeta{ResourceVersion: version}, LastTimestamp: metav1.Unix(second, 0)}
+	event := func(second int64, version string) *corev1.Event {
+		return &corev1.Event{ObjectMeta: metav1.ObjectMeta{ResourceVersion: version}, LastTimestamp: metav1.Unix(second, 0)}
 	}
 	if byLastSeen(event(1, "9"), event(1, "10")) >= 0 {
 		t.Error("Within a second, the event that was written last is not the newest")
