@@ -86,7 +86,8 @@ type metric struct {
 // kind follows Prometheus' naming rules, since a description has no type. A system test compares it with what is served.
 func (m metric) kind() string {
 	switch {
-	case strings.HasSuffix(m.name, "_total"), strings.HasSuffix(m.name, "_forced_detaches"):
+	case strings.HasSuffix(m.name, "_total"), strings.HasSuffix(m.name, "_forced_detaches"),
+		strings.HasSuffix(m.name, "_total_errors"):
 		return "counter"
 	case strings.HasSuffix(m.name, "_duration_seconds"), strings.HasSuffix(m.name, "_total_seconds"),
 		strings.HasSuffix(m.name, "_per_sync"), strings.HasSuffix(m.name, "_sync_duration"):
