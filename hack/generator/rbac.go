@@ -46,12 +46,16 @@ var folders = map[string]struct {
 	},
 }
 
+func inBuiltinFolder(row manager.Descriptor) bool {
+	return len(row.Rules.Write) == 0 || row.AlwaysAsDaemon
+}
+
 // rbacManifests returns the files of build/manifests/rbac, by their path in it.
 func rbacManifests(rows manager.Table) map[string]string {
 	documents := map[string][]string{}
 	for _, row := range rows {
 		add := func(file string, objects ...string) {
-			if len(row.Rules.Write) == 0 || row.AlwaysAsDaemon {
+			if inBuiltinFolder(row) {
 				file = "builtin/" + file
 			}
 			documents[file] = append(documents[file], objects...)
@@ -101,6 +105,11 @@ func controllerRoles(row manager.Descriptor) []string {
 	}
 	if len(row.Rules.Shadow) > 0 {
 		objects = append(objects, meta("shadow", "").role(row.Rules.Shadow...))
+	}
+	if len(row.Rules.View) > 0 {
+		view, edit := meta("view", ""), meta("edit", "")
+		view.aggregateTo, edit.aggregateTo = []string{"view"}, []string{"edit", "admin"}
+		objects = append(objects, view.role(row.Rules.View...), edit.role(slices.Concat(row.Rules.View, row.Rules.Edit)...))
 	}
 	return objects
 }

@@ -16,6 +16,8 @@ type objectMeta struct {
 	name, namespace string
 	// users are the controllers that need the object. Each gives it a label.
 	users manager.Table
+	// aggregateTo names those of Kubernetes' roles that get a ClusterRole's rules.
+	aggregateTo []string
 }
 
 func (m objectMeta) header(apiVersion, kind string) string {
@@ -26,6 +28,9 @@ func (m objectMeta) header(apiVersion, kind string) string {
 	var labels []string
 	for _, row := range m.users {
 		labels = append(labels, "controller.reeve.dev/"+row.Name+`: "true"`)
+	}
+	for _, role := range m.aggregateTo {
+		labels = append(labels, "rbac.authorization.k8s.io/aggregate-to-"+role+`: "true"`)
 	}
 	if len(labels) > 0 {
 		text += "  labels: {" + strings.Join(labels, ", ") + "}\n"

@@ -95,6 +95,9 @@ type Rules struct {
 	Write []rbacv1.PolicyRule
 	// Shadow is what a shadow needs that is too wide for Read. Its role is bound to nobody.
 	Shadow []rbacv1.PolicyRule
+	// View and Edit are for the people who use the controller's resources. View is aggregated to Kubernetes' role view,
+	// and Edit to edit and admin. Edit must let nobody cause a write that the role edit could not make itself.
+	View, Edit []rbacv1.PolicyRule
 }
 
 // Words returns the controller's name and its aliases.

@@ -53,6 +53,16 @@ func plantRow() manager.Descriptor {
 				allow("list", "autoscaling", "horizontalpodautoscalers"),
 				recordEvents,
 			},
+			View: rules{
+				watch("operator.fhivemind.io", "plants"),
+				allow("get", "operator.fhivemind.io", "plants/scale"),
+				allow("get", "operator.fhivemind.io", "plants/status"),
+			},
+			// Not the status: it records who has a host, so its writer could take one from another namespace.
+			Edit: rules{
+				allow("create update patch delete deletecollection", "operator.fhivemind.io", "plants"),
+				allow("update patch", "operator.fhivemind.io", "plants/scale"),
+			},
 		},
 		Flags: o.addFlags,
 		Start: with(o, startPlantController),

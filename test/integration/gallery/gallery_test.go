@@ -29,22 +29,14 @@ type situation struct {
 	fill         []string
 	// gone means that the object is to go, and not to become well.
 	gone bool
-	// unlisted is for what a sweep rightly passes over, and admin for what needs more than readerRole.
+	// unlisted is for what a sweep rightly passes over, and admin for what needs more than reeve:reader.
 	unlisted, admin bool
 }
 
-// readerRole is all that the questions are asked with. It has no right to Secrets.
-const readerRole = `
-{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: why}, rules: [
-  {apiGroups: [""], verbs: [get, list], resources: [endpoints, events, namespaces, nodes, persistentvolumeclaims, persistentvolumes, pods,
-    replicationcontrollers, resourcequotas, serviceaccounts, services]},
-  {verbs: [get, list], resources: ["*"], apiGroups: [admissionregistration.k8s.io, apiextensions.k8s.io, apiregistration.k8s.io, apps, autoscaling,
-    batch, certificates.k8s.io, coordination.k8s.io, discovery.k8s.io, gateway.networking.k8s.io, networking.k8s.io, policy,
-    rbac.authorization.k8s.io, resource.k8s.io, storage.k8s.io, metrics.k8s.io, external.metrics.k8s.io]},
-  {apiGroups: [authorization.k8s.io], verbs: [create], resources: [subjectaccessreviews]}]}
----
+// fixtures give the user who asks the questions the shipped role reeve:reader, and no other.
+const fixtures = `
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: why},
-  roleRef: {kind: ClusterRole, name: why}, subjects: [{kind: User, name: reader}]}
+  roleRef: {kind: ClusterRole, name: "reeve:reader"}, subjects: [{kind: User, name: reader}]}
 ---
 {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: disks}, provisioner: ` + driver + `}`
 
@@ -103,7 +95,8 @@ func start(t *testing.T) gallery {
 		harness.Try(c.GatewayCRDs(t.Context(), "gateways")).Must(t),
 	)
 	g.metrics.Serve(t, c)
-	g.Apply(t, readerRole)
+	harness.Try(g.Kubectl(t.Context(), "", "apply", "-f", "build/manifests/rbac/reader.yaml")).Must(t)
+	g.Apply(t, fixtures)
 
 	// The situations say themselves which Nodes are down.
 	daemon := g.StartInPlace(

@@ -38,3 +38,25 @@ rules:
   - {apiGroups: ["cert-manager.io"], resources: ["certificates"], verbs: ["create", "patch", "delete"]}
   - {apiGroups: ["autoscaling"], resources: ["horizontalpodautoscalers"], verbs: ["list"]}
   - {apiGroups: [""], resources: ["events"], verbs: ["create", "patch"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: reeve:plant-controller:view
+  labels: {controller.reeve.dev/plant-controller: "true", rbac.authorization.k8s.io/aggregate-to-view: "true"}
+rules:
+  - {apiGroups: ["operator.fhivemind.io"], resources: ["plants"], verbs: ["get", "list", "watch"]}
+  - {apiGroups: ["operator.fhivemind.io"], resources: ["plants/scale"], verbs: ["get"]}
+  - {apiGroups: ["operator.fhivemind.io"], resources: ["plants/status"], verbs: ["get"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: reeve:plant-controller:edit
+  labels: {controller.reeve.dev/plant-controller: "true", rbac.authorization.k8s.io/aggregate-to-edit: "true", rbac.authorization.k8s.io/aggregate-to-admin: "true"}
+rules:
+  - {apiGroups: ["operator.fhivemind.io"], resources: ["plants"], verbs: ["get", "list", "watch"]}
+  - {apiGroups: ["operator.fhivemind.io"], resources: ["plants/scale"], verbs: ["get"]}
+  - {apiGroups: ["operator.fhivemind.io"], resources: ["plants/status"], verbs: ["get"]}
+  - {apiGroups: ["operator.fhivemind.io"], resources: ["plants"], verbs: ["create", "update", "patch", "delete", "deletecollection"]}
+  - {apiGroups: ["operator.fhivemind.io"], resources: ["plants/scale"], verbs: ["update", "patch"]}
