@@ -23,11 +23,11 @@ mv "$policies.new" "$policies"
 
 go run ./hack/generator "$fresh"
 # The only roles that are written by hand. Any other file that the generator did not write is left over.
-rbac=build/manifests/rbac
+rbac=build/manifests/rbac chart=build/chart/generated
 cp "$rbac/base/daemon.yaml" "$fresh/$rbac/base"
 
 if [[ "${1:-}" != --check ]]; then
-  rm -r "$rbac"
+  rm -rf "$rbac" "$chart"
   cp -R "$fresh/." .
   exit
 fi
@@ -35,7 +35,7 @@ fi
 stale=0
 while read -r file; do
   diff -uN "$file" "$fresh/$file" || stale=1
-done < <({ find "./$rbac" -type f && cd "$fresh" && find . -type f; } | sort -u)
+done < <({ find "./$rbac" "./$chart" -type f && cd "$fresh" && find . -type f; } | sort -u)
 if ((stale)); then
   echo "Generated files are out of date: run make generate." >&2
   exit 1

@@ -41,10 +41,17 @@ func generate() (map[string]string, error) {
 		"cmd/internal/stockflags/zz_generated.go":  flagCatalog(rows),
 		"test/internal/cluster/zz_generated.go":    testCatalog(rows),
 	}
-	for name, content := range rbacManifests(rows) {
+	roles := rbacManifests(rows)
+	for name, content := range roles {
 		files["build/manifests/rbac/"+name] = content
 	}
-	return files, errors.Join(flagsErr, metricsErr, chartErr)
+	rule, ruleErr := prometheusRule()
+	files["build/monitoring/operator/prometheusrule.yaml"] = rule
+	helm, helmErr := helmFiles(rows, roles, rule)
+	for name, content := range helm {
+		files["build/chart/generated/"+name] = content
+	}
+	return files, errors.Join(flagsErr, metricsErr, chartErr, ruleErr, helmErr)
 }
 
 func write(name, content string) error {

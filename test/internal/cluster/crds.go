@@ -26,6 +26,12 @@ func (c *Cluster) CertificateCRD(ctx context.Context) (string, error) {
 	return c.fromModule(ctx, "github.com/cert-manager/cert-manager@v1.21.3", "deploy/crds/cert-manager.io_certificates.yaml")
 }
 
+// PrometheusOperatorCRD returns one of that operator's real CRDs.
+func (c *Cluster) PrometheusOperatorCRD(ctx context.Context, plural string) (string, error) {
+	return c.fromModule(ctx, "github.com/prometheus-operator/prometheus-operator@v0.92.1",
+		"example/prometheus-operator-crd/monitoring.coreos.com_"+plural+".yaml")
+}
+
 // ClusterAPICRDs returns the real CRDs of the kinds that node repair reads.
 func (c *Cluster) ClusterAPICRDs(ctx context.Context) (string, error) {
 	var manifests []string
