@@ -25,7 +25,7 @@ skipped = ^TestSimulated$(if $(filter ./...,$(TESTS)),|$(slow))
 # $(call tool,NAME) is the path of a pinned tool, which Go builds on first use.
 tool = "$$(go -C hack/tools tool -n $(1))"
 
-.PHONY: help build release demo sandbox test test-slow test-1.37 test-without-floors test-swap test-upgrade simulate soak test-storage test-system test-long conformance bench verify generate control-plane
+.PHONY: help build release vulncheck demo sandbox test test-slow test-1.37 test-without-floors test-swap test-upgrade simulate soak test-storage test-system test-long conformance bench verify generate control-plane
 
 help: ## List these targets.
 	@awk -F ':.*## ' '/^[a-z0-9.-]+:.*## / { printf "  make %-20s %s\n", $$1, $$2 }' Makefile
@@ -33,8 +33,12 @@ help: ## List these targets.
 build: ## Build the programs into bin/.
 	go build -o bin/ ./cmd/...
 
-release: ## Build binaries, images, packages and checksums into dist/.
+release: ## Build binaries, images, packages, the chart, SBOMs and checksums into dist/.
 	$(as_released) go -C hack/release run . -root "$(CURDIR)" -dist "$(DIST)" -platforms "$(PLATFORMS)" -url "$(RELEASE_URL)"
+
+# It is not in hack/tools, where it would raise the linter's libraries.
+vulncheck: ## Look for known vulnerabilities that the programs can reach. It reads Go's database, or VULNDB.
+	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 $(if $(VULNDB),-db "$(VULNDB)") ./cmd/...
 
 demo: control-plane ## Tour Reeve on a throw-away cluster.
 	go build -o bin/demo ./test/demo

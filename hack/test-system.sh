@@ -41,16 +41,19 @@ hack/install-packages.sh ip:iproute2 unshare:util-linux gcc:gcc git:git pgrep:pr
 # Debian's Prometheus cannot discover pods, and conda-forge's has no promtool.
 unpack_debian prometheus promtool
 from_conda prometheus-2.34.0 prometheus prometheus=2.34.0
+from_conda helm-4.2.0 helm kubernetes-helm=4.2.0
 from_conda traefik-3.7.1 traefik traefik=3.7.1
 from_conda moto-5.1.22 moto_server moto=5.1.22 flask flask-cors
 
 # Nothing can be fetched from inside the namespaces.
 go mod download
+go mod download github.com/prometheus-operator/prometheus-operator@v0.92.1
 REEVE_CLUSTER_API="$(go mod download -json sigs.k8s.io/cluster-api@v1.14.2 | sed -n 's/.*"Dir": "\(.*\)",/\1/p')"
 # Only conda-forge's control plane has a kubelet and kubeadm.
 REEVE_KUBERNETES="$(KUBEBUILDER_ASSETS='' KUBE_VERSION=1.34 hack/control-plane.sh)"
 REEVE_DIST="$PWD/bin/test-release"
 export REEVE_CLUSTER_API REEVE_KUBERNETES REEVE_DIST
+CGO_ENABLED=0 GOFLAGS="$RELEASE_GOFLAGS" go -C hack/release test -count=1 .
 make --no-print-directory release DIST="$REEVE_DIST" PLATFORMS="linux/$(go env GOHOSTARCH)" RELEASE_URL=
 
 # The two packages mostly wait, so they run side by side.

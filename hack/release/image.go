@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"strconv"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -66,7 +67,14 @@ func writeImage(w io.Writer, b build, kind imageKind) error {
 		}
 		images[tag] = image
 	}
-	return tarball.MultiWrite(images, w)
+	var archive bytes.Buffer
+	if err := tarball.MultiWrite(images, &archive); err != nil {
+		return err
+	}
+	// The library lists the tags in a map's order. Swapping them keeps the length that tar has recorded.
+	local, versioned := strconv.Quote(kind.name+":local"), strconv.Quote(kind.name+":"+kind.tag)
+	_, err = w.Write(bytes.Replace(archive.Bytes(), []byte(versioned+","+local), []byte(local+","+versioned), 1))
+	return err
 }
 
 func imageLayer(b build) (v1.Layer, error) {

@@ -91,7 +91,10 @@ func (r *release) fill(ctx context.Context, platforms []string, url string) erro
 		}
 		builds = append(builds, b)
 	}
-	if err := r.write("reeve.yaml", 0o644, func(w io.Writer) error { return writeKrewManifest(w, builds, r.sums, url) }); err != nil {
+	if err := errors.Join(
+		r.write("reeve.yaml", 0o644, func(w io.Writer) error { return writeKrewManifest(w, builds, r.sums, url) }),
+		r.write("reeve-chart.tgz", 0o644, func(w io.Writer) error { return writeChart(w, builds[0]) }),
+	); err != nil {
 		return err
 	}
 	return r.write("SHA256SUMS", 0o644, func(w io.Writer) error {
@@ -135,12 +138,16 @@ func compile(ctx context.Context, platform string) (build, error) {
 }
 
 func (r *release) pack(b build) error {
-	err := r.write(pluginArchive(b), 0o644, func(w io.Writer) error { return writePlugin(w, b) })
+	err := errors.Join(
+		r.write(pluginArchive(b), 0o644, func(w io.Writer) error { return writePlugin(w, b) }),
+		r.write(b.file(plugin, ".cdx.json"), 0o644, func(w io.Writer) error { return writeSBOM(w, b, plugin) }),
+	)
 	if err != nil || b.os != "linux" {
 		return err
 	}
 	return errors.Join(
 		r.write(b.file(daemon, ""), 0o755, func(w io.Writer) error { return copyFile(w, b.program(daemon)) }),
+		r.write(b.file(daemon, ".cdx.json"), 0o644, func(w io.Writer) error { return writeSBOM(w, b, daemon) }),
 		r.write(b.file("reeve-image", ".tar"), 0o644, func(w io.Writer) error { return writeImage(w, b, besideStock(b)) }),
 		r.write(b.file("reeve-"+stock, ".tar"), 0o644, func(w io.Writer) error { return writeImage(w, b, inStocksPlace(b)) }),
 		r.write(b.file("reeve", ".deb"), 0o644, func(w io.Writer) error { return writePackage(w, b, "deb") }),

@@ -4,12 +4,15 @@ package system
 
 import (
 	"crypto/sha256"
+	"debug/buildinfo"
 	"debug/elf"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -60,6 +63,27 @@ func TestRelease(t *testing.T) {
 		harness.Must(t, program.Close())
 	})
 
+	t.Run("the programs are stripped, and have SBOMs", func(t *testing.T) {
+		dir := t.TempDir()
+		shell(t, dir, `tar -xf "$DIST/kubectl-reeve-$PLATFORM.tar.gz" && ln -s "$DIST/reeve-controller-manager-$PLATFORM" reeve-controller-manager`,
+			"DIST="+dist, "PLATFORM="+platform)
+		for _, name := range []string{"reeve-controller-manager", "kubectl-reeve"} {
+			program := harness.Try(elf.Open(filepath.Join(dir, name))).Must(t)
+			if program.Section(".symtab") != nil || program.Section(".debug_info") != nil {
+				t.Errorf("%s is not stripped.", name)
+			}
+			harness.Must(t, program.Close())
+			checkSBOM(t, filepath.Join(dist, name+"-"+platform+".cdx.json"), filepath.Join(dir, name), version)
+		}
+	})
+
+	t.Run("the chart names the image", func(t *testing.T) {
+		want := "image: example.com/reeve:" + strings.ReplaceAll(version, "+", "_") + "\n"
+		if have := shell(t, dist, "helm template reeve-chart.tgz --set image.repository=example.com/reeve"); !strings.Contains(have, want) {
+			t.Errorf("It lacks %q", want)
+		}
+	})
+
 	t.Run("the checksums cover every file", func(t *testing.T) {
 		checked, files := shell(t, dist, "sha256sum --check --strict SHA256SUMS | cut -d : -f 1 | sort"), shell(t, dist, "ls | grep -v SHA256SUMS | sort")
 		if checked != files {
@@ -93,6 +117,38 @@ func TestRelease(t *testing.T) {
 	})
 
 	t.Run("the Krew manifest leads to the plugin", func(t *testing.T) { checkKrewManifest(t, dist, version) })
+}
+
+func checkSBOM(t *testing.T, file, program, version string) {
+	t.Helper()
+	type component struct{ Name, Version, Purl string }
+	var bom struct {
+		BOMFormat  string
+		Metadata   struct{ Component component }
+		Components []component
+	}
+	harness.Must(t, json.Unmarshal(harness.Try(os.ReadFile(file)).Must(t), &bom))
+	if bom.BOMFormat != "CycloneDX" || bom.Metadata.Component.Version != version {
+		t.Errorf("%s is %s, about %+v", file, bom.BOMFormat, bom.Metadata.Component)
+	}
+	info := harness.Try(buildinfo.ReadFile(program)).Must(t)
+	for _, module := range append(info.Deps, &debug.Module{Path: "stdlib", Version: info.GoVersion}) {
+		if !slices.ContainsFunc(bom.Components, func(c component) bool {
+			return c.Name == module.Path && c.Version == module.Version && strings.HasPrefix(c.Purl, "pkg:golang/"+module.Path+"@")
+		}) {
+			t.Errorf("%s lacks %s %s", file, module.Path, module.Version)
+		}
+	}
+}
+
+// The second checkout has another path, other times and another umask, and the first one's uncommitted changes.
+func TestTheReleaseIsReproducible(t *testing.T) {
+	t.Parallel()
+	shell(t, t.TempDir(), `umask 077 && git clone --quiet --no-checkout "$ROOT" . && git reset --quiet
+		git -C "$ROOT" ls-files -z --cached --others --exclude-standard | tar -C "$ROOT" --null --ignore-failed-read -T - -c |
+			tar -x --touch --no-same-permissions --no-same-owner
+		make release DIST=dist PLATFORMS=linux/`+runtime.GOARCH+` RELEASE_URL=
+		diff "$REEVE_DIST/SHA256SUMS" dist/SHA256SUMS`, "ROOT="+harness.Try(cluster.Root()).Must(t))
 }
 
 func checkKrewManifest(t *testing.T, dist, version string) {
