@@ -65,8 +65,8 @@ func TestHelm(t *testing.T) {
 	run("TAG=2\n" + page.Commands("Upgrade"))
 	s.Want("Deployment/kube-system/reeve-controller-manager", "{..image}", "example.com/reeve:2")
 
-	t.Log("With the default controllers, the chart gives what the plain manifests do.")
-	run(`helm upgrade reeve build/chart --namespace kube-system --set image.repository="$IMAGE"
+	t.Log("With all its controllers, the chart gives what the plain manifests do.")
+	run(`helm upgrade reeve build/chart --namespace kube-system --set image.repository="$IMAGE" --set 'controllers={*}'
 		kubectl diff --server-side -f build/manifests/crds
 		kubectl diff --server-side -k build/manifests/rbac/single-identity`)
 	harness.Must(t, e.AwaitAllowed(t.Context(), daemonAccount, evict))
