@@ -122,7 +122,7 @@ func lastSeen(e *corev1.Event) time.Time {
 	if e.Series != nil {
 		return e.Series.LastObservedTime.Time
 	}
-	return cmp.Or(e.LastTimestamp.Time, e.EventTime.Time)
+	return cmp.Or(e.LastTimestamp.Time, e.EventTime.Time, e.CreationTimestamp.Time)
 }
 
 // byLastSeen orders the events of one second as they were written.
