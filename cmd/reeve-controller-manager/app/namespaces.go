@@ -25,6 +25,9 @@ import (
 	"github.com/reeve-k8s/reeve/staging/roster"
 )
 
+// stocksNamespacePause is how long stock leaves a namespace alone whose pods have the default grace period.
+const stocksNamespacePause = 16 * time.Second
+
 func namespaceRow() manager.Descriptor {
 	o := &namespaceOptions{}
 	return manager.Descriptor{
@@ -39,9 +42,10 @@ func namespaceRow() manager.Descriptor {
 			Read:   rules{watch(core, "namespaces", "pods")},
 			Shadow: rules{allow("list", "*", "*")},
 		},
-		Flags:    o.addFlags,
-		Validate: o.validate,
-		Start:    with(o, startNamespaceController),
+		SyncPeriod: new(stocksNamespacePause),
+		Flags:      o.addFlags,
+		Validate:   o.validate,
+		Start:      with(o, startNamespaceController),
 	}
 }
 

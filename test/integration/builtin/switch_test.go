@@ -15,16 +15,26 @@ import (
 	"github.com/reeve-k8s/reeve/test/internal/objects"
 )
 
+// servedFrom137 are the gated controllers that Kubernetes 1.37 turns on by default.
+var servedFrom137 = []string{
+	"podcertificaterequest-cleaner-controller", "kube-apiserver-serving-clustertrustbundle-publisher-controller",
+	"storage-version-migrator-controller", "device-taint-eviction-controller",
+}
+
 // TestSwitch moves every built-in controller from a real stock manager to Reeve
 // and back, on a control plane of three, with a rollout half done each time.
 func TestSwitch(t *testing.T) {
 	controlPlane := []string{"cp-1", "cp-2", "cp-3"}
 	const kubeadms = "*,bootstrapsigner,tokencleaner"
-	letGo := strings.TrimPrefix(cluster.StockForTheRest, "--controllers=")
 	e := &harness.Env{Cluster: harness.StartCluster(t), Program: env.Program}
 	harness.Must(t, e.InstallRoles(t.Context(), cluster.BuiltinSingleIdentity))
 	harness.Must(t, e.SimulateNodesThatPull(t.Context(), pulls, controlPlane...))
-	stock := startStock(t, e)
+	moved := cluster.Builtin
+	if harness.Try(e.AtLeast(37)).Must(t) {
+		moved = slices.Concat(moved, servedFrom137)
+	}
+	letGo := "*,-" + strings.Join(moved, ",-")
+	stock := startStock(t, e, moved)
 	for _, node := range controlPlane {
 		e.SetMirrorPod(t, node, kubeadms)
 	}
@@ -44,7 +54,9 @@ func TestSwitch(t *testing.T) {
 	}
 	daemon.AwaitAll(t, "running", "")
 	for _, gated := range cluster.Gated {
-		daemon.AwaitState(t, gated, "disabled", "the API server does not serve")
+		if !slices.Contains(moved, gated) {
+			daemon.AwaitState(t, gated, "disabled", "the API server does not serve")
+		}
 	}
 	if writes := letRun(t, e, mark); len(writes) > 0 {
 		t.Errorf("The takeover wrote: %v", writes)
@@ -61,7 +73,7 @@ func TestSwitch(t *testing.T) {
 	e.SetMirrorPod(t, "cp-2", kubeadms)
 	daemon.AwaitAll(t, "waiting", "on node cp-2")
 	mark = e.Mark(t)
-	stock = startStock(t, e)
+	stock = startStock(t, e, moved)
 	// Stock has no state to ask for, so it shows on objects of another namespace that it is at work.
 	build(e.NewSpace(t), "third")
 	wantUnchanged(s, before)
@@ -84,11 +96,11 @@ func TestSwitch(t *testing.T) {
 	s.Await("Namespace/"+s.Name, "", harness.Absent)
 }
 
-func startStock(t *testing.T, e *harness.Env) *cluster.Process {
+func startStock(t *testing.T, e *harness.Env, controllers []string) *cluster.Process {
 	t.Helper()
 	// The first stock manager is killed, and the second must not wait out its Lease.
 	harness.Try(e.Kubectl(t.Context(), "", "-n", "kube-system", "delete", "lease", "kube-controller-manager", "--ignore-not-found")).Must(t)
-	return harness.Try(e.StartStock(slices.Concat(cluster.PodRanges, []string{"--controllers=" + strings.Join(cluster.Builtin, ","), "--kube-api-qps=1000"})...)).Must(t)
+	return harness.Try(e.StartStock(slices.Concat(cluster.PodRanges, []string{"--controllers=" + strings.Join(controllers, ","), "--kube-api-qps=1000"})...)).Must(t)
 }
 
 func letRun(t *testing.T, e *harness.Env, mark cluster.AuditMark) []cluster.Request {
