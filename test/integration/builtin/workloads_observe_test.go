@@ -129,6 +129,7 @@ func (w snapshot) documents() (documents []string) {
 		}
 	}
 	add := func(name string, meta metav1.ObjectMeta, rest ...any) {
+		delete(meta.Labels, corev1.LabelTopologyZone) // admission copies it from Nodes, which other tests label
 		text, _ := yaml.Marshal([]any{name, meta.Labels, meta.Annotations, meta.Finalizers, meta.OwnerReferences, rest})
 		documents = append(documents, strings.NewReplacer(hashes...).Replace(varying.ReplaceAllString(string(text), "$2")))
 	}

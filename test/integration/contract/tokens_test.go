@@ -46,13 +46,13 @@ func serviceAccountTokens() contract.Scenario {
 	}
 }
 
-// Stock's cleaner looks at its start and then each day, so it can play only the first step.
 func legacyTokenCleaner(ca string) contract.Scenario {
 	const invalidSince = "kubernetes.io/legacy-token-invalid-since"
 	return contract.Scenario{
-		Controller: "legacy-serviceaccount-token-cleaner-controller",
-		Flags:      []string{"--legacy-service-account-token-clean-up-period=1ms"},
-		Kinds:      []string{"Secret", "ServiceAccount"},
+		Controller:     "legacy-serviceaccount-token-cleaner-controller",
+		Flags:          []string{"--legacy-service-account-token-clean-up-period=1ms"},
+		Kinds:          []string{"Secret", "ServiceAccount"},
+		StockLooksOnce: true, // and then each day
 		Steps: []contract.Step{{
 			Do: func(s contract.Space) {
 				s.Patch("ConfigMap/kube-system/kube-apiserver-legacy-service-account-token-tracking", "data: {since: '2020-01-01'}")

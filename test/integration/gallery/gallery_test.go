@@ -181,7 +181,7 @@ func (s scene) follow(printed string, how situation) {
 			strings.Contains(command, s.own(how.advice)) {
 			command = strings.NewReplacer(s.ownAll(how.fill)...).Replace(command)
 			s.eventually(func() error { // an edit can lose to a write of the status
-				return s.run([]string{"KUBE_EDITOR=sed -i " + strings.ReplaceAll(how.edit, " ", `\x20`)}, "sh", "-ec", command).
+				return s.run([]string{"KUBE_EDITOR=sed -i " + how.edit}, "sh", "-ec", command).
 					check(0)
 			})
 			return

@@ -36,6 +36,8 @@ type Scenario struct {
 
 	// NoTakeover is for a controller that stock runs too seldom to play a step.
 	NoTakeover bool
+	// StockLooksOnce is for one that stock runs only at its start, so that it can play only the first step of a takeover.
+	StockLooksOnce bool
 	// StockNeeds names controllers without which stock's does not work.
 	StockNeeds []string
 	// StockFlags go to stock alone.

@@ -36,7 +36,9 @@ func Run(t *testing.T, env *harness.Env, scenarios []Scenario) {
 	t.Run("a kill after every write", s.killAfterEveryWrite)
 	if inStock := filter(s.scenarios, isInStock); len(inStock) > 0 {
 		t.Run("takeover and hand-back", func(t *testing.T) { s.takeOverAndHandBack(t, inStock) })
-		t.Run("one Lease with stock", func(t *testing.T) { s.shareLease(t, inStock) })
+	}
+	if inTurn := filter(s.scenarios, func(s Scenario) bool { return isInStock(s) && !s.StockLooksOnce }); len(inTurn) > 0 {
+		t.Run("one Lease with stock", func(t *testing.T) { s.shareLease(t, inTurn) })
 	}
 	t.Run("a relist and rest", s.relistAndRest)
 	t.Run("lost replies", s.loseReplies)
