@@ -38,7 +38,7 @@ func (r rig) startMachine(b *testing.B, who contender, standby bool) (processes 
 	b.Helper()
 	controllers := map[contender]string{stock: "--controllers=*"}
 	if who == reeve {
-		controllers = map[contender]string{stock: cluster.StockForTheRest, reeve: "--controllers=builtin"}
+		controllers = map[contender]string{stock: "--controllers=" + r.StockForTheRest(b), reeve: "--controllers=builtin"}
 	}
 	for program, flag := range controllers {
 		manager := r.start(b, program, append(nodeFlags, flag)...)

@@ -15,12 +15,6 @@ import (
 	"github.com/reeve-k8s/reeve/test/internal/objects"
 )
 
-// servedFrom137 are the gated controllers that Kubernetes 1.37 turns on by default.
-var servedFrom137 = []string{
-	"podcertificaterequest-cleaner-controller", "kube-apiserver-serving-clustertrustbundle-publisher-controller",
-	"storage-version-migrator-controller", "device-taint-eviction-controller",
-}
-
 // TestSwitch moves every built-in controller from a real stock manager to Reeve
 // and back, on a control plane of three, with a rollout half done each time.
 func TestSwitch(t *testing.T) {
@@ -29,11 +23,7 @@ func TestSwitch(t *testing.T) {
 	e := &harness.Env{Cluster: harness.StartCluster(t), Program: env.Program}
 	harness.Must(t, e.InstallRoles(t.Context(), cluster.BuiltinSingleIdentity))
 	harness.Must(t, e.SimulateNodesThatPull(t.Context(), pulls, controlPlane...))
-	moved := cluster.Builtin
-	if harness.Try(e.AtLeast(37)).Must(t) {
-		moved = slices.Concat(moved, servedFrom137)
-	}
-	letGo := "*,-" + strings.Join(moved, ",-")
+	moved, letGo := e.Builtin(t), e.StockForTheRest(t)
 	stock := startStock(t, e, moved)
 	for _, node := range controlPlane {
 		e.SetMirrorPod(t, node, kubeadms)

@@ -132,7 +132,7 @@ func TestTTLSteps(t *testing.T) {
 	harness.Must(t, e.Client.CoreV1().Nodes().DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 
 	t.Log("After an upgrade, stock has let go of every controller but this one.")
-	e.SetMirrorPod(t, "cp-1", strings.Replace(strings.TrimPrefix(cluster.StockForTheRest, "--controllers="), ",-"+ttlController, "", 1))
+	e.SetMirrorPod(t, "cp-1", strings.Replace(e.StockForTheRest(t), ",-"+ttlController, "", 1))
 	daemon = e.Start(t, "--controllers=builtin", "--use-service-account-credentials")
 	daemon.AwaitState(t, ttlController, "waiting", ",-ttl-controller in that static pod's manifest")
 	daemon.AwaitState(t, "replicaset-controller", "running", "")
@@ -147,7 +147,7 @@ func TestTTLSteps(t *testing.T) {
 		})
 	}
 	awaitReadiness(http.StatusInternalServerError)
-	e.SetMirrorPod(t, "cp-1", strings.TrimPrefix(cluster.StockForTheRest, "--controllers="))
+	e.SetMirrorPod(t, "cp-1", e.StockForTheRest(t))
 	daemon.AwaitState(t, ttlController, "running", "")
 	awaitReadiness(http.StatusOK)
 }

@@ -29,7 +29,7 @@ func TestRestoringEtcd(t *testing.T) {
 	t.Parallel()
 	e := &harness.Env{Cluster: harness.StartCluster(t), Program: env.Program}
 	harness.Must(t, e.InstallRoles(t.Context(), cluster.BuiltinSingleIdentity))
-	e.SetMirrorPod(t, "cp-1", strings.TrimPrefix(cluster.StockForTheRest, "--controllers="))
+	e.SetMirrorPod(t, "cp-1", e.StockForTheRest(t))
 	r := restored{Space: e.NewSpace(t), link: harness.Try(e.StartLink(t.Context())).Must(t)}
 	replica := append([]string{"--controllers=deployment,replicaset"}, quickLease...)
 	for _, flags := range [][]string{replica, replica, {"--controllers=endpointslice", "--leader-elect=false"}} {

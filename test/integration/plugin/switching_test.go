@@ -157,7 +157,7 @@ func TestNeverTwoWriters(t *testing.T) {
 		daemon := p.startReeve(all)
 		p.wantWaiting(daemon, "--stock-controllers")
 		// Another machine's pod says nothing of the leader's flags.
-		p.SetMirrorPod(p.t, "elsewhere", strings.TrimPrefix(cluster.StockForTheRest, "--controllers="))
+		p.SetMirrorPod(p.t, "elsewhere", p.StockForTheRest(p.t))
 		p.wantWaiting(daemon, "whose host name is no mirror pod's Node")
 		daemon.Stop(p.t)
 		p.RemoveMirrorPod(p.t, "elsewhere")
@@ -287,9 +287,9 @@ func TestNeverNone(t *testing.T) {
 	t.Parallel()
 	p := newPlane(t)
 	harness.Must(t, p.InstallRoles(t.Context(), cluster.BuiltinSingleIdentity))
-	letGo := strings.TrimPrefix(cluster.StockForTheRest, "--controllers=")
+	letGo := p.StockForTheRest(t)
 	host := strings.ToLower(harness.Try(os.Hostname()).Must(t))
-	stock := p.startStockAndWait(cluster.StockForTheRest)
+	stock := p.startStockAndWait("--controllers=" + letGo)
 	s := p.NewSpace(t)
 	// Without their Nodes, the mirror pods would be collected.
 	harness.Must(t, p.SimulateNodes(t.Context(), host, "cp-2", "cp-3"))

@@ -68,7 +68,7 @@ func TestAShadowOfVolumesAgreesWithStock(t *testing.T) {
 	if newest {
 		w.addPodWithDevice("intolerant", "bad", "")
 		w.addPodWithDevice("patient", "bad", tolerating(7200))
-		w.taint("bad", 0)
+		w.taint(0)
 		w.await("Pod/intolerant", fate, evicted)
 		w.await(rule, ruleProgress, "PodsPendingEviction")
 		w.create("ResourcePoolStatusRequest/$NS", "spec: {driver: gpu.test}")

@@ -8,10 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// StockForTheRest is the flag with which stock leaves those to Reeve.
-var StockForTheRest = "--controllers=*,-" + strings.Join(Builtin, ",-")
-
-// StockHasLetGo tells Reeve so, where stock has no mirror pod.
+// StockHasLetGo tells Reeve that stock runs none of its controllers, where stock has no mirror pod.
 var StockHasLetGo = "--stock-controllers=*,-" + strings.Join(slices.Concat(Builtin, Gated, Keyed), ",-")
 
 // PodRanges are the flags with which either manager gives Nodes their ranges.
