@@ -97,7 +97,7 @@ var admission = map[string]situation{
 		root:   "PodSecurity",
 		says:   []string{"hostPID=true"},
 		advice: "edit deployment/web",
-		edit:   "/hostPID/d",
+		edit:   "/hostPID:/d",
 	},
 	"a webhook that was left behind": {
 		stage: func(s scene) {
