@@ -102,7 +102,7 @@ func legacyTokens(random *rand.Rand) []step {
 // randomRequestStatus returns JSON. No deadline in it is within half an hour.
 func randomRequestStatus(random *rand.Rand) string {
 	var status certificatesv1.CertificateSigningRequestStatus
-	for _, kind := range strings.Fields(harness.Pick(random, "", "Approved", "Approved", "Approved", "Denied", "Approved Failed", "Other")) {
+	for kind := range strings.FieldsSeq(harness.Pick(random, "", "Approved", "Approved", "Approved", "Denied", "Approved Failed", "Other")) {
 		condition := certificatesv1.CertificateSigningRequestCondition{
 			Type:   certificatesv1.RequestConditionType(kind),
 			Status: "True",
