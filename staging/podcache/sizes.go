@@ -9,7 +9,7 @@ import (
 
 var sizeSeed = maphash.MakeSeed()
 
-// sizes is a digest of all that a pod's total requests and limits depend on. It costs a tenth of adding them up.
+// sizes is a digest of all that a pod's total requests and limits depend on. It is cheaper than adding them up.
 type sizes uint64
 
 // sizePlace says where in a pod a list of amounts stands.
