@@ -5,13 +5,17 @@ import (
 	"encoding/pem"
 	"strings"
 	"testing"
+	"time"
 
 	certutil "k8s.io/client-go/util/cert"
 )
 
 func authority(t *testing.T, name string, seed byte) string {
 	t.Helper()
-	certificate, err := certutil.NewSelfSignedCACert(certutil.Config{CommonName: name}, ed25519.NewKeyFromSeed(append(make([]byte, 31), seed)))
+	certificate, err := certutil.NewSelfSignedCACert(
+		certutil.Config{CommonName: name},
+		ed25519.NewKeyFromSeed(append(make([]byte, 31), seed)),
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -37,8 +41,29 @@ func TestChoose(t *testing.T) {
 		"a file with its key":           {ours: old + "-----BEGIN EC PRIVATE KEY-----\n", chosen: true, refusal: "private key"},
 	} {
 		have, err := choose(test.ours, test.published, test.chosen)
-		if have != test.want || (err == nil) != (test.refusal == "") || err != nil && !strings.Contains(err.Error(), test.refusal) {
+		if have != test.want || (err == nil) != (test.refusal == "") ||
+			err != nil && !strings.Contains(err.Error(), test.refusal) {
 			t.Errorf("%s: have %d bytes, and the error %v", name, len(have), err)
+		}
+	}
+}
+
+func TestOnlyALostCertificateWaitsLong(t *testing.T) {
+	old, renewed, next := authority(t, "old", 1), authority(t, "renewed", 1), authority(t, "next", 2)
+	for name, test := range map[string]struct {
+		current, next string
+		want          time.Duration
+	}{
+		"the first bundle":      {"", old, time.Second},
+		"a CA is added":         {old, next + old, time.Second},
+		"a renewal is added":    {old, old + renewed, time.Second},
+		"a CA is lost":          {old + next, old, time.Minute},
+		"one comes, one goes":   {old + next, old + renewed, time.Minute},
+		"its renewal is lost":   {old + renewed, old, time.Minute},
+		"a renewal replaces it": {old, renewed, time.Minute},
+	} {
+		if have := delayBefore(test.next, test.current); have != test.want {
+			t.Errorf("%s: want %s, have %s", name, test.want, have)
 		}
 	}
 }

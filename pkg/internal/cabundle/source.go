@@ -1,6 +1,7 @@
 package cabundle
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -12,12 +13,13 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
+	"github.com/reeve-k8s/reeve/pkg/internal/keyfile"
 	"github.com/reeve-k8s/reeve/staging/index"
 )
 
 const (
 	pollPeriod = 5 * time.Second
-	// stableTime is how long a changed file must stay the same. One that ends between two certificates looks whole.
+	// stableTime is how long a changed file must stay the same, at the least.
 	stableTime = time.Second
 )
 
@@ -42,6 +44,9 @@ func (s Source) Follow(ctx context.Context, run func(ctx context.Context, bundle
 		return err
 	}
 	bundle, err := s.decide(content)
+	if err == nil && delayBefore(bundle, s.published()) > stableTime && keyfile.JustWritten(s.File) {
+		content, bundle = s.awaitChange(ctx, "", "")
+	}
 	for err == nil && bundle != "" && ctx.Err() == nil {
 		current := bundle
 		runCtx, stop := context.WithCancel(ctx)
@@ -60,8 +65,10 @@ func (s Source) Follow(ctx context.Context, run func(ctx context.Context, bundle
 }
 
 // awaitChange returns the file's new content, and the bundle that follows from it. Both are empty if ctx ends first.
+// It takes those that are in use, which are empty at the start.
 func (s Source) awaitChange(ctx context.Context, content, bundle string) (string, string) {
 	logger, seen, problem := klog.FromContext(ctx), content, ""
+	seenSince, announced := time.Now(), false
 	for delay := pollPeriod; ; {
 		select {
 		case <-ctx.Done():
@@ -70,7 +77,7 @@ func (s Source) awaitChange(ctx context.Context, content, bundle string) (string
 		}
 		latest, err := s.read()
 		if delay = pollPeriod; latest != seen {
-			seen, delay = latest, stableTime
+			seen, seenSince, announced, delay = latest, time.Now(), false, stableTime
 			continue
 		}
 		next := bundle
@@ -78,6 +85,12 @@ func (s Source) awaitChange(ctx context.Context, content, bundle string) (string
 			next, err = s.decide(latest)
 		}
 		switch {
+		case err == nil && next != bundle && time.Since(seenSince) < delayBefore(next, cmp.Or(bundle, s.published())):
+			if !announced {
+				logger.Info("The CA bundle has lost a certificate, so its file must stay the same before it is used",
+					"file", s.File, "duration", keyfile.RemovalDelay)
+			}
+			announced = true
 		case err == nil && next != bundle:
 			logger.Info("Reloaded the CA bundle", "file", s.File)
 			return latest, next
@@ -101,10 +114,11 @@ func (s Source) read() (string, error) {
 	return string(content), nil
 }
 
-func (s Source) decide(ours string) (string, error) {
-	var published string
+func (s Source) decide(ours string) (string, error) { return choose(ours, s.published(), s.Chosen) }
+
+func (s Source) published() string {
 	if reference, found := index.Get(s.Published, cache.NewObjectName(metav1.NamespaceSystem, Name)); found {
-		published = reference.Data[Key]
+		return reference.Data[Key]
 	}
-	return choose(ours, published, s.Chosen)
+	return ""
 }

@@ -69,6 +69,16 @@ func ReadKey(path string) (crypto.Signer, error) {
 	return key, nil
 }
 
+// RemovalDelay is how long a file that has lost a certificate must stay the same. One that ends between two
+// certificates looks whole, though its writer may only have paused.
+const RemovalDelay = time.Minute
+
+// JustWritten reports whether a file was changed within RemovalDelay.
+func JustWritten(path string) bool {
+	info, err := os.Stat(path)
+	return err != nil || time.Since(info.ModTime()).Abs() < RemovalDelay
+}
+
 // HalfWritten reports whether a bundle has a PEM block that a parser would skip without an error.
 func HalfWritten(bundle string) bool {
 	const begin = "-----BEGIN"

@@ -1,11 +1,17 @@
 package keyfile
 
 import (
+	"crypto/ecdsa"
 	"errors"
+	"os"
+	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"k8s.io/client-go/util/keyutil"
 )
 
 func TestAKeyThatIsNotUsedStillFollowsItsFile(t *testing.T) {
@@ -34,4 +40,23 @@ func TestAKeyThatIsNotUsedStillFollowsItsFile(t *testing.T) {
 			t.Error("It does not take a new key at once")
 		}
 	})
+}
+
+func TestNoPartOfAKeyFileGivesAnotherKey(t *testing.T) {
+	first, firstErr := keyutil.MakeEllipticPrivateKeyPEM()
+	second, secondErr := keyutil.MakeEllipticPrivateKeyPEM()
+	want, parseErr := keyutil.ParsePrivateKeyPEM(first)
+	if err := errors.Join(firstErr, secondErr, parseErr); err != nil {
+		t.Fatal(err)
+	}
+	file, whole := filepath.Join(t.TempDir(), "sa.key"), slices.Concat(first, second)
+	for written := range len(whole) + 1 {
+		if err := os.WriteFile(file, whole[:written], 0o600); err != nil {
+			t.Fatal(err)
+		}
+		key, err := ReadKey(file)
+		if err == nil && !want.(*ecdsa.PrivateKey).Equal(key) || err != nil && written >= len(first) {
+			t.Fatalf("With %d bytes of %d it has not the first key: %v", written, len(whole), err)
+		}
+	}
 }

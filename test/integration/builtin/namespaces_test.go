@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	certutil "k8s.io/client-go/util/cert"
@@ -30,10 +31,19 @@ func podsGoFirst(s harness.Space) {
 	s.Create("ReplicaSet/web", workload("web", "one", 3))
 	s.Create("Pod/slow", "{metadata: {finalizers: [example.com/slow]}, spec: {containers: [{name: app, image: one}]}}")
 	s.Create("ConfigMap/policy", "{}")
-	harness.Try(s.Dynamic.Resource(scalable.Resource()).Namespace(s.Name).Create(s.T.Context(), scalable.New(s.Name, "sheep", 1), metav1.CreateOptions{})).Must(s.T)
+	harness.Try(s.Dynamic.Resource(scalable.Resource()).Namespace(s.Name).Create(s.T.Context(), scalable.New(s.Name, "sheep", 1), metav1.CreateOptions{})).
+		Must(s.T)
 	s.Delete(self)
-	s.Await(self, condition("NamespaceContentRemaining", "message"), "Some resources are remaining: pods. has 1 resource instances")
-	s.Want(self, condition("NamespaceFinalizersRemaining", "message"), "Some content in the namespace has finalizers remaining: example.com/slow in 1 resource instances")
+	s.Await(
+		self,
+		condition("NamespaceContentRemaining", "message"),
+		"Some resources are remaining: pods. has 1 resource instances",
+	)
+	s.Want(
+		self,
+		condition("NamespaceFinalizersRemaining", "message"),
+		"Some content in the namespace has finalizers remaining: example.com/slow in 1 resource instances",
+	)
 	s.Want("ReplicaSet/web", condition("ReplicaFailure", "reason"), "")
 	s.Want("ConfigMap/policy", "{.metadata.name}", "policy")
 
@@ -62,7 +72,10 @@ metadata: {name: %[1]s}
 spec: {policyName: %[1]s, validationActions: [Deny]}`, s.Name)
 	s.Run(policy, "apply", "-f", "-")
 	harness.Eventually(s.T, func(ctx context.Context) error {
-		if s.Client.CoreV1().ConfigMaps(s.Name).Delete(ctx, "precious", metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}}) == nil {
+		if s.Client.CoreV1().
+			ConfigMaps(s.Name).
+			Delete(ctx, "precious", metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}}) ==
+			nil {
 			return errors.New("the policy is not in force")
 		}
 		return nil
@@ -102,7 +115,11 @@ func TestTheBundleMustFollowFromThePublishedOne(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "ca.crt")
 	with := func(bundle string) *harness.Daemon {
 		harness.Must(t, os.WriteFile(file, []byte(bundle), 0o600))
-		return env.Start(t, append(quickLease, "--use-service-account-credentials", "--controllers="+publisher, "--root-ca-file="+file)...)
+		// A file that has just lost a CA would have to stay the same for a minute.
+		harness.Must(t, os.Chtimes(file, time.Time{}, time.Now().Add(-time.Hour)))
+		return env.Start(
+			t,
+			append(quickLease, "--use-service-account-credentials", "--controllers="+publisher, "--root-ca-file="+file)...)
 	}
 	publish := func(bundle string) {
 		daemon := with(bundle)

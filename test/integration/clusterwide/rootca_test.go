@@ -36,18 +36,22 @@ func TestTheRootCAFollowsItsFile(t *testing.T) {
 	token := issueToken(s)
 	awaitBundle(old)
 
-	mark := e.Mark(t)
-	write(next + old[:len(old)/2])
-	harness.Eventually(t, func(context.Context) error {
-		if strings.Count(daemon.Log(), "Could not reload the CA bundle") < len(controllers) {
-			return errors.New("not all controllers have read the file")
-		}
-		return nil
-	})
-	s.WantSilence(mark)
+	wantIgnored := func(bundle, message string) {
+		mark := e.Mark(t)
+		write(bundle)
+		harness.Eventually(t, func(context.Context) error {
+			if strings.Count(daemon.Log(), message) < len(controllers) {
+				return errors.New("not all controllers have read the file")
+			}
+			return nil
+		})
+		s.WantSilence(mark)
+	}
+	wantIgnored(next+old[:len(old)/2], "Could not reload the CA bundle")
 
 	write(next + old)
 	awaitBundle(next + old)
 	s.Want("Secret/app", "{.data.token}", base64.StdEncoding.EncodeToString(token))
+	wantIgnored(next, "The CA bundle has lost a certificate")
 	e.NewSpace(t).Await("ConfigMap/kube-root-ca.crt", `{.data.ca\.crt}`, next+old)
 }

@@ -1,6 +1,7 @@
 package signer
 
 import (
+	"bytes"
 	"crypto"
 	"crypto/rand"
 	"crypto/x509"
@@ -21,6 +22,29 @@ type KeyPair struct {
 type authority struct {
 	certificate *x509.Certificate
 	key         crypto.Signer
+}
+
+// loader returns a load that does not go back on a renewal while the file may still be written. A bundle that ends
+// before the renewed certificate looks whole, and would shorten the life of each certificate that is issued meanwhile.
+func (p KeyPair) loader() func() (authority, error) {
+	var last *x509.Certificate
+	return func() (authority, error) {
+		ca, err := p.load()
+		if err != nil {
+			return authority{}, err
+		}
+		if last != nil && renews(last, ca.certificate) && keyfile.JustWritten(p.CertFile) {
+			return authority{}, fmt.Errorf("%s has lost the renewed certificate, so it must stay the same for %s",
+				p.CertFile, keyfile.RemovalDelay)
+		}
+		last = ca.certificate
+		return ca, nil
+	}
+}
+
+func renews(renewed, old *x509.Certificate) bool {
+	return bytes.Equal(renewed.RawSubjectPublicKeyInfo, old.RawSubjectPublicKeyInfo) &&
+		renewed.NotAfter.After(old.NotAfter)
 }
 
 // load takes the certificate that matches the key, so the file may be a bundle. Of several it takes the last to expire.

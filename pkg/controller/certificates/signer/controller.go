@@ -54,7 +54,7 @@ func New(config Config) (*Controller, error) {
 			continue
 		}
 		var err error
-		if c.authorities[signer], err = keyfile.NewReloader(files.load); err != nil {
+		if c.authorities[signer], err = keyfile.NewReloader(files.loader()); err != nil {
 			return nil, fmt.Errorf("loading the CA of %s: %w", signer, err)
 		}
 	}
