@@ -2,11 +2,13 @@ package install
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
 	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
@@ -16,11 +18,20 @@ import (
 )
 
 func TestEveryShippedObjectBelongsToSomebody(t *testing.T) {
-	crds, err := read("crds/midonet.org_translations.yaml", "crds/operator.fhivemind.io_plants.yaml", "crds/reeve.dev_noderepairs.yaml")
+	crds, err := read(
+		"crds/midonet.org_translations.yaml",
+		"crds/operator.fhivemind.io_plants.yaml",
+		"crds/reeve.dev_noderepairs.yaml",
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
-	roles, err := kustomize("rbac/single-identity", "rbac/service-accounts", "rbac/builtin/single-identity", "rbac/builtin/service-accounts")
+	roles, err := kustomize(
+		"rbac/single-identity",
+		"rbac/service-accounts",
+		"rbac/builtin/single-identity",
+		"rbac/builtin/service-accounts",
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,11 +44,22 @@ func TestEveryShippedObjectBelongsToSomebody(t *testing.T) {
 
 func stockPod(node, flags string) managers.StockPod {
 	host := func(name, path string) corev1.Volume {
-		return corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: path}}}
+		return corev1.Volume{
+			Name:         name,
+			VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: path}},
+		}
 	}
 	return managers.StockPod{Pod: stockpod.Pod{Node: node, Command: strings.Fields(flags)}, Spec: corev1.PodSpec{
-		Volumes:    []corev1.Volume{host("pki", "/srv/pki"), host("etc", "/etc"), host("near", "/wrong")},
-		Containers: []corev1.Container{{VolumeMounts: []corev1.VolumeMount{{Name: "pki", MountPath: "/etc/pki/"}, {Name: "etc", MountPath: "/etc"}, {Name: "near", MountPath: "/etc/pki/ca"}}}},
+		Volumes: []corev1.Volume{host("pki", "/srv/pki"), host("etc", "/etc"), host("near", "/wrong")},
+		Containers: []corev1.Container{
+			{
+				VolumeMounts: []corev1.VolumeMount{
+					{Name: "pki", MountPath: "/etc/pki/"},
+					{Name: "etc", MountPath: "/etc"},
+					{Name: "near", MountPath: "/etc/pki/ca"},
+				},
+			},
+		},
 	}}
 }
 
@@ -94,7 +116,14 @@ func TestFromStock(t *testing.T) {
 }
 
 func TestOnlyAStaticPodGetsStocksFilesAndAddress(t *testing.T) {
-	stock := Stock{Pods: []managers.StockPod{stockPod("a", "--root-ca-file=/etc/pki/ca.crt --client-ca-file=/etc/pki/ca.crt --tls-sni-cert-key=/etc/a.crt,/etc/a.key:example.com --bind-address=10.0.0.1")}}
+	stock := Stock{
+		Pods: []managers.StockPod{
+			stockPod(
+				"a",
+				"--root-ca-file=/etc/pki/ca.crt --client-ca-file=/etc/pki/ca.crt --tls-sni-cert-key=/etc/a.crt,/etc/a.key:example.com --bind-address=10.0.0.1",
+			),
+		},
+	}
 	d := newDaemon("builtin")
 	if err := d.FromStock(stock, false); err != nil {
 		t.Fatal(err)
@@ -115,5 +144,55 @@ func TestOnlyAStaticPodGetsStocksFilesAndAddress(t *testing.T) {
 	d = newDaemon("plant-controller")
 	if err := d.FromStock(stock, true); err != nil || len(d.Stock.Flags) > 0 || len(d.Stock.Notes) != 3 {
 		t.Errorf("A Deployment gets %+v, %v", d.Stock, err)
+	}
+}
+
+func TestOnlyAPodWithAClusterKeyGetsFolders(t *testing.T) {
+	const (
+		rootCA  = "--root-ca-file=/etc/pki/ca.crt "
+		kubeadm = rootCA + "--client-ca-file=/etc/pki/ca.crt --cluster-signing-cert-file=/etc/pki/ca.crt " +
+			"--cluster-signing-key-file=/etc/pki/ca.key --service-account-private-key-file=/etc/pki/sa.key"
+		folder, alone = "Directory /srv/pki at /etc/pki", "File /srv/pki/ca.crt at /etc/pki/ca.crt"
+		tokenKey      = "--service-account-private-key-file="
+	)
+	for name, test := range map[string]struct{ controllers, flags, want string }{
+		"both keys":              {"builtin", kubeadm, folder},
+		"the CA's key":           {"csrsigning", kubeadm, folder},
+		"the token key":          {"serviceaccount-token", kubeadm, folder},
+		"keys that stock keeps":  {"root-ca-cert-publisher", kubeadm, alone},
+		"an empty key flag":      {"builtin", rootCA + tokenKey, alone},
+		"only a serving key":     {"builtin", rootCA + "--tls-private-key-file=/etc/pki/tls.key", alone + ", File /srv/pki/tls.key at /etc/pki/tls.key"},
+		"a key directly in /etc": {"builtin", rootCA + tokenKey + "/etc/sa.key", folder + ", File /etc/sa.key at /etc/sa.key"},
+		"stock mounts it alone":  {"builtin", tokenKey + "/etc/pki/ca", "File /wrong at /etc/pki/ca"},
+		"no mount of stock's":    {"builtin", tokenKey + "/var/lib/kubernetes/sa.pem", "Directory /var/lib/kubernetes at /var/lib/kubernetes"},
+		"Reeve's own folder":     {"builtin", "--root-ca-file=/etc/kubernetes/reeve/ca.crt", ""},
+	} {
+		d := newDaemon(test.controllers)
+		if err := d.FromStock(Stock{Pods: []managers.StockPod{stockPod("a", test.flags)}}, false); err != nil {
+			t.Fatal(err)
+		}
+		var pod corev1.Pod
+		objects, err := StaticPod(d)
+		if err != nil || runtime.DefaultUnstructuredConverter.FromUnstructured(objects[0].Object, &pod) != nil {
+			t.Fatal(name, err)
+		}
+		var mounts []string
+		for i, m := range pod.Spec.Containers[0].VolumeMounts {
+			if source := pod.Spec.Volumes[i].HostPath; m.ReadOnly && m.Name == pod.Spec.Volumes[i].Name {
+				mounts = append(mounts, fmt.Sprint(*source.Type, " ", source.Path, " at ", m.MountPath))
+			}
+		}
+		if have := strings.Join(mounts[1:], ", "); have != test.want || !strings.HasSuffix(mounts[0], credentialsFolder) {
+			t.Errorf("%s: it mounts %q", name, mounts)
+		}
+		if noted := strings.Contains(
+			fmt.Sprint(d.Stock.Notes),
+			"restart the pod",
+		); noted != strings.Contains(
+			test.want,
+			"File",
+		) {
+			t.Errorf("%s: the notes are %q", name, d.Stock.Notes)
+		}
 	}
 }

@@ -3,7 +3,6 @@ package install
 import (
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -21,10 +20,9 @@ type Settings struct {
 	// Notes are for the operator.
 	Notes []string
 	files []file
+	// hasClusterKey is set if one of the files is a key that can make an administrator.
+	hasClusterKey bool
 }
-
-// file is one that a flag names.
-type file struct{ inPod, onHost string }
 
 // Stock is the kube-controller-manager whose settings are carried over.
 type Stock struct {
@@ -39,7 +37,9 @@ type Stock struct {
 // Deployment, which runs on any Node, it gets none that are about stock's machine.
 func (d *Daemon) FromStock(stock Stock, inDeployment bool) error {
 	if len(stock.Pods) == 0 {
-		return errors.New("kube-controller-manager has no mirror pod in kube-system: put its command line or its unit in a file, and give --from-stock=FILE")
+		return errors.New(
+			"kube-controller-manager has no mirror pod in kube-system: put its command line or its unit in a file, and give --from-stock=FILE",
+		)
 	}
 	for _, pod := range stock.Pods {
 		if list := pod.Command.Controllers(); list.HasVariable() {
@@ -62,18 +62,30 @@ func (d *Daemon) FromStock(stock Stock, inDeployment bool) error {
 			values = []string{"127.0.0.1"} // stock serves nobody, but the kubelet must reach the daemon
 		}
 		if inDeployment && len(values) > 0 && (flag.Name == stockflags.BindAddress || flag.Files(values[0]) != nil) {
-			d.Stock.Notes = append(d.Stock.Notes, fmt.Sprintf("--%s is not carried over: a Deployment's pod does not run on kube-controller-manager's machine.", flag.Name))
+			d.Stock.Notes = append(
+				d.Stock.Notes,
+				fmt.Sprintf(
+					"--%s is not carried over: a Deployment's pod does not run on kube-controller-manager's machine.",
+					flag.Name,
+				),
+			)
 			continue
 		}
 		if flag.Name == stockflags.BindAddress && slices.Equal(values, []string{"127.0.0.1"}) {
-			d.Stock.Notes = append(d.Stock.Notes, "Like kube-controller-manager, Reeve serves only its own machine. For its alerts, let Prometheus in: add -- --bind-address=0.0.0.0")
+			d.Stock.Notes = append(
+				d.Stock.Notes,
+				"Like kube-controller-manager, Reeve serves only its own machine. For its alerts, let Prometheus in: add -- --bind-address=0.0.0.0",
+			)
 		}
 		d.Stock.add(flag, values, &first.Spec)
 	}
+	d.Stock.Notes = append(d.Stock.Notes, d.Stock.mountNotes()...)
 	if stock.Pasted && len(d.Set.InStock()) > 0 {
 		rest := first.Without(d.Set)
 		if !slices.ContainsFunc(strings.Split(rest, ","), func(item string) bool { return !strings.HasPrefix(item, "-") }) {
-			return errors.New("kube-controller-manager would be left with no controller: is this the command line of the one that runs the others?")
+			return errors.New(
+				"kube-controller-manager would be left with no controller: is this the command line of the one that runs the others?",
+			)
 		}
 		d.Stock.Flags = append(d.Stock.Flags, "--stock-controllers="+rest)
 	}
@@ -84,12 +96,18 @@ func (s *Settings) add(flag stockflags.Flag, values []string, spec *corev1.PodSp
 	s.Flags = append(s.Flags, flag.Args(values)...)
 	for _, value := range values {
 		for _, name := range flag.Files(value) {
-			if found := (file{inPod: name, onHost: hostPath(spec, name)}); !slices.Contains(s.files, found) {
-				s.files = append(s.files, found)
-			}
+			s.files = append(s.files, locate(spec, name))
+			s.hasClusterKey = s.hasClusterKey || slices.Contains(clusterKeys, flag.Name)
 		}
 		if strings.Contains(flag.Name, "-key") {
-			s.Notes = append(s.Notes, fmt.Sprintf("The daemon does not run as root: let its group read the key in --%s=%s.", flag.Name, value))
+			s.Notes = append(
+				s.Notes,
+				fmt.Sprintf(
+					"The daemon does not run as root: let its group enter the folder and read the key in --%s=%s, and each key that replaces it.",
+					flag.Name,
+					value,
+				),
+			)
 		}
 	}
 }
@@ -117,34 +135,30 @@ func (d *Daemon) keepOff(stock Stock) error {
 	for _, row := range off.Where(func(row controllers.Row) bool { return d.Set.Has(row.Name) }) {
 		d.Controllers = append(d.Controllers, "-"+row.Name)
 	}
-	if d.Set = d.Set.Where(func(row controllers.Row) bool { return !off.Has(row.Name) }); len(d.Set.Where(stock.Pods[0].Serves)) == 0 {
-		return errors.New("kube-controller-manager has all of these controllers turned off, so they would stay off: name each one that Reeve is to run")
+	if d.Set = d.Set.Where(
+		func(row controllers.Row) bool { return !off.Has(row.Name) },
+	); len(
+		d.Set.Where(stock.Pods[0].Serves),
+	) == 0 {
+		return errors.New(
+			"kube-controller-manager has all of these controllers turned off, so they would stay off: name each one that Reeve is to run",
+		)
 	}
 
 	names := off.Where(hasJob).Names()
 	if len(names) == 0 {
 		return nil
 	}
-	d.Stock.Notes = append(d.Stock.Notes, fmt.Sprintf("These stay off, as in kube-controller-manager: %s. To have Reeve run one, name it in --controllers.", strings.Join(names, ", ")))
+	d.Stock.Notes = append(
+		d.Stock.Notes,
+		fmt.Sprintf(
+			"These stay off, as in kube-controller-manager: %s. To have Reeve run one, name it in --controllers.",
+			strings.Join(names, ", "),
+		),
+	)
 	// No cluster does without ReplicaSets. If they are off, stock has let go too early, and that must show as a fault.
 	if !off.Has(controllers.ReplicaSet) {
 		d.Stock.Flags = append(d.Stock.Flags, "--unused-controllers="+strings.Join(names, ","))
 	}
 	return nil
-}
-
-// hostPath returns where a file in a pod is on its machine. With no mount to go by, that is the same place.
-func hostPath(spec *corev1.PodSpec, file string) string {
-	onHost, longest := file, 0
-	for _, container := range spec.Containers {
-		for _, mount := range container.VolumeMounts {
-			folder := path.Clean(mount.MountPath)
-			rest, within := strings.CutPrefix(path.Clean(file)+"/", folder+"/")
-			i := slices.IndexFunc(spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == mount.Name && volume.HostPath != nil })
-			if within && i >= 0 && len(folder) > longest {
-				onHost, longest = path.Join(spec.Volumes[i].HostPath.Path, mount.SubPath, rest), len(folder)
-			}
-		}
-	}
-	return onHost
 }

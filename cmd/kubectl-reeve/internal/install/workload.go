@@ -18,7 +18,12 @@ import (
 
 // ownPods are the controllers without which a Deployment's lost pod is not replaced, or cannot start.
 var ownPods = []string{
-	controllers.Deployment, controllers.ReplicaSet, controllers.NodeLifecycle, controllers.TaintEviction, controllers.PodGC, controllers.RootCAPublisher,
+	controllers.Deployment,
+	controllers.ReplicaSet,
+	controllers.NodeLifecycle,
+	controllers.TaintEviction,
+	controllers.PodGC,
+	controllers.RootCAPublisher,
 }
 
 // Daemon is how the daemon is to run.
@@ -55,9 +60,15 @@ func StaticPod(d Daemon) ([]*Object, error) {
 
 // Deployment returns the Deployment and its budget.
 func Deployment(d Daemon) ([]*Object, error) {
-	if own := d.Set.Where(func(row controllers.Row) bool { return slices.Contains(ownPods, row.Name) }).Names(); len(own) > 0 {
-		return nil, fmt.Errorf("a Deployment cannot run %s: its own pods depend on that, so nothing would replace the last one. Use --static-pod, or add -%s to --controllers",
-			text.Few(own), strings.Join(own, ",-"))
+	if own := d.Set.Where(func(row controllers.Row) bool { return slices.Contains(ownPods, row.Name) }).
+		Names(); len(
+		own,
+	) > 0 {
+		return nil, fmt.Errorf(
+			"a Deployment cannot run %s: its own pods depend on that, so nothing would replace the last one. Use --static-pod, or add -%s to --controllers",
+			text.Few(own),
+			strings.Join(own, ",-"),
+		)
 	}
 	objects, err := read("deployment/base/deployment.yaml", "deployment/base/budget.yaml")
 	if err != nil {
@@ -77,19 +88,26 @@ func (d Daemon) configure(obj *Object, path ...string) error {
 		return err
 	}
 	container := &spec.Containers[0]
-	container.Command = append(slices.DeleteFunc(container.Command, func(arg string) bool { return strings.HasPrefix(arg, "--controllers=") }), d.Flags()...)
+	container.Command = append(
+		slices.DeleteFunc(container.Command, func(arg string) bool { return strings.HasPrefix(arg, "--controllers=") }),
+		d.Flags()...)
 	if d.Image != "" {
 		container.Image, container.ImagePullPolicy = d.Image, corev1.PullIfNotPresent
 	}
-	// Each file alone: its folder may hold the cluster's private keys.
-	for i, f := range d.Stock.files {
+	for i, m := range d.Stock.mounts() {
 		name := fmt.Sprint("stock-file-", i)
-		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: f.inPod, ReadOnly: true})
+		container.VolumeMounts = append(
+			container.VolumeMounts,
+			corev1.VolumeMount{Name: name, MountPath: m.inPod, ReadOnly: true},
+		)
 		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{
-			HostPath: &corev1.HostPathVolumeSource{Path: f.onHost, Type: new(corev1.HostPathFile)},
+			HostPath: &corev1.HostPathVolumeSource{Path: m.onHost, Type: &m.kind},
 		}})
 	}
-	if address := net.ParseIP(stockpod.Command(container.Command).Value(stockflags.BindAddress, "")); spec.HostNetwork && address != nil && !address.IsUnspecified() {
+	if address := net.ParseIP(
+		stockpod.Command(container.Command).Value(stockflags.BindAddress, ""),
+	); spec.HostNetwork && address != nil &&
+		!address.IsUnspecified() {
 		for _, probe := range []*corev1.Probe{container.StartupProbe, container.LivenessProbe, container.ReadinessProbe} {
 			probe.HTTPGet.Host = address.String()
 		}
