@@ -18,7 +18,7 @@ slow := $(slow)|^Test(Autoscalers|Budgets|GarbageCollection|Replication|Workload
 slow := $(slow)|^Test(Endpoints|GatedAndPeriodic)?BesideStock$$|^Test(Plant|Route)HistoryLeavesNoTrace$$|^TestEvictionsNeverExceedTheBudget$$
 slow := $(slow)|^Test(AStockThatShowsNothingIsMissedByItsWork|TheUpgradeCommandKeepsTheRights)$$
 slow := $(slow)|^Test(EachControllerNeedsOnlyItsOwnRoles|NeverTwoWriters|TakingOverTheControllersThatNeedAKey|RestoringEtcd)$$
-slow := $(slow)|^TestTheRootCAFollowsItsFile$$
+slow := $(slow)|^TestTheRootCAFollowsItsFile$$|^TestStorage$$/^sidelines
 slow := $(slow)|^Test(GatedDevicesAreRefused|AShadowOfVolumesAgreesWithStock)$$
 skipped = ^TestSimulated$(if $(filter ./...,$(TESTS)),|$(slow))
 

@@ -5,11 +5,9 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -33,6 +31,8 @@ type player struct {
 	sideline sideline
 	// mends end the troubles of the present round.
 	mends []func()
+	// afterWrite is called after each write that the history tries.
+	afterWrite func()
 }
 
 func (r *rig) newPlayers(t *testing.T, contended bool) (players []*player) {
@@ -40,6 +40,7 @@ func (r *rig) newPlayers(t *testing.T, contended bool) (players []*player) {
 	first := harness.Setting(t, "SEED", 1)
 	for seed := first; seed < first+harness.Setting(t, "HISTORIES", 4); seed++ {
 		p := &player{world: r.newWorld(t, "a", "b"), random: rand.New(rand.NewPCG(seed, 0)), contended: contended}
+		p.afterWrite = func() {}
 		p.sideline = []sideline{&classChanges{p}, &recycling{player: p}, &jobs{player: p}}[seed%3]
 		players = append(players, p)
 		t.Cleanup(func() {
@@ -59,6 +60,7 @@ func (p *player) note(format string, args ...any) {
 
 func (p *player) tryCreate(object, fields string) {
 	p.note("create %s %s", object, fields)
+	defer p.afterWrite()
 	if err := p.TryCreate(
 		p.expand(object),
 		p.expand(fields),
@@ -70,12 +72,14 @@ func (p *player) tryCreate(object, fields string) {
 
 func (p *player) tryDelete(kind, name string, options metav1.DeleteOptions) {
 	p.note("delete %s/%s", kind, name)
+	defer p.afterWrite()
 	_ = p.Resource(kind).Delete(p.T.Context(), p.expand(name), options)
 }
 
 // tryPatch returns nil if the object is gone, or cannot take the patch in its present state.
 func (p *player) tryPatch(kind, name, patch string, subresource ...string) *unstructured.Unstructured {
 	p.note("patch %s/%s %s", kind, name, patch)
+	defer p.afterWrite()
 	patched, _ := p.Resource(kind).
 		Patch(p.T.Context(), p.expand(name), types.MergePatchType, []byte(p.expand(patch)), metav1.PatchOptions{}, subresource...)
 	return patched
@@ -123,14 +127,11 @@ func (p *player) addClaim(claim string) {
 }
 
 // begin gives the history something to lose.
-func (p *player) begin(between func()) {
+func (p *player) begin() {
 	for _, claim := range []string{"p", "q"} {
-		for _, step := range []func(string){p.addVolume, p.addClaim} {
-			step(claim)
-			between()
-		}
+		p.addVolume(claim)
+		p.addClaim(claim)
 		p.tryCreate("Pod/"+claim+"0", podOn("a", objects.Mounting(claim)))
-		between()
 	}
 }
 
@@ -228,7 +229,7 @@ func (r *rig) testHistories(t *testing.T) {
 		"resourceclaims",
 	}
 
-	round("begin", func() { each(func(p *player) { p.begin(func() {}); p.sideline.begin() }) })
+	round("begin", func() { each(func(p *player) { p.begin(); p.sideline.begin() }) })
 	for range harness.Setting(t, "PASSES", 1) {
 		for _, resource := range watched {
 			round("late "+resource, func() {
@@ -263,7 +264,7 @@ func (r *rig) testHistories(t *testing.T) {
 		d = startReeve(t, "running", noElection)
 		r.wantSilence(t, mark, "at rest")
 	}
-	round("end", func() { each((*player).removeJobs) })
+	round("end", func() { each((*player).removeFinishedJobs) })
 }
 
 // loseReplies also delays the watches, so that a retry comes before the write's own event.
@@ -287,45 +288,4 @@ func (d daemon) stopAfter(writes int) {
 		}
 		return cluster.LoseReply
 	})
-}
-
-// testAgainstStock plays the same histories to each manager, a step at a time, and compares them after each.
-func (r *rig) testAgainstStock(t *testing.T) {
-	playAll := func(t *testing.T) [][][]string {
-		t.Helper()
-		players := r.newPlayers(t, false)
-		states := make([][][]string, len(players))
-		var playing sync.WaitGroup
-		for i, p := range players {
-			playing.Go(func() {
-				t.Run(fmt.Sprint(i), func(t *testing.T) {
-					p.world = p.in(t)
-					look := func() { states[i] = append(states[i], append(p.settle(), fmt.Sprint("after step ", len(p.played)))) }
-					p.begin(look)
-					for range 14 * harness.Setting(t, "PASSES", 1) {
-						p.step()
-						look()
-					}
-				})
-			})
-		}
-		playing.Wait()
-		return states
-	}
-	// Each takes an attachment that is there at its start for an earlier leader's, and deletes it if no pod wants it.
-	w := r.newWorld(t, "a")
-	leftOver := w.attachByHand()
-	d := startReeve(t, "running", noElection)
-	ours := playAll(t)
-	w.await(leftOver, "", harness.Absent)
-	d.Stop(t)
-	w = r.newWorld(t, "a")
-	leftOver = w.attachByHand()
-	r.startStock(t)
-	if diff := cmp.Diff(playAll(t), ours); diff != "" {
-		t.Errorf("The managers differ (-stock +Reeve):\n%s", diff)
-	}
-	w.patch("Node/$NS-a", byHandNow) // stock takes it to be in use until the Node next changes
-	w.await(leftOver, "", harness.Absent)
-	t.Run("a tool's attachment", func(t *testing.T) { spareAToolsAttachment(r.newWorld(t, "a", "b")) })
 }

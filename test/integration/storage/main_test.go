@@ -46,6 +46,7 @@ func TestStorage(t *testing.T) {
 	t.Run("takeover and hand-back", r.testHandOver)
 	t.Run("histories", r.testHistories)
 	t.Run("stock", r.testAgainstStock)
+	t.Run("sidelines", r.testSidelinesAgainstStock)
 	for _, write := range env.WritesSince(t, 0, "") {
 		if write.Verb == "delete" && write.Resource == "persistentvolumes" {
 			t.Errorf("Invariant 3: Reeve has deleted a volume: %s", write)
@@ -136,6 +137,8 @@ func (r *rig) quiet(tb testing.TB) {
 type world struct {
 	harness.Space
 	*rig
+	// underStock allows for the intended differences.
+	underStock bool
 }
 
 func (r *rig) newWorld(t *testing.T, nodes ...string) world {

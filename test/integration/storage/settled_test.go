@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -189,7 +190,7 @@ func (w world) unsettledDevices() (err error) {
 	}
 	for _, claim := range o.deviceClaims {
 		owner := metav1.GetControllerOf(claim)
-		if !w.has(claim) || owner == nil {
+		if !w.has(claim) || owner == nil || w.underStock && w.isSpent(claim) {
 			continue
 		}
 		pod, reserved := o.pods.get(claim.Namespace, owner.Name), len(claim.Status.ReservedFor) > 0
@@ -209,6 +210,13 @@ func (w world) unsettledDevices() (err error) {
 		)
 	}
 	return err
+}
+
+// isSpent reports whether a device claim holds nothing, and its pod has finished or gone. An intended difference: stock
+// deletes a finished pod's claim and then makes it anew, for as long as the pod exists. Reeve only deletes it.
+func (w world) isSpent(claim *resourcev1.ResourceClaim) bool {
+	pod := w.oracle.pods.get(claim.Namespace, metav1.GetControllerOf(claim).Name)
+	return (pod == nil || terminated(pod)) && claim.Status.Allocation == nil && len(claim.Finalizers) == 0
 }
 
 func (w world) volumeOf(disk fakestorage.Disk) *corev1.PersistentVolume {
@@ -251,6 +259,32 @@ func (w world) describe() (lines []string) {
 			)
 		}
 	}
+	lines = append(lines, w.describeSidelines()...)
 	slices.Sort(lines)
+	return lines
+}
+
+func (w world) describeSidelines() (lines []string) {
+	o := w.oracle
+	add := func(parts ...any) { lines = append(lines, strings.ReplaceAll(fmt.Sprintln(parts...), w.Name, "$NS")) }
+	for _, class := range o.classes {
+		if w.has(class) {
+			add("class", class.Name, class.Finalizers, class.DeletionTimestamp != nil)
+		}
+	}
+	for _, claim := range o.claims {
+		if class := claim.Status.CurrentVolumeAttributesClassName; w.has(claim) && class != nil {
+			add("claim", claim.Name, "has the class", *class)
+		}
+		if owner := metav1.GetControllerOf(claim); w.has(claim) && owner != nil {
+			add("claim", claim.Name, "belongs to", owner.Kind, owner.Name, *owner.BlockOwnerDeletion)
+		}
+	}
+	for _, claim := range o.deviceClaims {
+		if w.has(claim) && !w.isSpent(claim) {
+			add("device claim", claim.GenerateName, claim.Annotations, claim.Finalizers, metav1.GetControllerOf(claim).Name,
+				"allocated:", claim.Status.Allocation != nil, "consumers:", len(claim.Status.ReservedFor))
+		}
+	}
 	return lines
 }

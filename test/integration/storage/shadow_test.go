@@ -40,10 +40,10 @@ func TestAShadowOfVolumesAgreesWithStock(t *testing.T) {
 	shadow := e.StartShadow(t, e.Cluster, shadowed)
 
 	for _, p := range r.newPlayers(t, false) {
-		p.begin(func() { p.settle() })
+		p.afterWrite = func() { p.settle() }
+		p.begin()
 		for range 14 {
 			p.step()
-			p.settle()
 		}
 	}
 	// These stay half done, or wait for ever, until the shadow has concluded.

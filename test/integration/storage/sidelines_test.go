@@ -100,7 +100,8 @@ func (c *classChanges) modify(class string) {
 // ends the one before that. Deleting their claims stands for the garbage collector, or for a user who is too early.
 type jobs struct {
 	*player
-	made int
+	made     int
+	finished []string
 }
 
 func job(n int) string { return fmt.Sprint("job", n) }
@@ -123,6 +124,7 @@ func (j *jobs) step() {
 	switch last := job(j.made - 2); j.random.IntN(3) {
 	case 0:
 		j.finish(last)
+		j.finished = append(j.finished, last)
 	case 1:
 		j.tryDelete("Pod", last, metav1.DeleteOptions{})
 	default:
@@ -141,13 +143,15 @@ func (j *jobs) allocate(pod string, reserve bool) {
 	j.note("allocate %s, reserved: %t", claim, reserve)
 	j.patch("ResourceClaim/"+claim, "metadata: {finalizers: [resource.kubernetes.io/delete-protection]}")
 	j.patch("ResourceClaim/"+claim, objects.Allocation("$NS-"+pod, pod, uid), "status")
+	j.afterWrite()
 }
 
-// removeJobs is for a test that runs stock afterwards, which would make a finished pod's device claim again and again.
-func (p *player) removeJobs() {
+// removeFinishedJobs is for stock's sake, which makes a finished pod's device claim again and again.
+func (p *player) removeFinishedJobs() {
 	if j, hasJobs := p.sideline.(*jobs); hasJobs {
-		for n := range j.made {
-			p.tryDelete("Pod", job(n+1), metav1.DeleteOptions{})
+		for _, pod := range j.finished {
+			p.tryDelete("Pod", pod, metav1.DeleteOptions{})
 		}
+		j.finished = nil
 	}
 }
