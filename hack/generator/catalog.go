@@ -29,6 +29,7 @@ func controllerCatalog(rows manager.Table) string {
 			OnlyWith:          row.OnlyWith,
 			OnlyIfServed:      row.OnlyIfServed,
 			OlderVersions:     row.OlderVersions,
+			FeatureGate:       row.FeatureGate,
 		}))
 	}
 	return fmt.Sprintf(`package controllers

@@ -9,7 +9,7 @@ import (
 	"k8s.io/component-base/featuregate"
 	logsapi "k8s.io/component-base/logs/api/v1"
 
-	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
+	"github.com/reeve-k8s/reeve/cmd/internal/refusals"
 	"github.com/reeve-k8s/reeve/staging/features"
 	"github.com/reeve-k8s/reeve/staging/manager"
 )
@@ -26,23 +26,14 @@ var (
 	draExtendedResource = features.Gate{Name: "DRAExtendedResource", Alpha: 34, Beta: 36, Default: 36, GA: 37}
 )
 
-// lackedGates turn on behaviour that Reeve does not have.
-var lackedGates = []features.Gate{
-	{Name: "CoordinatedLeaderElection", Alpha: 31, Beta: 33},
-	{Name: "WorkloadWithJob", Alpha: 36},
-	{Name: "DRAWorkloadResourceClaims", Alpha: 36, Beta: 37},
-}
-
 func enabled(cc manager.ControllerContext, gate features.Gate) bool {
 	return cc.AvailableResources.Feature(gate) == features.On
 }
 
 // applyGates refuses the gates that Reeve lacks, hands client-go its own, and returns those of logging.
 func applyGates(flag features.Flag) (featuregate.FeatureGate, error) {
-	for _, gate := range lackedGates {
-		if flag.State(gate, controllers.NewestRelease) == features.On {
-			return nil, fmt.Errorf("--feature-gates turns on %s, which Reeve does not have: add %[1]s=false", gate.Name)
-		}
+	if lacked := refusals.Gates(flag); len(lacked) > 0 {
+		return nil, fmt.Errorf("--feature-gates turns on %s, which Reeve does not have: add %[1]s=false", lacked[0].Name)
 	}
 	// The others of client-go's stay, since the caches rely on them.
 	if on, given := flag[string(clientfeatures.WatchListClient)]; given {

@@ -79,7 +79,7 @@ func NewUsage(pods podcache.Informer, claims ClaimInformer, volumes Informer) (*
 		return nil
 	})
 	u.podsByInline, errs[4] = index.NewByKeys(pods, "reeve.dev/volume", func(pod *podcache.Pod) (names []string) {
-		for _, use := range inlineUses(pod) {
+		for _, use := range InlineUses(pod) {
 			if use.Name != "" {
 				names = append(names, string(use.Name))
 			}
@@ -89,7 +89,8 @@ func NewUsage(pods podcache.Informer, claims ClaimInformer, volumes Informer) (*
 	return u, errors.Join(errs[:]...)
 }
 
-func inlineUses(pod *podcache.Pod) (uses []Use) {
+// InlineUses returns those of the disks that a pod's own spec describes.
+func InlineUses(pod *podcache.Pod) (uses []Use) {
 	for _, volume := range pod.StorageOrNone().Inline {
 		use := Use{Pod: pod, Volume: volume.Name}
 		use.Name, use.Migrated = nameOfInline(&volume, pod.Namespace)
@@ -103,7 +104,7 @@ func inlineUses(pod *podcache.Pod) (uses []Use) {
 
 // Of returns a pod's claims and inline disks.
 func (u *Usage) Of(pod *podcache.Pod) []Use {
-	uses := inlineUses(pod)
+	uses := InlineUses(pod)
 	for _, volume := range pod.StorageOrNone().Claims {
 		use := Use{Pod: pod, Volume: volume.Volume, Claim: volume.Claim, PersistentVolume: u.resolve(pod, volume)}
 		if use.PersistentVolume != nil {
@@ -214,7 +215,7 @@ func (u *Usage) Handlers(
 
 // NamesFor returns the volumes that a pod uses, and those that its unresolved claims may stand for.
 func (u *Usage) NamesFor(pod *podcache.Pod) (names []Name) {
-	for _, use := range inlineUses(pod) {
+	for _, use := range InlineUses(pod) {
 		if use.Name != "" {
 			names = append(names, use.Name)
 		}

@@ -1,6 +1,8 @@
 package plugin
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -23,6 +25,25 @@ func TestDoctorStopsATakeoverOfWhatReeveRefuses(t *testing.T) {
 		defer s.Delete(object + "/" + s.Name)
 	}
 	s.Patch("PersistentVolume/"+s.Name, "metadata: {finalizers: null}")
+	// Of three inline disks, the Node lists one and a pod wants another.
+	inline := map[string]string{}
+	for _, disk := range []string{"vol-listed", "vol-wanted", "vol-left"} {
+		inline[disk] = fmt.Sprintf("csi-%x", sha256.Sum256([]byte(disk+"ebs.csi.aws.com"+s.Name)))
+		s.Create("VolumeAttachment/"+inline[disk], "spec: {attacher: ebs.csi.aws.com, nodeName: "+s.Name+
+			", source: {inlineVolumeSpec: {accessModes: [ReadWriteOnce], csi: {driver: ebs.csi.aws.com, volumeHandle: "+disk+"}}}}")
+		defer s.Delete("VolumeAttachment/" + inline[disk])
+	}
+	s.Patch(
+		"Node/"+s.Name,
+		"status: {volumesAttached: [{name: 'kubernetes.io/csi/ebs.csi.aws.com^vol-listed', devicePath: ''}]}",
+		"status",
+	)
+	s.Create(
+		"Pod/app",
+		"spec: {nodeName: "+s.Name+", terminationGracePeriodSeconds: 0, containers: [{name: a, image: a}], "+
+			"volumes: [{name: disk, awsElasticBlockStore: {volumeID: vol-wanted}}]}",
+	)
+	defer s.Delete("Pod/app")
 	setStock(t, "cp-1", "--enable-hostpath-provisioner")
 	await(
 		t,
@@ -35,6 +56,7 @@ func TestDoctorStopsATakeoverOfWhatReeveRefuses(t *testing.T) {
 		"error [host-path-refused] StorageClass "+s.Name,
 		"Delete would fail for "+s.Name,
 		"warning [attachment-stray] the PersistentVolume of "+s.Name,
+		"warning [attachment-stray] no pod uses the inline volume of "+inline["vol-left"]+".",
 	)
 	await(t, "doctor --controllers=pv-protection", trouble, "!-refused]", "!attachment-stray")
 
@@ -44,6 +66,21 @@ func TestDoctorStopsATakeoverOfWhatReeveRefuses(t *testing.T) {
 	harness.Try(env.Client.CoreV1().Pods(swapped.Namespace).Create(t.Context(), swapped, metav1.CreateOptions{})).Must(t)
 	defer env.RemoveMirrorPod(t, "cp-2")
 	await(t, "doctor --controllers=pv-protection", trouble, "[flex-refused]", "[host-path-refused]", "[attachment-stray]")
+}
+
+func TestDoctorReadsStocksFeatureGates(t *testing.T) {
+	const gates = "--feature-gates=WorkloadWithJob=true,CoordinatedLeaderElection=true,DRAWorkloadResourceClaims=false,DRADeviceTaints=true"
+	// From 1.36 on, the controller needs no gate.
+	stays, letGo := "note [gate-needed]", "error [gate-needed] kube-controller-manager has the feature gate DRADeviceTaints on"
+	if harness.Try(env.AtLeast(36)).Must(t) {
+		stays, letGo = "!gate-needed", "!gate-needed"
+	}
+	setStock(t, "cp-1", gates)
+	await(t, "doctor --controllers=job,device-taint-eviction-controller", trouble, stays, "!DRAWorkloadResourceClaims",
+		"error [gate-refused] kube-controller-manager has the feature gate WorkloadWithJob on",
+		"note [gate-refused] kube-controller-manager has the feature gate CoordinatedLeaderElection on")
+	setStock(t, "cp-1", gates, "--controllers=*,-device-taint-eviction-controller")
+	await(t, "doctor --controllers=pv-protection", trouble, letGo, "!error [gate-refused]")
 }
 
 // These need gates that no release has on by default, and so a cluster of their own.

@@ -101,6 +101,8 @@ var (
 		{"kube-controller-manager", (*exam).stockControllers},
 		{"the control plane's machines", (*exam).machines},
 		{"the flags", (*exam).stockFlags},
+		{"the feature gates that Reeve lacks", (*exam).refusedGates},
+		{"the feature gates that Reeve needs", (*exam).neededGates},
 		{"the CronJobs' time zone", (*exam).cronJobZones},
 		{"the original operators", (*exam).originals},
 		{"plant-operator's webhooks", (*exam).plantWebhooks},

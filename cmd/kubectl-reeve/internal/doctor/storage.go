@@ -3,9 +3,12 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 
 	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
 	"github.com/reeve-k8s/reeve/cmd/internal/refusals"
@@ -13,6 +16,7 @@ import (
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/kube"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
 	"github.com/reeve-k8s/reeve/pkg/controller/volume/attachdetach"
+	"github.com/reeve-k8s/reeve/staging/podcache"
 	"github.com/reeve-k8s/reeve/staging/resource"
 )
 
@@ -64,18 +68,54 @@ func (e *exam) orphanedAttachments(ctx context.Context) ([]Finding, error) {
 	for _, volume := range resource.Pointers(volumes.Items) {
 		byName[volume.Name] = volume
 	}
-	var left []string
+	var left, inline []string
+	var failed error
 	for _, attachment := range kube.ByName(resource.Pointers(attachments.Items)) {
-		if name := attachment.Spec.Source.PersistentVolumeName; name != nil && attachdetach.Stray(attachment, byName[*name]) {
-			left = append(left, attachment.Name)
+		if name := attachment.Spec.Source.PersistentVolumeName; name != nil {
+			if attachdetach.Stray(attachment, byName[*name]) {
+				left = append(left, attachment.Name)
+			}
+		} else if stray, err := e.isStrayInline(ctx, attachment); err != nil {
+			failed = err
+		} else if stray {
+			inline = append(inline, attachment.Name)
 		}
 	}
-	if len(left) == 0 {
-		return nil, nil
+	return slices.Concat(
+		strayAttachments(left, "the PersistentVolume of %s is gone, or is not the disk that it was made for. "+
+			"Unless its Node lists the disk, such an attachment stays, and may keep the disk from other Nodes"),
+		strayAttachments(
+			inline,
+			"no pod uses the inline volume of %s. Such an attachment stays, and may keep the disk from other Nodes",
+		),
+	), failed
+}
+
+func strayAttachments(names []string, format string) []Finding {
+	if len(names) == 0 {
+		return nil
 	}
-	return []Finding{
-		found(Warning, "attachment-stray", "the PersistentVolume of %s is gone, or is not the disk that it was made for. "+
-			"Unless its Node lists the disk, such an attachment stays, and may keep the disk from other Nodes", text.Few(left)).
-			fix("kubectl delete volumeattachment %s  # once that Node does not use the disk", left[0]),
-	}, nil
+	return []Finding{found(Warning, "attachment-stray", format, text.Few(names)).
+		fix("kubectl delete volumeattachment %s  # once that Node does not use the disk", names[0])}
+}
+
+// isStrayInline reads the Node and its pods for each attachment, since few clusters have any of an inline volume.
+func (e *exam) isStrayInline(ctx context.Context, attachment *storagev1.VolumeAttachment) (bool, error) {
+	if attachment.DeletionTimestamp != nil {
+		return false, nil
+	}
+	node, err := kube.Optional(e.CoreV1().Nodes().Get(ctx, attachment.Spec.NodeName, metav1.GetOptions{}))
+	if err != nil || !attachdetach.StrayInline(attachment, node, nil) {
+		return false, err
+	}
+	onNode := fields.OneTermEqualSelector("spec.nodeName", attachment.Spec.NodeName).String()
+	list, err := e.CoreV1().Pods(metav1.NamespaceAll).List(ctx, kube.Cached(metav1.ListOptions{FieldSelector: onNode}))
+	if err != nil {
+		return false, err
+	}
+	var pods []*podcache.Pod
+	for _, pod := range resource.Pointers(list.Items) {
+		pods = append(pods, podcache.Compact(pod, nil))
+	}
+	return attachdetach.StrayInline(attachment, node, pods), nil
 }

@@ -7,6 +7,7 @@ package attachdetach
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -135,6 +136,17 @@ func sourceOf(attachment *storagev1.VolumeAttachment) string {
 // Stray reports whether an attachment is one that Reeve never deletes. volume is the one that it names, or nil.
 func Stray(attachment *storagev1.VolumeAttachment, volume *corev1.PersistentVolume) bool {
 	return volume == nil || attachment.Name != volumes.NameOf(volume).AttachmentName(attachment.Spec.NodeName)
+}
+
+// StrayInline is Stray for the attachment of an inline volume. It takes the attachment's Node, or nil, and its pods.
+func StrayInline(attachment *storagev1.VolumeAttachment, node *corev1.Node, pods []*podcache.Pod) bool {
+	name := volumes.Name(sourceOf(attachment))
+	wants := func(pod *podcache.Pod) bool {
+		return !pod.StorageOrNone().Terminated &&
+			slices.ContainsFunc(volumes.InlineUses(pod), func(use volumes.Use) bool { return use.Name == name })
+	}
+	return attachment.Name != name.AttachmentName(attachment.Spec.NodeName) ||
+		(node == nil || !lists(node, name)) && !slices.ContainsFunc(pods, wants)
 }
 
 // volumeOf returns "" if the attachment's PersistentVolume is gone.
