@@ -12,14 +12,14 @@ import (
 )
 
 const readerComment = `# All that a person needs to try Reeve on a cluster without changing it: shadows, and kubectl reeve status,
-# doctor, why and manifests. It reads no Secret, and only one ConfigMap in each namespace.
+# doctor, why and manifests. It reads no Secret.
 `
 
 // pluginRules are what kubectl reeve needs besides the controllers' read rules.
 var pluginRules = []rbacv1.PolicyRule{
 	// The core group is spelled out, since it has Secrets, and subresources with which a GET runs a command.
-	rule("get list", "", "componentstatuses endpoints events limitranges namespaces nodes persistentvolumeclaims "+
-		"persistentvolumes pods podtemplates replicationcontrollers resourcequotas services"),
+	rule("get list", "", "componentstatuses configmaps endpoints events limitranges namespaces nodes "+
+		"persistentvolumeclaims persistentvolumes pods podtemplates replicationcontrollers resourcequotas services"),
 	rule("get list watch", "", "serviceaccounts"),
 	rule("get list", "apps autoscaling batch policy resource.k8s.io storage.k8s.io", "*"),
 	rule("get list", "discovery.k8s.io gateway.networking.k8s.io networking.k8s.io", "*"),

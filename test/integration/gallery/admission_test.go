@@ -22,17 +22,27 @@ import (
 // Its Service is missing or headless, so the API server has no address to dial.
 func (s scene) webhook(clientConfig string) {
 	s.T.Helper()
+	s.webhookFor("CREATE", "pods", clientConfig, func(ctx context.Context) error {
+		_, err := s.Client.CoreV1().
+			Pods(s.Name).
+			Create(ctx, objects.Pod(s.Name, "trial", nil), metav1.CreateOptions{DryRun: dryRun})
+		return err
+	})
+}
+
+var dryRun = []string{metav1.DryRunAll}
+
+// webhookFor is webhook for another request, which try makes as a dry run.
+func (s scene) webhookFor(operation, resource, clientConfig string, try func(context.Context) error) {
+	s.T.Helper()
 	s.manifest(
 		`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: NS}, webhooks: [{
   name: NS.example.com, sideEffects: None, admissionReviewVersions: [v1], clientConfig: ` + clientConfig + `,
   namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: NS}},
-  rules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}]}]}`,
+  rules: [{operations: [` + operation + `], apiGroups: [""], apiVersions: [v1], resources: [` + resource + `]}]}]}`,
 	)
 	harness.Eventually(s.T, func(ctx context.Context) error {
-		_, err := s.Client.CoreV1().
-			Pods(s.Name).
-			Create(ctx, objects.Pod(s.Name, "trial", nil), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-		if !apierrors.IsInternalError(err) {
+		if err := try(ctx); !apierrors.IsInternalError(err) {
 			return errors.Join(errors.New("the webhook is not in force"), err)
 		}
 		return nil

@@ -41,6 +41,14 @@ var deletion = map[string]situation{
 		advice: free,
 		gone:   true,
 	},
+	"a Secret with a finalizer": {
+		stage:  deleted("Secret/old", "Secret/old stringData: {password: hunter2}"),
+		object: "secret/old",
+		root:   "Finalizer",
+		advice: free,
+		gone:   true,
+		admin:  true,
+	},
 	"a Service with a finalizer": {
 		stage: deleted(
 			"Service/web",
@@ -92,7 +100,6 @@ var deletion = map[string]situation{
 		root:   "OwnerKindUnserved",
 		says:   []string{"the cluster has no Gadget in gone.example.com/v1"},
 		advice: "ownerReferences",
-		admin:  true,
 	},
 	"an owner in the wrong scope": {
 		stage: with(

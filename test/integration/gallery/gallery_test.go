@@ -64,6 +64,12 @@ func TestGallery(t *testing.T) {
 			all[name] = s.play
 		}
 	}
+	if harness.Try(g.AtLeast(37)).Must(t) {
+		all["a device taint"] = testDeviceTaint
+		for name, s := range newestKinds {
+			all[name] = s.play
+		}
+	}
 	for name, test := range all {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -83,6 +89,7 @@ func start(t *testing.T) gallery {
 	harness.Try(script.Output()).Must(t)
 
 	c := harness.StartCluster(t)
+	harness.Try(c.ServePodGroups(t.Context())).Must(t)
 	g := gallery{Env: &harness.Env{Cluster: c, Program: os.Getenv("REEVE_DAEMON")}, metrics: &fakemetrics.Server{}}
 	if g.Program == "" {
 		g.Program = harness.Try(cluster.BuildReeve(t.Context(), c.Dir, "-race")).Must(t)

@@ -2,6 +2,9 @@ package gallery
 
 import (
 	"context"
+	"crypto/x509"
+	"path/filepath"
+	"time"
 
 	"github.com/reeve-k8s/reeve/test/internal/harness"
 )
@@ -84,6 +87,30 @@ var network = map[string]situation{
 		root:   "SecretMissing",
 		says:   []string{"service NS/web has no ready endpoint; pod NS/web-"},
 		advice: "create secret",
+	},
+	"an Ingress whose TLS Secret is missing": {
+		stage: func(s scene) {
+			s.make(serving, webService)
+			s.ingress("{name: web, port: {number: 80}}")
+			s.Patch("Ingress/web", "spec: {tls: [{hosts: [web.invalid], secretName: web-tls}, {hosts: [default.invalid]}]}")
+			harness.Must(
+				s.T,
+				s.WriteCertificate(
+					filepath.Join(s.Dir, s.Name),
+					"web.invalid",
+					x509.ExtKeyUsageServerAuth,
+					time.Now().Add(time.Hour),
+				),
+			)
+			s.await("--as=reader ingress/web", 2, "its TLS Secret web-tls cannot be seen", "!has an address")
+			s.await("--as=reader", 2, "secrets", "!Nothing is stuck")
+		},
+		object: "ingress/web",
+		root:   "SecretMissing",
+		says:   []string{"it has no certificate for TLS; Secret NS/web-tls does not exist"},
+		advice: "create secret tls",
+		fill:   []string{"CERT_FILE", "$TMPDIR/NS.crt", "KEY_FILE", "$TMPDIR/NS.key"},
+		admin:  true,
 	},
 	"an HTTPRoute whose pods are killed": {
 		stage: func(s scene) {

@@ -31,7 +31,7 @@ func testGrouping(s scene) {
 func testUnseen(s scene) {
 	s.make(serving, webService, "Secret/hidden {}", "ConfigMap/held metadata: "+held)
 	s.ingress("{name: web, port: {number: 80}}")
-	s.await("", 0, "Nothing is stuck in namespace NS")
+	s.await("", 0, "Nothing is stuck in namespace NS", "!Secrets are left out")
 	s.await("ingress/web", 0)
 
 	s.kubectl("create role viewer --verb=get,list --resource=ingresses,deployments")
@@ -39,7 +39,8 @@ func testUnseen(s scene) {
 	s.await("--as=viewer ingress/web", 2, "its Service cannot be seen: you lack a right", "!ready endpoints")
 	s.await("--as=viewer deployment/web", 2, "you lack a right", "!rolled out")
 	s.Delete("ConfigMap/held")
-	s.await("--as=reader", 2, "you lack the right to list configmaps", "!secrets", "!Nothing is stuck")
+	s.await("--as=reader", 1, "configmap NS/held has been terminating", "Secrets are left out")
+	s.await("--as=viewer", 2, "you lack the right to list", "configmaps", "!Nothing is stuck")
 	s.await("--as=nobody", 2, "!Nothing is stuck")
 	s.await("-n NS-typo", 2, `there is no namespace "NS-typo"`)
 

@@ -17,16 +17,33 @@ import (
 
 	"github.com/reeve-k8s/reeve/staging/stockpod"
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
+	"github.com/reeve-k8s/reeve/test/internal/fakemidonet"
 	"github.com/reeve-k8s/reeve/test/internal/harness"
+	"github.com/reeve-k8s/reeve/test/internal/objects"
 )
 
 // ownFlags are those that both programs have, and that must differ or are carried over in another way.
 var ownFlags = sets.New(
 	"enable-garbage-collector", // false is how stock lets the collector go
-	"kubeconfig", "authentication-kubeconfig", "authorization-kubeconfig", "master", "secure-port", "cert-dir", "controllers", "use-service-account-credentials",
-	"leader-elect", "leader-elect-resource-lock", "leader-elect-resource-name", "leader-elect-resource-namespace", "help", "version",
+	"kubeconfig",
+	"authentication-kubeconfig",
+	"authorization-kubeconfig",
+	"master",
+	"secure-port",
+	"cert-dir",
+	"controllers",
+	"use-service-account-credentials",
+	"leader-elect",
+	"leader-elect-resource-lock",
+	"leader-elect-resource-name",
+	"leader-elect-resource-namespace",
+	"help",
+	"version",
 	// These need a feature gate that the daemon does not have.
-	"log-json-info-buffer-size", "log-json-split-stream", "log-text-info-buffer-size", "log-text-split-stream",
+	"log-json-info-buffer-size",
+	"log-json-split-stream",
+	"log-text-info-buffer-size",
+	"log-text-split-stream",
 )
 
 func TestEveryFlagOfStocksThatReeveHasIsCarriedOver(t *testing.T) {
@@ -48,7 +65,10 @@ func TestEveryFlagOfStocksThatReeveHasIsCarriedOver(t *testing.T) {
 		given = append(given, "--"+flag+"="+cmp.Or(map[string]string{"enable-dynamic-provisioning": "0"}[flag], "1"))
 	}
 	setStock(t, "cp-1", given...)
-	printed := decode[corev1.Pod](t, reeve(t, "manifests --controllers=builtin --from-stock --static-pod -o json").want(t, fine))
+	printed := decode[corev1.Pod](
+		t,
+		reeve(t, "manifests --controllers=builtin --from-stock --static-pod -o json").want(t, fine),
+	)
 	if dropped := sets.New(given...).Delete(printed.Spec.Containers[0].Command...); dropped.Len() > 0 {
 		t.Errorf("It drops %v", sets.List(dropped))
 	}
@@ -62,13 +82,24 @@ func TestEveryFlagOfStocksThatReeveHasIsCarriedOver(t *testing.T) {
 
 func TestWhatStockHasOffStaysOff(t *testing.T) {
 	const chosen = " --from-stock --controllers=*,builtin"
-	hardening := []string{"--bind-address=127.0.0.1", "--profiling=false", "--tls-min-version=VersionTLS13", "--use-service-account-credentials"}
+	hardening := []string{
+		"--bind-address=127.0.0.1",
+		"--profiling=false",
+		"--tls-min-version=VersionTLS13",
+		"--use-service-account-credentials",
+	}
 	setStock(t, "cp-1", append(hardening, "--controllers=*,-taint-eviction-controller")...)
 	install(t, chosen)
-	printed := reeve(t, "manifests --static-pod -o json"+chosen).want(t, fine, append(hardening, "stay off, as in kube-controller-manager: taint-eviction-controller.")...)
+	printed := reeve(
+		t,
+		"manifests --static-pod -o json"+chosen,
+	).want(t, fine, append(hardening, "stay off, as in kube-controller-manager: taint-eviction-controller.")...)
 	setStock(t, "cp-1", append(hardening, regexp.MustCompile(`(?m)--controllers=\S+$`).FindString(printed.stderr))...)
 
-	flags := slices.DeleteFunc(decode[corev1.Pod](t, printed).Spec.Containers[0].Command[1:], func(flag string) bool { return strings.Contains(flag, "kubeconfig=") })
+	flags := slices.DeleteFunc(
+		decode[corev1.Pod](t, printed).Spec.Containers[0].Command[1:],
+		func(flag string) bool { return strings.Contains(flag, "kubeconfig=") },
+	)
 	daemon := start(t, nil, append(flags, cluster.Undeclared)...)
 	daemon.AwaitState(t, "replicaset-controller", "running", "")
 	daemon.AwaitState(t, "taint-eviction-controller", "disabled", "")
@@ -123,9 +154,16 @@ func TestTheReadmesCommands(t *testing.T) {
 	commands := regexp.MustCompile("(?s)```sh\n(reeve-controller-manager --shadow.*?)```").FindStringSubmatch(readme)[1]
 
 	p := newPlane(t)
-	kubeadm := []string{"--controllers=*,bootstrapsigner,tokencleaner", "--allocate-node-cidrs=true", "--cluster-cidr=10.244.0.0/16", "--node-cidr-mask-size=26"}
+	kubeadm := []string{
+		"--controllers=*,bootstrapsigner,tokencleaner",
+		"--allocate-node-cidrs=true",
+		"--cluster-cidr=10.244.0.0/16",
+		"--node-cidr-mask-size=26",
+	}
 	p.startStockAndWait(kubeadm...)
-	pod := cluster.StockMirrorPod("cp-1", append(kubeadm, "--root-ca-file=/etc/kubernetes/pki/ca.crt", "--use-service-account-credentials=true")...)
+	pod := cluster.StockMirrorPod(
+		"cp-1",
+		append(kubeadm, "--root-ca-file=/etc/kubernetes/pki/ca.crt", "--use-service-account-credentials=true")...)
 	harness.Must(t, p.SimulateNodes(t.Context(), "cp-1"))
 	harness.Try(p.Client.CoreV1().Pods(pod.Namespace).Create(t.Context(), pod, metav1.CreateOptions{})).Must(t)
 	s := p.NewSpace(t)
@@ -134,16 +172,41 @@ func TestTheReadmesCommands(t *testing.T) {
 	s.Create("PodDisruptionBudget/web", "spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}")
 	s.Await("PodDisruptionBudget/web", "{.status.currentHealthy}", "2")
 	s.Await("Node/cp-1", "{.spec.podCIDR}", "10.244.0.0/26")
-	harness.InstallCRDs(t, p.Cluster, harness.Try(p.ReeveCRDs()).Must(t))
+	harness.InstallCRDs(t, p.Cluster, harness.Try(p.ReeveCRDs()).Must(t), objects.GameServer.CRD())
 
 	s.Run("", "apply", "-f", role)
 	s.Run("", "create", "clusterrolebinding", "reader", "--clusterrole=reeve:reader", "--user=reader")
-	harness.Must(t, p.AwaitAllowed(t.Context(), "reader", authorizationv1.ResourceAttributes{Verb: "list", Resource: "nodes"}))
+	harness.Must(
+		t,
+		p.AwaitAllowed(t.Context(), "reader", authorizationv1.ResourceAttributes{Verb: "list", Resource: "nodes"}),
+	)
 	kubeconfig := harness.Try(p.WriteKubeconfig(p.URL(), "reader")).Must(t)
 	mark := p.Mark(t)
+	midoNet := fakemidonet.Start()
+	defer midoNet.Close()
+	addOns := harness.Try(p.StartProcess(env.Program, "--kubeconfig="+kubeconfig, "--shadow=*,-disruption", "--midonet-api-url="+midoNet.URL,
+		"--shadow-for=12s", "--shadow-settle=4s")).
+		Must(t)
+	defer addOns.Kill()
 	// Only the time is cut.
-	script := "export KUBECONFIG=" + kubeconfig + "\n" + strings.Replace(commands, "--shadow-for=10m", "--shadow-for=12s --shadow-settle=4s", 1)
-	run(t, "sh", "-ec", script).want(t, fine, "No disagreement stands.", "!not compared", "Reeve is not installed", "Found no problem", "!unchecked")
+	script := "export KUBECONFIG=" + kubeconfig + "\n" + strings.Replace(
+		commands,
+		"--shadow-for=10m",
+		"--shadow-for=12s --shadow-settle=4s",
+		1,
+	)
+	run(
+		t,
+		"sh",
+		"-ec",
+		script,
+	).want(t, fine, "No disagreement stands.", "!not compared", "Reeve is not installed", "Found no problem", "!unchecked")
+
+	// The role serves for the add-ons too. Nobody runs MidoNet's controllers here, so they disagree.
+	if code, log := addOns.ExitCode(), addOns.Log(); code != 2 || strings.Contains(log, "not compared") ||
+		!strings.Contains(log, "DISAGREES midonet-") {
+		t.Errorf("The status of the add-ons' shadow is %d:\n%s", code, addOns.Tail(60))
+	}
 
 	for _, program := range []string{cluster.ReeveUser, "kubectl-reeve"} {
 		for _, request := range harness.Try(p.RequestsOf(program, mark)).Must(t) {
@@ -152,4 +215,8 @@ func TestTheReadmesCommands(t *testing.T) {
 			}
 		}
 	}
+	ask := "why --kubeconfig=" + kubeconfig
+	reeve(t, ask+" -n "+s.Name).want(t, fine, "Nothing is stuck", "Secrets are left out")
+	// This API server publishes no endpoint for itself.
+	reeve(t, ask+" -A").want(t, trouble, "1. service default/kubernetes", "with 1 root cause", "!Not seen")
 }

@@ -118,7 +118,10 @@ func (p *printer) report(r why.Report) {
 	case len(r.Unseen) > 0:
 		p.line(yellow, "Only part of %s could be seen: %s, none of them known to be stuck.", scope, checked)
 	default:
-		p.line(green, "Nothing is stuck in %s: %s checked. Secrets are left out.", scope, checked)
+		p.line(green, "Nothing is stuck in %s: %s checked.", scope, checked)
+	}
+	if r.WithoutSecrets {
+		p.line(plain, "Secrets are left out, since you may not list them.")
 	}
 }
 

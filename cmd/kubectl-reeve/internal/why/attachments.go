@@ -48,27 +48,13 @@ func (q *inquiry) attachmentsOn(node *corev1.Node) (verdicts []Verdict) {
 func (q *inquiry) attachment(a *storagev1.VolumeAttachment) (Verdict, error) {
 	name := ptr.Deref(a.Spec.Source.PersistentVolumeName, "")
 	subject := "volume " + cmp.Or(name, "attachment "+a.Name)
-	switch {
-	case a.DeletionTimestamp != nil:
-		return because(
-				"Detaching",
-				"%s is being detached from node/%s",
-				subject,
-				a.Spec.NodeName,
-			).about(a.Name).
-				from(attacher(a, a.Status.DetachError)).
-				stuck(),
-			nil
-	case !a.Status.Attached:
-		return because(
-				"Attaching",
-				"%s is being attached to node/%s",
-				subject,
-				a.Spec.NodeName,
-			).about(a.Name).
-				from(attacher(a, a.Status.AttachError)).
-				stuck(),
-			nil
+	if a.DeletionTimestamp != nil || !a.Status.Attached {
+		reason, move, failure := "Attaching", "attached to", a.Status.AttachError
+		if a.DeletionTimestamp != nil {
+			reason, move, failure = "Detaching", "detached from", a.Status.DetachError
+		}
+		moving := because(reason, "%s is being %s node/%s", subject, move, a.Spec.NodeName).about(a.Name)
+		return moving.from(attacher(a, failure)).stuck(), nil
 	}
 	standings, err := q.standings(name)
 	if err != nil {

@@ -137,6 +137,7 @@ func (q *inquiry) secret(secret *metadata) (Verdict, error) {
 	account := secret.Annotations[corev1.ServiceAccountNameKey]
 	id, isBootstrap := strings.CutPrefix(secret.Name, "bootstrap-token-")
 	switch {
+	case q.sweeping: // metadata lacks the type, so any Secret might pass for a broken token
 	case account != "":
 		return q.token(secret, account)
 	case isBootstrap && secret.Namespace == metav1.NamespaceSystem && hasKey(secret, "usage-bootstrap-signing"):

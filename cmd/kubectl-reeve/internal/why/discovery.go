@@ -143,13 +143,7 @@ func (k Kind) isEvent() bool {
 
 func (q *inquiry) remainder(kind Kind, namespace string) remainder {
 	a, r := api[*metadata]{GroupVersionResource: kind.Resource, namespaced: kind.Namespaced}, remainder{kind: kind}
-	if a.GroupVersionResource == secrets.GroupVersionResource { // a sweep lists no Secrets beyond those that it must
-		r.objects, r.err = remember(
-			q,
-			a.key("list", namespace, ""),
-			func() ([]*metadata, error) { return a.fetch(q, namespace, "", "") },
-		)
-	} else if r.objects, r.err = a.in(q, namespace); apierrors.IsMethodNotSupported(r.err) {
+	if r.objects, r.err = a.in(q, namespace); apierrors.IsMethodNotSupported(r.err) {
 		r.err = nil
 	}
 	return r

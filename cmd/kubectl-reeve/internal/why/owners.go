@@ -108,7 +108,7 @@ func (q *inquiry) owner(dependent metav1.Object, ref metav1.OwnerReference) (met
 	if kind.Namespaced {
 		key.Namespace = dependent.GetNamespace()
 	}
-	if q.sweeping && kind.Resource != secrets.GroupVersionResource {
+	if q.sweeping {
 		if listed, err := kind.get(q, key); err == nil && listed != nil && listed.GetUID() == ref.UID {
 			return listed, nil
 		}

@@ -172,6 +172,10 @@ func (q *inquiry) migration(m *migrationv1.StorageVersionMigration) (Verdict, er
 	switch {
 	case runner.Reason != reasonAbsent && next != nil && next.Name != m.Name:
 		return waits.from(because("Queued", "it is queued behind migration %s", next.Name).asMinor()).stuck(), nil
+	case strings.Contains(runner.Message, "migration "+m.Name+": "): // an error that Reeve retries shows only in its state
+		failing := because("ControllerFailed", "%s", runner.Message)
+		return because("Stalled", "migration %s of %s makes no progress", m.Name, &m.Spec.Resource).
+			from(q.refusal(failing, m, runner.Message)).stuck(), nil
 	case runner.Reason != reasonAbsent && step == storageversionmigrator.Rewrite:
 		return because("Running", "migration %s is rewriting %s", m.Name, &m.Spec.Resource).fine(), nil
 	}

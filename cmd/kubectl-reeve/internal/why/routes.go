@@ -46,11 +46,41 @@ func (q *inquiry) ingress(ingress *networkingv1.Ingress) (Verdict, error) {
 				)...)
 		}
 	}
+	causes = append(causes, q.missingCertificates(ingress)...)
 	if len(ingress.Status.LoadBalancer.Ingress) == 0 {
 		causes = append(causes, q.unadmitted(ingress))
 	}
 	return decide(because("Routed", "ingress %s has an address, and its Services have ready endpoints", nameOf(ingress)),
 		because("NoRoute", "ingress %s may not serve all its paths", nameOf(ingress)), causes), nil
+}
+
+// missingCertificates reads only the metadata of an Ingress's TLS Secrets. An entry with no name asks for the proxy's own.
+func (q *inquiry) missingCertificates(ingress *networkingv1.Ingress) (causes []Cause) {
+	names := sets.New[string]()
+	for _, tls := range ingress.Spec.TLS {
+		names.Insert(tls.SecretName)
+	}
+	kubectl := kubectlIn(ingress.Namespace)
+	issued := cmp.Or(
+		ingress.Annotations["cert-manager.io/issuer"],
+		ingress.Annotations["cert-manager.io/cluster-issuer"],
+	) != ""
+	for _, name := range sets.List(names.Delete("")) {
+		missing := because("SecretMissing", "Secret %s/%s does not exist", ingress.Namespace, name).shared()
+		switch secret, err := secrets.get(q, ingress.Namespace, name); {
+		case err != nil:
+			causes = append(causes, unseen("its TLS Secret "+name, err))
+			continue
+		case secret != nil:
+			continue
+		case issued:
+			missing = missing.try("%s describe %s  # cert-manager is to issue it", kubectl, text.Word("certificate/"+name))
+		default:
+			missing = missing.try("%s create secret tls %s --cert=CERT_FILE --key=KEY_FILE", kubectl, text.Word(name))
+		}
+		causes = append(causes, because("NoCertificate", "it has no certificate for TLS").from(missing))
+	}
+	return causes
 }
 
 // unadmitted looks at the class of an Ingress that has no address. Some proxies serve one and never say so.

@@ -27,6 +27,9 @@ type Report struct {
 	Findings []Finding `json:"findings"`
 	// Unseen says what could not be read.
 	Unseen []string `json:"unseen,omitempty"`
+	// WithoutSecrets is set if the user may not list Secrets, so that the report is about all else. Whatever depends on
+	// one is under Unseen.
+	WithoutSecrets bool `json:"withoutSecrets,omitempty"`
 }
 
 // Finding is one root cause.
@@ -43,8 +46,8 @@ type Finding struct {
 	depth int
 }
 
-// Sweep judges every object of a namespace or, for "", of the cluster. It leaves out Secrets, which cannot be
-// listed without the right to their data.
+// Sweep judges every object of a namespace or, for "", of the cluster. The right to list Secrets is the right to
+// their data, so it does without them if it must.
 func Sweep(ctx context.Context, c *kube.Cluster, namespace string) (Report, error) {
 	q := newInquiry(ctx, c)
 	q.sweeping, q.scope = true, namespace
@@ -66,10 +69,14 @@ func Sweep(ctx context.Context, c *kube.Cluster, namespace string) (Report, erro
 
 	g := newGrouping()
 	var forbidden []string
+	var withoutSecrets bool
 	for i, kind := range kinds {
-		if err := lists[i].err; apierrors.IsForbidden(err) {
+		switch err := lists[i].err; {
+		case apierrors.IsForbidden(err) && kind.Resource == secrets.GroupVersionResource:
+			withoutSecrets = true
+		case apierrors.IsForbidden(err):
 			forbidden = append(forbidden, kind.Resource.GroupResource().String())
-		} else if err != nil && !apierrors.IsMethodNotSupported(err) {
+		case err != nil && !apierrors.IsMethodNotSupported(err):
 			g.unseen.Insert(fmt.Sprintf("%s cannot be listed: %s", kind.Resource.GroupResource(), kube.Describe(err)))
 		}
 		for _, obj := range lists[i].objects {
@@ -86,7 +93,9 @@ func Sweep(ctx context.Context, c *kube.Cluster, namespace string) (Report, erro
 	for _, group := range down {
 		g.unseen.Insert(fmt.Sprintf("API %s does not answer", group))
 	}
-	return g.report(namespace), ctx.Err()
+	report := g.report(namespace)
+	report.WithoutSecrets = withoutSecrets
+	return report, ctx.Err()
 }
 
 // sweptKinds are those with rules of their own, the pods first since they take longest, and then all others.
@@ -99,7 +108,7 @@ func (q *inquiry) sweptKinds() ([]Kind, []schema.GroupVersion, error) {
 	kinds := where(slices.Concat([]Kind{FindKind("pod")}, Kinds(), s.kinds), func(k Kind) bool {
 		first := onServer.Has(k.Resource.GroupResource())
 		onServer.Delete(k.Resource.GroupResource())
-		return first && (k.Namespaced || q.scope == "") && !k.isEvent() && k.Resource != secrets.GroupVersionResource
+		return first && (k.Namespaced || q.scope == "") && !k.isEvent()
 	})
 	return kinds, s.down, err
 }
