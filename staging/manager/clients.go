@@ -19,11 +19,11 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/client-go/transport"
-	"k8s.io/client-go/util/flowcontrol"
 
 	"github.com/reeve-k8s/reeve/staging/internal/connection"
 	"github.com/reeve-k8s/reeve/staging/internal/gate"
 	"github.com/reeve-k8s/reeve/staging/internal/informers"
+	"github.com/reeve-k8s/reeve/staging/internal/throttle"
 	"github.com/reeve-k8s/reeve/staging/podcache"
 )
 
@@ -110,9 +110,7 @@ func newClientBuilder(
 	config.Wrap(connection.WithTimeout(RequestTimeout))
 	config.Wrap(gate.RaiseFloors)
 	config.Wrap(writes.Wrap)
-	if config.QPS > 0 {
-		config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)
-	}
+	limitRate(config)
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return nil, fmt.Errorf("building a client: %w", err)
@@ -122,11 +120,25 @@ func newClientBuilder(
 	}}, nil
 }
 
+func limitRate(config *rest.Config) {
+	if config.QPS > 0 {
+		config.RateLimiter = throttle.New(config.QPS, config.Burst)
+	}
+}
+
 // Client returns the client for built-in resources.
 func (b *ClientBuilder) Client() kubernetes.Interface { return b.client }
 
 // Config returns a configuration from which to build any other client.
 func (b *ClientBuilder) Config() *rest.Config { return rest.CopyConfig(b.config) }
+
+// FasterConfig is Config with a rate limit of its own, at these multiples of the usual rate and burst.
+func (b *ClientBuilder) FasterConfig(qpsFactor float32, burstFactor int) *rest.Config {
+	config := b.Config()
+	config.QPS, config.Burst = qpsFactor*config.QPS, burstFactor*config.Burst
+	limitRate(config)
+	return config
+}
 
 // Shadows reports whether the controller is a shadow, whose writes are never sent.
 func (b *ClientBuilder) Shadows() bool { return b.writes.Shadows() }

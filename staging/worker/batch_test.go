@@ -21,13 +21,13 @@ func TestBatchingBeginsOnlyInABurst(t *testing.T) {
 		expectDue := func(when string, want int) {
 			t.Helper()
 			synctest.Wait()
-			have := queue.keys.Len()
+			have := 0
+			for ; queue.keys.Len() > 0; have++ {
+				key, _ := queue.keys.Get()
+				queue.done(key)
+			}
 			if have != want {
 				t.Errorf("%s, %d keys are due, not %d", when, have, want)
-			}
-			for range have {
-				key, _ := queue.keys.Get()
-				queue.keys.Done(key)
 			}
 		}
 		late, urgent := cache.ObjectName{Name: "late"}, cache.ObjectName{Name: "urgent"}

@@ -47,6 +47,8 @@ type Queue struct {
 	sync    SyncFunc
 	urgent  func(cache.ObjectName) bool
 	keys    workqueue.TypedRateLimitingInterface[cache.ObjectName]
+	// turns is the order of keys, unless some are urgent.
+	turns *turns
 
 	batched arrivals
 	// parked holds the keys that wait for a cache, each in one of waiters.
@@ -54,12 +56,13 @@ type Queue struct {
 	waiters sync.WaitGroup
 }
 
-// NewQueue returns a queue whose workqueue metrics carry name.
+// NewQueue returns a queue whose workqueue metrics carry name. Namespaces take turns in it. With one worker, syncs
+// never overlap. With more, a further one serves only namespaces that have no sync under way.
 func NewQueue(name string, workers int, sync SyncFunc) *Queue {
 	return &Queue{name: name, workers: workers, sync: sync}
 }
 
-// Prefer puts the keys that are urgent when they are added ahead of all others.
+// Prefer puts the keys that are urgent when they are added ahead of all others, in place of turns by namespace.
 // urgent runs under the queue's lock, so it may do no more than read a cache.
 func (q *Queue) Prefer(urgent func(cache.ObjectName) bool) *Queue {
 	q.urgent = urgent
@@ -74,9 +77,12 @@ func (q *Queue) AddAfter(key cache.ObjectName, delay time.Duration) { q.keys.Add
 
 func (q *Queue) open() {
 	type key = cache.ObjectName
-	order := workqueue.DefaultQueue[key]()
+	var order workqueue.Queue[key]
 	if q.urgent != nil {
-		order = &lanes{urgent: q.urgent, fast: order, slow: workqueue.DefaultQueue[key]()}
+		order = &lanes{urgent: q.urgent, fast: workqueue.DefaultQueue[key](), slow: workqueue.DefaultQueue[key]()}
+	} else {
+		q.turns = newTurns(q.workers)
+		order = q.turns
 	}
 	ready := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[key]{Name: q.name, Queue: order})
 	delaying := workqueue.NewTypedDelayingQueueWithConfig(
@@ -101,8 +107,22 @@ func (q *Queue) work(ctx, syncCtx context.Context, record *state.Record) {
 		} else if floors.Behind(key) && q.keys.NumRequeues(key) == 0 { // after an error it comes back anyhow
 			q.keys.AddAfter(key, lostEventRecheck)
 		}
-		q.keys.Done(key)
+		q.done(key)
 	}
+}
+
+func (q *Queue) done(key cache.ObjectName) {
+	if q.turns != nil {
+		q.turns.finish(key)
+	}
+	q.keys.Done(key)
+}
+
+func (q *Queue) goroutines() int {
+	if q.turns != nil && q.workers > 1 {
+		return q.workers + 1
+	}
+	return q.workers
 }
 
 // park frees the worker, and adds key again when the caches show its writes.

@@ -6,6 +6,8 @@ import (
 	"net/netip"
 
 	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -34,6 +36,8 @@ type app struct {
 	namespace, name string
 	// number decides its addresses, and firstNode where its pods are.
 	number, firstNode int
+	// oldRevisions is how many empty ReplicaSets it has.
+	oldRevisions int
 	// extra labels are on its pods, and in no selector of its own.
 	extra objects.Labels
 }
@@ -64,10 +68,16 @@ func (a app) create(ctx context.Context, put store) error {
 		return err
 	}
 
-	hash := labels.Set{appsv1.DefaultDeploymentUniqueLabelKey: "5d8f7c6b9d"}
-	template.Labels = labels.Merge(template.Labels, hash)
-	set := objects.ReplicaSet(a.namespace, a.name+"-5d8f7c6b9d", podsPerApp, objects.ControllerRef("apps/v1", "Deployment", deployment))
-	set.Labels, set.Spec.Selector.MatchLabels, set.Spec.Template = template.Labels, labels.Merge(a.selector(), hash), *template.DeepCopy()
+	for revision := range a.oldRevisions {
+		old := newRevision(deployment, fmt.Sprint("7c9b4f6d8", revision), 0)
+		old.Annotations = map[string]string{"deployment.kubernetes.io/revision": fmt.Sprint(revision + 1)}
+		old.Spec.Template.Spec.Containers[0].Image += fmt.Sprint("-rc.", revision)
+		if err := put(ctx, old); err != nil {
+			return err
+		}
+	}
+	set := newRevision(deployment, "5d8f7c6b9d", podsPerApp)
+	template.Labels = set.Labels
 	if err := put(ctx, set); err != nil {
 		return err
 	}
@@ -90,6 +100,16 @@ func (a app) create(ctx context.Context, put store) error {
 	return put(ctx, newService(a.namespace, a.name, a.selector()))
 }
 
+func newRevision(deployment *appsv1.Deployment, hash string, replicas int32) *appsv1.ReplicaSet {
+	set := objects.ReplicaSet(deployment.Namespace, deployment.Name+"-"+hash, replicas, objects.ControllerRef("apps/v1", "Deployment", deployment))
+	hashLabel := labels.Set{appsv1.DefaultDeploymentUniqueLabelKey: hash}
+	set.Labels = labels.Merge(deployment.Spec.Template.Labels, hashLabel)
+	set.Spec.Selector.MatchLabels = labels.Merge(deployment.Spec.Selector.MatchLabels, hashLabel)
+	set.Spec.Template = *deployment.Spec.Template.DeepCopy()
+	set.Spec.Template.Labels = set.Labels
+	return set
+}
+
 func newService(namespace, name string, selector objects.Labels) *corev1.Service {
 	return &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: corev1.ServiceSpec{
 		Selector: selector, IPFamilies: []corev1.IPFamily{corev1.IPv4Protocol},
@@ -101,6 +121,7 @@ func newService(namespace, name string, selector objects.Labels) *corev1.Service
 func serverStore(client kubernetes.Interface) store {
 	groups := map[string]rest.Interface{
 		corev1.GroupName: client.CoreV1().RESTClient(), appsv1.GroupName: client.AppsV1().RESTClient(), policyv1.GroupName: client.PolicyV1().RESTClient(),
+		batchv1.GroupName: client.BatchV1().RESTClient(), autoscalingv2.GroupName: client.AutoscalingV2().RESTClient(),
 	}
 	return func(ctx context.Context, obj runtime.Object) error {
 		if pod, ok := obj.(*corev1.Pod); ok {

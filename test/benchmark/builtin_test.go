@@ -8,11 +8,9 @@ import (
 	"testing"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
 	"github.com/reeve-k8s/reeve/test/internal/harness"
@@ -33,14 +31,10 @@ var (
 // startNodes simulates the Nodes until b ends, and has Reeve write what the apps lack, such as their slices.
 func (r rig) startNodes(b *testing.B) {
 	b.Helper()
-	names := make([]string, nodes)
-	for i := range names {
-		names[i] = nodeName(i)
-	}
-	harness.Must(b, r.SimulateNodes(b.Context(), names...))
+	r.simulateNodes(b, nodes)
 	builder := r.start(b, reeve, append(nodeFlags, sharedControllers, "--leader-elect=false")...)
 	defer builder.Kill()
-	r.awaitRolledOut(b, "", apps)
+	r.awaitDeployments(b, "")
 	awaitIdle(b, builder.Process)
 }
 
@@ -89,22 +83,7 @@ func (r rig) roll(b *testing.B) {
 		_, err := r.Client.AppsV1().Deployments(namespace).Patch(ctx, appName(i), types.MergePatchType, patch, metav1.PatchOptions{})
 		return err
 	})
-	r.awaitRolledOut(b, "release="+release, rolledApps)
-}
-
-func (r rig) awaitRolledOut(b *testing.B, selector string, n int) {
-	b.Helper()
-	opts := fromNow
-	opts.LabelSelector = selector
-	watcher := harness.Try(r.Client.AppsV1().Deployments(namespace).Watch(b.Context(), opts)).Must(b)
-	defer watcher.Stop()
-	done := sets.New[string]()
-	awaitWatch(b, watcher, func(d *appsv1.Deployment) bool {
-		if s := d.Status; s.ObservedGeneration == d.Generation && s.Replicas == podsPerApp && s.UpdatedReplicas == podsPerApp && s.AvailableReplicas == podsPerApp {
-			done.Insert(d.Name)
-		}
-		return done.Len() == n
-	})
+	r.awaitDeployments(b, "release="+release)
 }
 
 // countWrites includes events, and writes that were refused.

@@ -24,6 +24,13 @@ func cpuTime(tb testing.TB, processes ...*cluster.Process) (total time.Duration)
 	return total
 }
 
+// meter returns a function that tells how much CPU the processes have used since.
+func meter(tb testing.TB, processes ...*cluster.Process) func() time.Duration {
+	tb.Helper()
+	before := cpuTime(tb, processes...)
+	return func() time.Duration { return cpuTime(tb, processes...) - before }
+}
+
 // memory returns the resident MiB now, and the most that there have been.
 func memory(b *testing.B, processes ...*cluster.Process) (resident, peak float64) {
 	b.Helper()
@@ -43,10 +50,21 @@ func awaitIdle(tb testing.TB, processes ...*cluster.Process) {
 // awaitIdleFor waits for so many such seconds in a row.
 func awaitIdleFor(tb testing.TB, seconds int, processes ...*cluster.Process) {
 	tb.Helper()
+	awaitBelow(tb, 30*time.Millisecond, seconds, processes)
+}
+
+// awaitCalm is for a cluster whose autoscalers and heartbeats never let a manager go idle.
+func awaitCalm(tb testing.TB, processes ...*cluster.Process) {
+	tb.Helper()
+	awaitBelow(tb, 200*time.Millisecond, 5, processes)
+}
+
+func awaitBelow(tb testing.TB, perSecond time.Duration, seconds int, processes []*cluster.Process) {
+	tb.Helper()
 	last, quiet := cpuTime(tb, processes...), 0
 	for range time.Tick(time.Second) {
 		now := cpuTime(tb, processes...)
-		if quiet++; now-last >= 30*time.Millisecond {
+		if quiet++; now-last >= perSecond {
 			quiet = 0
 		} else if quiet == seconds {
 			return

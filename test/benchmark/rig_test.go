@@ -33,8 +33,6 @@ var equalLimits = []string{"--kube-api-qps=1000", "--kube-api-burst=1000"}
 type rig struct {
 	*harness.Env
 	stockKubeconfig string
-	// variables are for Reeve's environment.
-	variables []string
 }
 
 func newRig(tb testing.TB) rig {
@@ -59,11 +57,21 @@ func (r rig) start(tb testing.TB, who contender, flags ...string) *cluster.Reeve
 	if who == stock {
 		process, err = r.StartStock(append(flags, "--kubeconfig="+r.stockKubeconfig)...)
 	} else {
-		process, err = r.StartProcessWith(r.variables, r.Program, append(flags, cluster.StockHasLetGo)...)
+		process, err = r.StartProcess(r.Program, append(flags, cluster.StockHasLetGo)...)
 	}
 	harness.Must(tb, err)
 	tb.Cleanup(process.Kill)
 	return &cluster.Reeve{Process: process, Endpoint: endpoint}
+}
+
+// simulateNodes runs so many until b ends.
+func (r rig) simulateNodes(b *testing.B, n int) {
+	b.Helper()
+	names := make([]string, n)
+	for i := range names {
+		names[i] = nodeName(i)
+	}
+	harness.Must(b, r.SimulateNodes(b.Context(), names...))
 }
 
 // dropLeases spares the next manager the wait for one that was killed.

@@ -30,7 +30,6 @@ func BenchmarkStock(b *testing.B) {
 		r.startNodes(b)
 		b.Run("Takeover", r.benchmarkTakeover)
 		b.Run("Rollout", r.benchmarkRollout)
-		b.Run("MemoryLimit", r.benchmarkMemoryLimit)
 		b.Run("Beside", r.benchmarkBeside)
 	})
 }

@@ -20,7 +20,6 @@ import (
 
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
 	"github.com/reeve-k8s/reeve/test/internal/harness"
-	"github.com/reeve-k8s/reeve/test/internal/objects"
 )
 
 const jobPods, jobParallelism, daemonNodes = 2000, 200, 1000
@@ -62,58 +61,53 @@ func BenchmarkJob(b *testing.B) {
 
 func (r rig) runJob(b *testing.B, completions int32) (succeeded int32) {
 	b.Helper()
-	job := &batchv1.Job{
-		ObjectMeta: metav1.ObjectMeta{Name: rand.String(8)},
-		Spec: batchv1.JobSpec{
-			Completions: &completions, Parallelism: new(int32(jobParallelism)), Template: corev1.PodTemplateSpec{Spec: objects.RealisticPodSpec()},
-		},
-	}
-	job.Spec.Template.Spec.RestartPolicy = corev1.RestartPolicyNever
-	pods, jobs, opts := r.Client.CoreV1().Pods(namespace), r.Client.BatchV1().Jobs(namespace), fromNow
+	job := newJob(metav1.ObjectMeta{Name: rand.String(8)}, completions, jobParallelism)
+	jobs, opts := r.Client.BatchV1().Jobs(namespace), fromNow
 	opts.FieldSelector = "metadata.name=" + job.Name
 	jobEvents := harness.Try(jobs.Watch(b.Context(), opts)).Must(b)
 	defer jobEvents.Stop()
+	defer r.finishJobPods(b, namespace, corev1.PodPending)()
+	harness.Try(jobs.Create(b.Context(), job, metav1.CreateOptions{})).Must(b)
+	awaitWatch(b, jobEvents, func(seen *batchv1.Job) bool { job = seen; return job.Status.CompletionTime != nil })
+	return job.Status.Succeeded
+}
+
+// finishJobPods lets the pods of Jobs succeed as soon as they are in a phase.
+func (r rig) finishJobPods(b *testing.B, namespace string, phase corev1.PodPhase) (stop func()) {
+	b.Helper()
 	// The server ends a plain watch that falls behind in a burst.
-	_, _, podEvents, stopped := watchtools.NewIndexerInformerWatcher(
+	_, _, events, stopped := watchtools.NewIndexerInformerWatcher(
 		cache.NewFilteredListWatchFromClient(r.Client.CoreV1().RESTClient(), "pods", namespace,
-			func(o *metav1.ListOptions) { o.LabelSelector = batchv1.JobNameLabel + "=" + job.Name }), &corev1.Pod{})
+			func(o *metav1.ListOptions) { o.LabelSelector = batchv1.JobNameLabel }), &corev1.Pod{})
 	var kubelets errgroup.Group
 	kubelets.Go(func() error {
 		for {
 			select {
 			case <-stopped: // this watcher does not close its channel
 				return nil
-			case event := <-podEvents.ResultChan():
-				if pod, isPod := event.Object.(*corev1.Pod); isPod && event.Type == watch.Added {
+			case event := <-events.ResultChan():
+				if pod, isPod := event.Object.(*corev1.Pod); isPod && event.Type != watch.Deleted && pod.Status.Phase == phase {
 					kubelets.Go(func() error {
-						_, err := pods.Patch(b.Context(), pod.Name, types.MergePatchType, []byte(`{"status":{"phase":"Succeeded"}}`), metav1.PatchOptions{}, "status")
+						_, err := r.Client.CoreV1().Pods(pod.Namespace).Patch(b.Context(), pod.Name,
+							types.MergePatchType, []byte(`{"status":{"phase":"Succeeded"}}`), metav1.PatchOptions{}, "status")
 						return err
 					})
 				}
 			}
 		}
 	})
-	harness.Try(jobs.Create(b.Context(), job, metav1.CreateOptions{})).Must(b)
-	awaitWatch(b, jobEvents, func(seen *batchv1.Job) bool { job = seen; return job.Status.CompletionTime != nil })
-	podEvents.Stop()
-	harness.Must(b, kubelets.Wait())
-	return job.Status.Succeeded
+	return func() {
+		events.Stop()
+		harness.Must(b, kubelets.Wait())
+	}
 }
 
 // BenchmarkDaemonSet rolls a DaemonSet over 1,000 simulated Nodes, a tenth at a time.
 func BenchmarkDaemonSet(b *testing.B) {
-	r, names := newRig(b), make([]string, daemonNodes)
-	for i := range names {
-		names[i] = nodeName(i)
-	}
-	harness.Must(b, r.SimulateNodes(b.Context(), names...))
-	labels, sets := map[string]string{"app": "agent"}, r.Client.AppsV1().DaemonSets(namespace)
-	set := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Name: "agent"}, Spec: appsv1.DaemonSetSpec{
-		Selector:       &metav1.LabelSelector{MatchLabels: labels},
-		Template:       corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: objects.RealisticPodSpec()},
-		UpdateStrategy: appsv1.DaemonSetUpdateStrategy{RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxUnavailable: new(intstr.Parse("10%"))}},
-	}}
-	set.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+	r := newRig(b)
+	r.simulateNodes(b, daemonNodes)
+	sets, set := r.Client.AppsV1().DaemonSets(namespace), newAgent(metav1.ObjectMeta{Name: "agent"})
+	set.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{MaxUnavailable: new(intstr.Parse("10%"))}
 	harness.Try(sets.Create(b.Context(), set, metav1.CreateOptions{})).Must(b)
 
 	change := func(patch string) {

@@ -54,8 +54,7 @@ func startGarbageCollectorController(
 	if !o.enabled {
 		return nil, manager.Waiting("--%s is false", stockpod.EnableGarbageCollector)
 	}
-	config := cc.ClientBuilder.Config()
-	config.RateLimiter, config.QPS = nil, 2*config.QPS   // as in stock
+	config := cc.ClientBuilder.FasterConfig(2, 1)        // as in stock
 	config.WarningHandlerWithContext = rest.NoWarnings{} // some resources are deprecated
 	client, clientErr := metadata.NewForConfig(config)
 	caches, cachesErr := cc.AllCaches()

@@ -71,8 +71,7 @@ func startNamespaceController(
 	_ context.Context, cc manager.ControllerContext, o namespaceOptions,
 ) (manager.Controller, error) {
 	// Each pass lists every resource, so it gets the same multiples of the limits as in stock.
-	config := cc.ClientBuilder.Config()
-	config.RateLimiter, config.QPS, config.Burst = nil, 20*config.QPS, 100*config.Burst
+	config := cc.ClientBuilder.FasterConfig(20, 100)
 	config.WarningHandlerWithContext = rest.NoWarnings{} // some of those resources are deprecated
 	content, contentErr := metadata.NewForConfig(config)
 	resources, discoveryErr := discovery.NewDiscoveryClientForConfig(config)

@@ -40,6 +40,14 @@ func syncOf(ctx context.Context) *Sync {
 	return sync
 }
 
+// KeyOf returns the key of the sync that ctx belongs to. It is empty outside a sync.
+func KeyOf(ctx context.Context) cache.ObjectName {
+	if sync := syncOf(ctx); sync != nil {
+		return sync.key
+	}
+	return cache.ObjectName{}
+}
+
 // Withheld returns the first write that a shadow's gate kept back, or nil. Later
 // ones do not count, since they may be the controller's answer to that refusal.
 func (s *Sync) Withheld() *shadow.Write { return s.withheld.Load() }

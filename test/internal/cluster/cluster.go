@@ -137,6 +137,9 @@ func (c *Cluster) writeFiles(ctx context.Context) error {
 	return err
 }
 
+// APIServer returns its process.
+func (c *Cluster) APIServer() *Process { return c.apiServer }
+
 // EtcdURL is where etcd serves, without authentication.
 func (c *Cluster) EtcdURL() string { return c.etcdURL }
 

@@ -1,0 +1,149 @@
+package benchmark
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/rand"
+
+	"github.com/reeve-k8s/reeve/test/internal/cluster"
+	"github.com/reeve-k8s/reeve/test/internal/harness"
+	"github.com/reeve-k8s/reeve/test/internal/objects"
+)
+
+// startWhole starts a manager in stock's place, with kubeadm's command line. It does not wait.
+func (r rig) startWhole(b *testing.B, who contender, flags ...string) *cluster.Reeve {
+	b.Helper()
+	program := r.Stock()
+	if who == reeve {
+		program = harness.Try(r.InPlace(r.Program)).Must(b)
+	}
+	flags = slices.Concat([]string{cluster.KubeadmControllers}, equalLimits, nodeFlags, flags)
+	manager := harness.Try(r.StartManager(b.Context(), nil, program, flags...)).Must(b)
+	b.Cleanup(manager.Kill)
+	return manager
+}
+
+var (
+	wholeResident = figure{"resident memory, settled", "MiB", 1.0 / 5}
+	wholePeak     = figure{"resident memory, peak", "MiB", 1.0 / 5}
+	hourCPU       = figure{"CPU for an hour's work", "s", 1.0 / 6}
+	hourWrites    = figure{"API writes for that", "", 1}
+	hourServerCPU = figure{"API server's CPU for that", "s", 1}
+	hourWall      = figure{"wall time for that", "s", 1}
+	restCPU       = figure{"CPU at rest", "ms/s", 1.0 / 5}
+	coldStart     = figure{"cold start, until a new Deployment has its pods", "s", 1.0 / 2}
+	rolloutTail   = figure{"readiness to slice during a rollout, 99th", "ms", 1}
+	namespaceWall = figure{"deleting a namespace of 5,000 objects", "s", 1}
+	threeResident = figure{"three machines: resident memory", "MiB", 1.0 / 2}
+	threeCPU      = figure{"three machines: CPU for an hour's work", "s", 1}
+)
+
+// BenchmarkWhole is Reeve alone against stock alone, each with two standbys, on the mixed cluster.
+func BenchmarkWhole(b *testing.B) {
+	r := newRig(b)
+	r.fillMixed(b)
+	if !harness.Try(r.AtLeast(37)).Must(b) { // its lists cannot be streamed
+		wholePeak.target = 1.0 / 3
+	}
+	hours := 0
+	compare(b, []figure{
+		wholeResident, wholePeak, hourCPU, hourWrites, hourServerCPU, hourWall,
+		restCPU, coldStart, rolloutTail, namespaceWall, threeResident, threeCPU,
+	}, func(who contender) run {
+		hours++
+		return r.measureWhole(b, who, hours)
+	})
+}
+
+func (r rig) measureWhole(b *testing.B, who contender, nth int) run {
+	b.Helper()
+	defer r.dropLeases(b)
+	leader, took := r.startCold(b, who)
+	result, machines := run{coldStart: took.Seconds()}, []*cluster.Process{leader.Process}
+	for range 2 {
+		machines = append(machines, r.startWhole(b, who).Process)
+	}
+	for _, machine := range machines {
+		defer machine.Kill()
+	}
+	r.awaitGarbageCollector(b)
+	awaitCalm(b, machines...)
+
+	awaitProfile := profile(b, who, leader)
+	mark, began := r.Mark(b), time.Now()
+	spent, serverSpent, allSpent := meter(b, leader.Process), meter(b, r.APIServer()), meter(b, machines...)
+	latencies := r.playHour(b, nth)
+	result[hourWall], result[hourServerCPU] = time.Since(began).Seconds(), serverSpent().Seconds()
+	<-time.After(afterWork)
+	result[hourCPU], result[threeCPU] = spent().Seconds(), allSpent().Seconds()
+	result[hourWrites], result[rolloutTail] = r.countWrites(b, stock, mark), milliseconds(percentile(latencies, 99))
+	awaitProfile()
+
+	result[namespaceWall] = r.deleteFullNamespace(b).Seconds()
+	<-time.After(afterWork)
+	spent = meter(b, leader.Process)
+	<-time.After(idlePeriod)
+	result[restCPU] = milliseconds(spent()) / idlePeriod.Seconds()
+	result[wholeResident], result[wholePeak] = memory(b, leader.Process)
+	result[threeResident], _ = memory(b, machines...)
+	return result
+}
+
+// afterWork is longer than either manager puts off what follows from its work.
+const afterWork = 12 * time.Second
+
+// startCold returns a leader, and how long it took to give a new Deployment its pods.
+func (r rig) startCold(b *testing.B, who contender) (*cluster.Reeve, time.Duration) {
+	b.Helper()
+	deployments := r.Client.AppsV1().Deployments(namespace)
+	first := objects.Deployment(namespace, "first-"+rand.String(8), podsPerApp)
+	harness.Try(deployments.Create(b.Context(), first, metav1.CreateOptions{})).Must(b)
+	opts := fromNow
+	opts.LabelSelector = metav1.FormatLabelSelector(first.Spec.Selector)
+	watcher := harness.Try(r.Client.CoreV1().Pods(namespace).Watch(b.Context(), opts)).Must(b)
+	defer watcher.Stop()
+
+	began, leader, pods := time.Now(), r.startWhole(b, who), map[string]bool{}
+	awaitWatch(b, watcher, func(pod *corev1.Pod) bool { pods[pod.Name] = true; return len(pods) == podsPerApp })
+	took := time.Since(began)
+	harness.Must(b, deployments.Delete(b.Context(), first.Name, metav1.DeleteOptions{}))
+	return leader, took
+}
+
+// BenchmarkSmall is the same two on a cluster of one Node and 50 pods.
+func BenchmarkSmall(b *testing.B) {
+	const smallApps = 5
+	resident, cpu := figure{"resident memory", "MiB", 1.0 / 2}, figure{"CPU at rest", "ms/s", 0}
+	r := newRig(b)
+	r.simulateNodes(b, 1)
+	put := serverStore(r.Client)
+	inParallel(b, smallApps, func(ctx context.Context, i int) error {
+		deployment := objects.Deployment(namespace, appName(i), podsPerApp)
+		deployment.Spec.Template.Spec = objects.RealisticPodSpec()
+		return errors.Join(put(ctx, newService(namespace, deployment.Name, deployment.Spec.Selector.MatchLabels)), put(ctx, deployment))
+	})
+	compare(b, []figure{resident, cpu}, func(who contender) run {
+		defer r.dropLeases(b)
+		manager := r.startWhole(b, who)
+		defer manager.Kill()
+		r.awaitGarbageCollector(b)
+		<-time.After(afterWork)
+		// Some work comes first, since code that has never run is not resident.
+		r.release(b, rand.String(8), "deployments", smallApps, func(i int) metav1.ObjectMeta {
+			return metav1.ObjectMeta{Namespace: namespace, Name: appName(i)}
+		})
+		r.awaitDeployments(b, "")
+		<-time.After(afterWork)
+		spent := meter(b, manager.Process)
+		<-time.After(idlePeriod)
+		result := run{cpu: milliseconds(spent()) / idlePeriod.Seconds()}
+		result[resident], _ = memory(b, manager.Process)
+		return result
+	})
+}
