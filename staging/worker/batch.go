@@ -18,10 +18,18 @@ const (
 // AddBatched is Add, but in a burst of such calls the key waits for delay, so that one write covers several changes.
 func (q *Queue) AddBatched(key cache.ObjectName, delay time.Duration) {
 	if delay > 0 && q.batched.inBurst(time.Now()) {
-		q.AddAfter(key, delay)
+		q.AddWithin(key, delay)
 	} else {
 		q.Add(key)
 	}
+}
+
+// AddWithin is AddAfter for a key that is in no hurry, and whose delay may be a quarter shorter. Keys of
+// one delay come due at the same instants, since each time that the process wakes costs more than a sync.
+func (q *Queue) AddWithin(key cache.ObjectName, delay time.Duration) {
+	q.putOff.Store(key, struct{}{})
+	now := time.Now()
+	q.AddAfter(key, now.Add(delay).Truncate(delay/4).Sub(now))
 }
 
 // BatchDelay says how long a change may wait in a burst.

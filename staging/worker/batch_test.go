@@ -15,7 +15,7 @@ import (
 func TestBatchingBeginsOnlyInABurst(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const delay = time.Second
-		queue := NewQueue("", 0, nil)
+		queue := NewQueue("", 1, nil)
 		queue.open()
 		defer queue.keys.ShutDown()
 		expectDue := func(when string, want int) {
@@ -49,6 +49,35 @@ func TestBatchingBeginsOnlyInABurst(t *testing.T) {
 		expectDue("With no further change", 0)
 		queue.AddBatched(late, delay)
 		expectDue("After the burst", 1)
+	})
+}
+
+func TestKeysThatWerePutOffComeTogetherAndLast(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		queue := NewQueue("", 1, nil)
+		queue.open()
+		defer queue.keys.ShutDown()
+		for _, name := range []string{"a", "b"} {
+			<-time.After(100 * time.Millisecond)
+			queue.AddWithin(cache.ObjectName{Name: name}, time.Second)
+		}
+		<-time.After(799 * time.Millisecond)
+		if synctest.Wait(); queue.keys.Len() > 0 {
+			t.Error("A key is due early")
+		}
+		<-time.After(time.Millisecond)
+		synctest.Wait()
+		queue.Add(cache.ObjectName{Name: "c"})
+		queue.Add(cache.ObjectName{Name: "b"})
+		order := ""
+		for queue.keys.Len() > 0 {
+			key, _ := queue.keys.Get()
+			queue.done(key)
+			order += key.Name
+		}
+		if order != "cba" {
+			t.Errorf("The order is %s", order)
+		}
 	})
 }
 

@@ -117,7 +117,7 @@ func TestUrgentKeysGoFirst(t *testing.T) {
 		order := ""
 		take := func() {
 			key, _ := queue.keys.Get()
-			queue.keys.Done(key)
+			queue.done(key)
 			order += key.Name
 		}
 		for step := range strings.SplitSeq(steps, "") {

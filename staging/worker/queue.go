@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
 
 	"github.com/reeve-k8s/reeve/staging/internal/gate"
 	"github.com/reeve-k8s/reeve/staging/internal/panics"
@@ -35,6 +36,9 @@ const (
 // the watch is broken, the relist shows neither, and no event brings the key back.
 const lostEventRecheck = 10 * time.Second
 
+// gaugePeriod is shorter than the usual pause between two scrapes.
+const gaugePeriod = 10 * time.Second
+
 // SyncFunc brings one object to its desired state. An error means a retry with
 // back-off. To wait for something, call AddAfter and return nil.
 type SyncFunc func(ctx context.Context, key cache.ObjectName) error
@@ -47,22 +51,23 @@ type Queue struct {
 	sync    SyncFunc
 	urgent  func(cache.ObjectName) bool
 	keys    workqueue.TypedRateLimitingInterface[cache.ObjectName]
-	// turns is the order of keys, unless some are urgent.
-	turns *turns
+	turns   *turns
 
 	batched arrivals
+	// putOff holds the keys that nothing urgent has asked for since they were put off.
+	putOff sync.Map
 	// parked holds the keys that wait for a cache, each in one of waiters.
 	parked  sync.Map
 	waiters sync.WaitGroup
 }
 
 // NewQueue returns a queue whose workqueue metrics carry name. Namespaces take turns in it. With one worker, syncs
-// never overlap. With more, a further one serves only namespaces that have no sync under way.
+// never overlap. With more, a further one is kept for a namespace that has no sync under way.
 func NewQueue(name string, workers int, sync SyncFunc) *Queue {
 	return &Queue{name: name, workers: workers, sync: sync}
 }
 
-// Prefer puts the keys that are urgent when they are added ahead of all others, in place of turns by namespace.
+// Prefer puts the keys that are urgent when they are added ahead of the others.
 // urgent runs under the queue's lock, so it may do no more than read a cache.
 func (q *Queue) Prefer(urgent func(cache.ObjectName) bool) *Queue {
 	q.urgent = urgent
@@ -70,21 +75,21 @@ func (q *Queue) Prefer(urgent func(cache.ObjectName) bool) *Queue {
 }
 
 // Add asks for a sync of key.
-func (q *Queue) Add(key cache.ObjectName) { q.keys.Add(key) }
+func (q *Queue) Add(key cache.ObjectName) {
+	q.putOff.Delete(key)
+	q.keys.Add(key)
+}
 
 // AddAfter asks for a sync of key once delay has passed.
 func (q *Queue) AddAfter(key cache.ObjectName, delay time.Duration) { q.keys.AddAfter(key, delay) }
 
 func (q *Queue) open() {
 	type key = cache.ObjectName
-	var order workqueue.Queue[key]
-	if q.urgent != nil {
-		order = &lanes{urgent: q.urgent, fast: workqueue.DefaultQueue[key](), slow: workqueue.DefaultQueue[key]()}
-	} else {
-		q.turns = newTurns(q.workers)
-		order = q.turns
-	}
-	ready := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[key]{Name: q.name, Queue: order})
+	q.turns = newTurns(q.workers, func(key key) bool {
+		_, putOff := q.putOff.Load(key)
+		return !putOff && (q.urgent == nil || q.urgent(key))
+	})
+	ready := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[key]{Name: q.name, Queue: q.turns, Clock: slowTicks{}})
 	delaying := workqueue.NewTypedDelayingQueueWithConfig(
 		workqueue.TypedDelayingQueueConfig[key]{Name: q.name, Queue: ready},
 	)
@@ -92,6 +97,11 @@ func (q *Queue) open() {
 		workqueue.NewTypedItemExponentialFailureRateLimiter[key](firstRetry, longestRetry),
 		workqueue.TypedRateLimitingQueueConfig[key]{DelayingQueue: delaying})
 }
+
+// slowTicks is for a queue's gauges of unfinished work. A hundred queues would each wake twice a second to set them.
+type slowTicks struct{ clock.RealClock }
+
+func (c slowTicks) NewTicker(time.Duration) clock.Ticker { return c.RealClock.NewTicker(gaugePeriod) }
 
 // work syncs keys under syncCtx until the queue is shut down or ctx ends.
 func (q *Queue) work(ctx, syncCtx context.Context, record *state.Record) {
@@ -102,24 +112,23 @@ func (q *Queue) work(ctx, syncCtx context.Context, record *state.Record) {
 		if shutDown || !floors.AwaitAll(ctx) {
 			return
 		}
+		q.putOff.Delete(key)
 		if errors.Is(q.process(syncCtx, key, record), gate.ErrBehind) {
 			q.park(ctx, key, floors)
 		} else if floors.Behind(key) && q.keys.NumRequeues(key) == 0 { // after an error it comes back anyhow
-			q.keys.AddAfter(key, lostEventRecheck)
+			q.AddWithin(key, lostEventRecheck)
 		}
 		q.done(key)
 	}
 }
 
 func (q *Queue) done(key cache.ObjectName) {
-	if q.turns != nil {
-		q.turns.finish(key)
-	}
+	q.turns.finish(key)
 	q.keys.Done(key)
 }
 
 func (q *Queue) goroutines() int {
-	if q.turns != nil && q.workers > 1 {
+	if q.workers > 1 {
 		return q.workers + 1
 	}
 	return q.workers
@@ -133,7 +142,7 @@ func (q *Queue) park(ctx context.Context, key cache.ObjectName, floors *gate.Flo
 	q.waiters.Go(func() {
 		floors.Await(ctx, key)
 		q.parked.Delete(key)
-		q.keys.Add(key)
+		q.Add(key)
 	})
 }
 

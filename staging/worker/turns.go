@@ -5,69 +5,110 @@ import (
 	"sync"
 
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/util/workqueue"
 )
 
-// turns orders a work queue so that namespaces take turns, and each one's keys keep their order.
+// turns orders a work queue. Each namespace has a line of urgent keys and a line of the others, and the lines take turns.
 //
-// Syncs can be long, so order alone would let one namespace hold every worker. A namespace that has a sync under way
-// therefore gets another only while fewer than shared are under way in all. Any further worker is left for the others.
+// Syncs can be long, so order alone would let one namespace hold every worker. The last worker is therefore left for an
+// urgent line that has no sync under way.
 type turns struct {
+	// shared is how many workers any key may have.
 	shared int
+	urgent func(cache.ObjectName) bool
 
-	mu       sync.Mutex
-	underWay int
-	lines    map[string]*line
-	// idle and busy hold the lines that have keys: those with no sync under way, and the rest.
-	idle, busy list.List
+	mu    sync.Mutex
+	lines map[lineID]*line
+	// ranks holds the lines that have keys. The first rank that has one is served.
+	ranks [4]list.List
+	// patient has the place of each key that waits in a line of the others, and underWay the line of each sync.
+	patient  map[cache.ObjectName]*list.Element
+	underWay map[cache.ObjectName]*line
 }
 
-// line is one namespace's share of the queue.
+type lineID struct {
+	namespace string
+	urgent    bool
+}
+
 type line struct {
-	keys     workqueue.Queue[cache.ObjectName]
-	underWay int
-	// place is in idle or busy, or nil if there are no keys.
+	lineID
+	keys  list.List
+	syncs int
+	// place is its element in rank, or nil if it has no keys.
 	place *list.Element
+	rank  *list.List
 }
 
-func newTurns(shared int) *turns { return &turns{shared: shared, lines: map[string]*line{}} }
+func newTurns(shared int, urgent func(cache.ObjectName) bool) *turns {
+	return &turns{
+		shared: shared, urgent: urgent, lines: map[lineID]*line{},
+		patient: map[cache.ObjectName]*list.Element{}, underWay: map[cache.ObjectName]*line{},
+	}
+}
 
 func (t *turns) Push(key cache.ObjectName) {
+	urgent := t.urgent(key)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	l := t.lines[key.Namespace]
+	t.push(key, urgent)
+}
+
+func (t *turns) push(key cache.ObjectName, urgent bool) {
+	id := lineID{namespace: key.Namespace, urgent: urgent}
+	l := t.lines[id]
 	if l == nil {
-		l = &line{keys: workqueue.DefaultQueue[cache.ObjectName]()}
-		t.lines[key.Namespace] = l
+		l = &line{lineID: id}
+		t.lines[id] = l
 	}
-	if l.keys.Push(key); l.place == nil {
-		t.queueUp(l)
+	if element := l.keys.PushBack(key); !urgent {
+		t.patient[key] = element
+	}
+	t.rerank(l)
+}
+
+// Touch promotes a key that is added again, if it has become urgent.
+func (t *turns) Touch(key cache.ObjectName) {
+	urgent := t.urgent(key)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if element := t.patient[key]; element != nil && urgent {
+		l := t.lines[lineID{namespace: key.Namespace}]
+		l.keys.Remove(element)
+		delete(t.patient, key)
+		t.rerank(l)
+		t.push(key, true)
 	}
 }
 
-// Len counts the namespaces whose turn may come now. A work queue only asks whether there is any.
+// Len is 0 unless a key may be taken now. That is all that a work queue asks.
 func (t *turns) Len() int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.underWay >= t.shared {
-		return t.idle.Len()
+	if len(t.underWay) >= t.shared {
+		return t.ranks[0].Len()
 	}
-	return t.idle.Len() + t.busy.Len()
+	return t.first().Len()
+}
+
+func (t *turns) first() *list.List {
+	i := 0
+	for i < len(t.ranks)-1 && t.ranks[i].Len() == 0 {
+		i++
+	}
+	return &t.ranks[i]
 }
 
 // Pop counts the key's sync as under way until finish.
 func (t *turns) Pop() cache.ObjectName {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	from := &t.idle
-	if from.Len() == 0 {
-		from = &t.busy
-	}
-	l := from.Remove(from.Front()).(*line)
-	key := l.keys.Pop()
-	t.underWay++
-	l.underWay++
-	t.queueUp(l)
+	l := t.first().Front().Value.(*line)
+	l.rank.MoveToBack(l.place)
+	key := l.keys.Remove(l.keys.Front()).(cache.ObjectName)
+	delete(t.patient, key)
+	t.underWay[key] = l
+	l.syncs++
+	t.rerank(l)
 	return key
 }
 
@@ -75,28 +116,40 @@ func (t *turns) Pop() cache.ObjectName {
 func (t *turns) finish(key cache.ObjectName) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	l := t.lines[key.Namespace]
-	t.underWay--
-	if l.underWay--; l.underWay > 0 {
-		return
-	}
-	if l.place == nil {
-		delete(t.lines, key.Namespace)
-		return
-	}
-	t.busy.Remove(l.place)
-	t.queueUp(l)
+	l := t.underWay[key]
+	delete(t.underWay, key)
+	l.syncs--
+	t.rerank(l)
 }
 
-func (t *turns) queueUp(l *line) {
+// rerank follows a change to a line. One that stays in its rank keeps its place.
+func (t *turns) rerank(l *line) {
+	rank := t.rankOf(l)
+	if rank != l.rank {
+		if l.rank != nil {
+			l.rank.Remove(l.place)
+		}
+		if l.rank, l.place = rank, nil; rank != nil {
+			l.place = rank.PushBack(l)
+		}
+	}
+	if rank == nil && l.syncs == 0 {
+		delete(t.lines, l.lineID)
+	}
+}
+
+// rankOf puts a line with no sync under way before the rest, so that none starves, and otherwise an urgent one first.
+func (t *turns) rankOf(l *line) *list.List {
 	switch {
 	case l.keys.Len() == 0:
-		l.place = nil
-	case l.underWay == 0:
-		l.place = t.idle.PushBack(l)
+		return nil
+	case l.syncs == 0 && l.urgent:
+		return &t.ranks[0]
+	case l.syncs == 0:
+		return &t.ranks[1]
+	case l.urgent:
+		return &t.ranks[2]
 	default:
-		l.place = t.busy.PushBack(l)
+		return &t.ranks[3]
 	}
 }
-
-func (*turns) Touch(cache.ObjectName) {}
