@@ -6,13 +6,14 @@ const (
 
 	// burstHeadroom is the least growth in a burst. Otherwise a small heap would be collected many times a second.
 	burstHeadroom = 24 << 20
+	// A heap that is larger than mostHeadroom gets less than the default, down to restPercent.
+	mostHeadroom = 256 << 20
 	// smallestHeap is the size of which Go takes the percentage, if less is live.
 	smallestHeap = 4 << 20
 
-	// A burst begins with a second that allocates this share of the live heap, and at least burstBytes.
-	burstShare, burstBytes = 16, 2 << 20
-	// It ends after so many seconds that do not.
-	quietSeconds = 10
+	// A burst lasts while the last windowSeconds have allocated half as much as is live, and at least burstBytes.
+	// One busy second is not enough, since autoscalers and heartbeats come in waves.
+	windowSeconds, burstBytes = 8, 8 << 20
 )
 
 // heap is in bytes. allocated counts from the start of the process.
@@ -20,24 +21,29 @@ type heap struct{ live, allocated uint64 }
 
 // activity tells a burst of work from rest.
 type activity struct {
-	allocated uint64
-	// burstLeft counts down the quiet seconds. It is 0 at rest.
-	burstLeft int
+	// allocated has a value for each second of the window, the oldest first.
+	allocated [windowSeconds]uint64
+	inBurst   bool
 }
 
 // after takes one more second into account.
 func (a activity) after(now heap) (next activity, burstEnded bool) {
-	next = activity{allocated: now.allocated, burstLeft: max(0, a.burstLeft-1)}
-	if now.allocated-a.allocated >= max(now.live/burstShare, burstBytes) {
-		next.burstLeft = quietSeconds
+	copy(next.allocated[:], append(a.allocated[1:], now.allocated))
+	// A burst ends at a lower rate than it begins, or a steady load near the limit would be a row of bursts.
+	limit := max(now.live/2, burstBytes)
+	if a.inBurst {
+		limit /= 2
 	}
-	return next, a.burstLeft > 0 && next.burstLeft == 0
+	next.inBurst = now.allocated-a.allocated[0] >= limit
+	return next, a.inBurst && !next.inBurst
 }
 
 // percent trades memory for CPU in a burst, and CPU for memory at rest.
 func (a activity) percent(now heap) int {
-	if a.burstLeft == 0 {
+	if !a.inBurst {
 		return restPercent
 	}
-	return max(defaultPercent, int(100*burstHeadroom/max(now.live, smallestHeap))) //nolint:gosec // at most 600
+	live := max(now.live, smallestHeap)
+	headroom := min(max(live*defaultPercent/100, burstHeadroom), mostHeadroom)
+	return max(restPercent, int(100*headroom/live)) //nolint:gosec // at most 600
 }

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -33,23 +34,31 @@ func pace(ctx context.Context) {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 
-	var recent activity
+	// The start is the first burst.
+	recent, afterStart := activity{inBurst: true}, sync.OnceFunc(func() {
+		if err := unmapProgram(); err != nil {
+			klog.FromContext(ctx).V(2).Info("Keeping the program's pages", "err", err)
+		}
+	})
 	for collected := nextCollection(); ; {
+		var now heap
 		var burstEnded bool
 		select {
 		case <-ctx.Done():
 			return
 		case <-collected: // the live heap has a new size, of which the old percentage could be far too much
-			collected = nextCollection()
+			now, collected = readHeap(), nextCollection()
 		case <-ticker.C:
-			recent, burstEnded = recent.after(readHeap())
+			now = readHeap()
+			recent, burstEnded = recent.after(now)
 		}
-		if wanted := recent.percent(readHeap()); wanted != percent {
+		if wanted := recent.percent(now); wanted != percent {
 			percent = wanted
 			debug.SetGCPercent(percent)
 		}
 		if burstEnded {
 			debug.FreeOSMemory()
+			afterStart()
 		}
 	}
 }

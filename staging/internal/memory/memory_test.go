@@ -23,12 +23,14 @@ func TestActivity(t *testing.T) {
 		percent, releases int
 	}{
 		"at rest":                    {live: 8, seconds: []uint64{1, 1, 1}, percent: 50},
-		"a burst on a small heap":    {live: 8, seconds: []uint64{0, 2}, percent: 300},
-		"a burst on a tiny heap":     {live: 1, seconds: []uint64{2}, percent: 600},
-		"a burst on a large heap":    {live: 160, seconds: []uint64{10}, percent: 100},
-		"a large cluster's trickle":  {live: 160, seconds: []uint64{9, 9}, percent: 50},
-		"a lull in a burst":          {live: 8, seconds: slices.Concat([]uint64{5}, quiet(9), []uint64{5}), percent: 300},
-		"memory is given back, once": {live: 8, seconds: append([]uint64{5}, quiet(30)...), percent: 50, releases: 1},
+		"a burst on a small heap":    {live: 8, seconds: []uint64{0, 4, 4}, percent: 300},
+		"a burst on a tiny heap":     {live: 1, seconds: []uint64{8}, percent: 600},
+		"a burst on a large heap":    {live: 160, seconds: []uint64{80}, percent: 100},
+		"a burst on a huge heap":     {live: 400, seconds: []uint64{200}, percent: 64},
+		"a large cluster's trickle":  {live: 160, seconds: slices.Repeat([]uint64{9}, 30), percent: 50},
+		"waves of heartbeats":        {live: 80, seconds: slices.Repeat(append([]uint64{15}, quiet(14)...), 4), percent: 50},
+		"a lull in a burst":          {live: 8, seconds: slices.Concat([]uint64{8}, quiet(7), []uint64{5}), percent: 300},
+		"memory is given back, once": {live: 8, seconds: append([]uint64{8}, quiet(30)...), percent: 50, releases: 1},
 	} {
 		var recent activity
 		now, releases := heap{live: test.live * mebibyte}, 0

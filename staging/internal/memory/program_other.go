@@ -1,0 +1,5 @@
+//go:build !linux
+
+package memory
+
+func unmapProgram() error { return nil }
