@@ -46,6 +46,9 @@ func (x *Selectors) Set(owner cache.ObjectName, source *metav1.LabelSelector) (l
 	if err != nil {
 		return nil, err
 	}
+	if source != nil && len(source.MatchExpressions) == 0 {
+		compiled = labels.ValidatedSetSelector(source.MatchLabels) // which takes no memory of its own
+	}
 	x.add(owner, source, compiled)
 	return compiled, nil
 }

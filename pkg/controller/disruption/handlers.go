@@ -2,12 +2,14 @@ package disruption
 
 import (
 	"maps"
-	"reflect"
 	"slices"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/reeve-k8s/reeve/pkg/internal/owned"
 	"github.com/reeve-k8s/reeve/staging/podcache"
 	"github.com/reeve-k8s/reeve/staging/worker"
 )
@@ -21,23 +23,38 @@ func (c *Controller) podChanged(change worker.Change[*podcache.Pod]) {
 		return
 	}
 	if change.Old != nil && (change.New == nil || !maps.Equal(change.Old.Labels, change.New.Labels)) {
-		c.enqueueBudgetsOf(change.Old)
+		c.enqueueBudgetsOf(change.Old, batchDelay(change))
 	}
-	if change.New != nil && len(c.enqueueBudgetsOf(change.New)) > 1 {
+	if change.New != nil && len(c.enqueueBudgetsOf(change.New, batchDelay(change))) > 1 {
 		c.overlapQueue.Add(cache.MetaObjectToName(change.New))
+	}
+}
+
+// turnoverDelay is long enough for the pods of one step of a rollout to follow each other.
+const turnoverDelay = time.Second
+
+// batchDelay is none for a change that may lower what a budget allows. A pod that has just
+// started, or that was leaving already, can only raise it.
+func batchDelay(change worker.Change[*podcache.Pod]) time.Duration {
+	switch old, pod := change.Old, change.New; {
+	case old == nil || pod != nil && (pod.UID != old.UID || !owned.SameClaim(old, pod)):
+		return 0
+	case old.DeletionTimestamp != nil || old.Phase == corev1.PodPending && !old.Ready:
+		return turnoverDelay
+	default:
+		return 0
 	}
 }
 
 // countsTheSame reports whether no budget can tell two versions of a pod apart.
 func countsTheSame(a, b *podcache.Pod) bool {
-	return a.UID == b.UID && a.Ready == b.Ready && a.DeletionTimestamp.Equal(b.DeletionTimestamp) &&
-		maps.Equal(a.Labels, b.Labels) && reflect.DeepEqual(a.OwnerReferences, b.OwnerReferences)
+	return a.UID == b.UID && a.Ready == b.Ready && a.DeletionTimestamp.Equal(b.DeletionTimestamp) && owned.SameClaim(a, b)
 }
 
-func (c *Controller) enqueueBudgetsOf(pod *podcache.Pod) []cache.ObjectName {
+func (c *Controller) enqueueBudgetsOf(pod *podcache.Pod, delay time.Duration) []cache.ObjectName {
 	budgets := c.selectors.Matching(pod.Namespace, pod.Labels)
 	for _, budget := range budgets {
-		c.budgetQueue.Add(budget)
+		c.budgetQueue.AddBatched(budget, delay)
 	}
 	return budgets
 }
@@ -65,6 +82,6 @@ func onOwner[T cache.Object](
 
 func (c *Controller) enqueueBudgetsOfPods(controller types.UID) {
 	for _, pod := range c.podsByOwner.ControlledBy(controller) {
-		c.enqueueBudgetsOf(pod)
+		c.enqueueBudgetsOf(pod, 0)
 	}
 }

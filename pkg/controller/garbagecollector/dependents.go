@@ -33,11 +33,8 @@ func (c *Controller) syncDelete(ctx context.Context, key cache.ObjectName) error
 }
 
 func (c *Controller) collect(ctx context.Context, caches *metacache.Snapshot, obj object) error {
-	var owners []owner
-	for _, ref := range obj.GetOwnerReferences() {
-		owners = append(owners, resolve(caches, obj.GetNamespace(), ref))
-	}
-	if !slices.ContainsFunc(owners, func(o owner) bool { return o.cached != ownerLive }) {
+	owners := ownersOf(caches, obj)
+	if allLive(owners) {
 		return nil
 	}
 	if !obj.cache.Ready() {
@@ -62,6 +59,19 @@ func (c *Controller) collect(ctx context.Context, caches *metacache.Snapshot, ob
 		o.dependents = dependentsOf(caches, obj.GetUID())
 	}
 	return c.apply(ctx, obj, plan(o))
+}
+
+func ownersOf(caches *metacache.Snapshot, obj metav1.Object) []owner {
+	var owners []owner
+	for _, ref := range obj.GetOwnerReferences() {
+		owners = append(owners, resolve(caches, obj.GetNamespace(), ref))
+	}
+	return owners
+}
+
+// allLive means that there is nothing to do until an event about one of the owners.
+func allLive(owners []owner) bool {
+	return !slices.ContainsFunc(owners, func(o owner) bool { return o.cached != ownerLive })
 }
 
 func isFilling(c *metacache.Cache) bool {

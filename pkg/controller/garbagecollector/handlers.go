@@ -37,7 +37,7 @@ func (c *Controller) objectChanged(event metacache.Event) {
 			c.foreground.dependentChanged(ref.UID)
 			c.orphaning.dependentChanged(ref.UID)
 		}
-		if len(after) > 0 {
+		if len(after) > 0 && !allLive(ownersOf(c.config.Caches.Snapshot(), event.New)) {
 			c.deleteQueue.Add(keyOf(event.Resource, event.New))
 		}
 	}

@@ -25,6 +25,8 @@ func Object(obj metav1.Object) {
 			c := &obj.Status.Conditions[i]
 			c.Type, c.Status, c.Reason, c.Message = String(c.Type), String(c.Status), String(c.Reason), String(c.Message)
 		}
+	case *appsv1.ReplicaSet:
+		selector(obj.Spec.Selector)
 	case *corev1.Service:
 		obj.Spec.Selector = Map(obj.Spec.Selector)
 	case *discoveryv1.EndpointSlice:

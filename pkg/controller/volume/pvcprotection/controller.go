@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -24,7 +25,12 @@ import (
 	"github.com/reeve-k8s/reeve/staging/worker"
 )
 
-const workers = 5
+const (
+	workers = 5
+	// replacementTime is how long a claim waits for its next pod before it counts as unused. Without
+	// the wait, each pod of a StatefulSet's rollout would cost a list of the namespace and two writes.
+	replacementTime = 5 * time.Second
+)
 
 // Config is what the controller needs.
 type Config struct {
@@ -85,8 +91,12 @@ func (c *Controller) podChanged(change worker.Change[*podcache.Pod]) {
 		return
 	}
 	for _, version := range change.Versions() {
-		for _, claim := range volumes.ClaimsOf(version) {
-			c.claims.Add(claim)
+		for _, key := range volumes.ClaimsOf(version) {
+			if claim, found := index.Get(c.config.Claims, key); found && old != nil && claim.DeletionTimestamp == nil {
+				c.claims.AddAfter(key, replacementTime)
+			} else {
+				c.claims.Add(key)
+			}
 		}
 	}
 }
