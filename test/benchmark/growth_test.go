@@ -22,6 +22,8 @@ const (
 	growthFactor, flat = 10, 2
 	// growthFlips are enough that no one garbage collection decides a figure.
 	growthFlips = 150
+	// mostMemory is in MiB, for 150,000 pods.
+	mostMemory = 1024
 )
 
 var (
@@ -95,4 +97,7 @@ func (r rig) measureGrowth(b *testing.B, e *estate, smallest int, flags ...strin
 		}))
 	}
 	report(b, figures, sizes[0], sizes[1])
+	if peak := percentile(sizes[1].values(growthMemory), 50); peak > mostMemory {
+		b.Errorf("The peak is %.0f MiB, and may be %d", peak, mostMemory)
+	}
 }

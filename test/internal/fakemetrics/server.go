@@ -21,6 +21,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 	customv1beta2 "k8s.io/metrics/pkg/apis/custom_metrics/v1beta2"
 	externalv1beta1 "k8s.io/metrics/pkg/apis/external_metrics/v1beta1"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
@@ -142,7 +144,12 @@ func (s *Server) podUsage(w http.ResponseWriter, req *http.Request) {
 		}
 		container.Usage[corev1.ResourceName(series.Metric)] = resource.MustParse(series.Value)
 	}
-	reply(w, http.StatusOK, list)
+	if !strings.HasPrefix(req.Header.Get("Accept"), runtime.ContentTypeProtobuf) {
+		reply(w, http.StatusOK, list)
+		return
+	}
+	w.Header().Set("Content-Type", runtime.ContentTypeProtobuf) // as metrics-server does
+	_ = protobuf.NewSerializer(nil, nil).Encode(&list, w)
 }
 
 // entry finds an item, or adds one.
