@@ -46,9 +46,10 @@ type daemonClients struct {
 }
 
 func newDaemonClients(config *rest.Config, podAnnotations []string) (*daemonClients, error) {
-	own, ownErr := connection.Separate(config)
-	anonymous, anonymousErr := connection.Separate(rest.AnonymousClientConfig(config))
-	electing, electingErr := connection.Separate(forUser(config, "leader-election"))
+	var work, election connection.Backlog
+	own, ownErr := work.Separate(config)
+	anonymous, anonymousErr := work.Separate(rest.AnonymousClientConfig(config))
+	electing, electingErr := election.Separate(forUser(config, "leader-election"))
 	if err := cmp.Or(ownErr, anonymousErr, electingErr); err != nil {
 		return nil, fmt.Errorf("using the kubeconfig: %w", err)
 	}

@@ -47,9 +47,9 @@ func (c CustomResource[T]) Handle(cc ControllerContext) (*resource.Handle[T], er
 		return nil, err
 	}
 	empty := func() T { return reflect.New(reflect.TypeFor[T]().Elem()).Interface().(T) }
-	informer := factory.informer(c.Resource, reflect.TypeFor[T](), c.trim, func() cache.SharedIndexInformer {
+	informer := factory.informer(c.Resource, reflect.TypeFor[T](), func(cache.Store) informers.Source {
 		source := cache.NewFilteredListWatchFromClient(reader, c.Resource.Resource, factory.filter.Namespace, factory.tweak)
-		return cache.NewSharedIndexInformer(source, empty(), 0, cache.Indexers{})
+		return informers.Source{ListerWatcher: source, Example: empty(), Transform: c.trim}
 	})
 	return resource.NewHandle(cache.NewTypedSharedIndexInformer[T](informer), func(namespace string) *gentype.Client[T] {
 		return gentype.NewClient(c.Resource.Resource, writer, parameters, namespace, empty)

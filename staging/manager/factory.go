@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/reeve-k8s/reeve/staging/internal/informers"
@@ -60,12 +59,10 @@ func (f InformerFactory) Optional() InformerFactory {
 // Pods returns the cache of compact pods.
 func (f InformerFactory) Pods() podcache.Informer {
 	key := informers.Key{Resource: corev1.SchemeGroupVersion.WithResource("pods"), Type: reflect.TypeFor[*podcache.Pod]()}
-	return cache.NewTypedSharedIndexInformer[*podcache.Pod](
-		f.shared(key, func() (cache.SharedIndexInformer, cache.TransformFunc) {
-			informer := f.clients.pods.NewInformer()
-			return informer, f.clients.pods.Transform(informer.GetStore())
-		}),
-	)
+	return cache.NewTypedSharedIndexInformer[*podcache.Pod](f.shared(key, func(store cache.Store) informers.Source {
+		pods := f.clients.pods
+		return informers.Source{ListerWatcher: pods.ListerWatcher(), Example: &corev1.Pod{}, Transform: pods.Transform(store)}
+	}))
 }
 
 // PodSource reads compact pods live, for a step that cannot be undone.
@@ -95,30 +92,19 @@ func (f InformerFactory) LeaseSource() func(context.Context, string, metav1.GetO
 func (f InformerFactory) Dynamic(
 	resource schema.GroupVersionResource,
 ) cache.TypedSharedIndexInformer[*unstructured.Unstructured] {
-	informer := f.informer(
-		resource,
-		reflect.TypeFor[*unstructured.Unstructured](),
-		informers.DropManagedFields,
-		func() cache.SharedIndexInformer {
-			return dynamicinformer.NewFilteredDynamicInformer(f.clients.dynamic, resource, f.filter.Namespace, 0, cache.Indexers{}, f.tweak).
-				Informer()
-		},
-	)
-	return cache.NewTypedSharedIndexInformer[*unstructured.Unstructured](informer)
+	type object = *unstructured.Unstructured
+	return cache.NewTypedSharedIndexInformer[object](f.informer(resource, reflect.TypeFor[object](), func(cache.Store) informers.Source {
+		return informers.Source{
+			ListerWatcher: informers.ListWatch(f.clients.dynamic.Resource(resource).Namespace(f.filter.Namespace), f.tweak),
+			Example:       &unstructured.Unstructured{}, Transform: informers.DropManagedFields,
+		}
+	}))
 }
 
 func (f InformerFactory) informer(
-	resource schema.GroupVersionResource,
-	holds reflect.Type,
-	transform cache.TransformFunc,
-	build func() cache.SharedIndexInformer,
+	resource schema.GroupVersionResource, holds reflect.Type, build informers.Build,
 ) cache.SharedIndexInformer {
-	return f.shared(
-		informers.Key{Resource: resource, Filter: f.filter, Type: holds},
-		func() (cache.SharedIndexInformer, cache.TransformFunc) {
-			return build(), transform
-		},
-	)
+	return f.shared(informers.Key{Resource: resource, Filter: f.filter, Type: holds}, build)
 }
 
 func (f InformerFactory) shared(key informers.Key, build informers.Build) cache.SharedIndexInformer {
@@ -129,7 +115,7 @@ func (f InformerFactory) shared(key informers.Key, build informers.Build) cache.
 }
 
 func (f InformerFactory) tweak(opts *metav1.ListOptions) {
-	opts.LabelSelector, opts.FieldSelector = f.filter.Labels, f.filter.Fields
+	f.filter.Select(opts)
 	// A reflector's first list accepts any age. Asking for the newest is what
 	// lets a leader trust a cache that it started itself.
 	if opts.ResourceVersion == "0" {

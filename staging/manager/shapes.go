@@ -84,7 +84,7 @@ type generated struct {
 	// compact, if set, turns each object into one of type holds.
 	compact cache.TransformFunc
 	holds   reflect.Type
-	// The fields in omitted are never decoded. With digests, the pod spec is replaced by its digest.
+	// The fields in omitted are never decoded. With digests, the pod spec is replaced by its digest and its images.
 	omitted []string
 	digests bool
 }
@@ -107,9 +107,7 @@ func omitting[Whole, Compact runtime.Object](
 	}}
 }
 
-func (g generated) InformerFor(
-	example runtime.Object, build internalinterfaces.NewInformerFunc,
-) cache.SharedIndexInformer {
+func (g generated) InformerFor(example runtime.Object, _ internalinterfaces.NewInformerFunc) cache.SharedIndexInformer {
 	kinds, _, err := scheme.Scheme.ObjectKinds(example)
 	utilruntime.Must(err)
 	resource, _ := meta.UnsafeGuessKindToResource(kinds[0]) // right for every built-in kind
@@ -118,7 +116,7 @@ func (g generated) InformerFor(
 	if g.compact != nil {
 		holds, transform = g.holds, g.compact
 	}
-	return g.factory.informer(resource, holds, transform, func() cache.SharedIndexInformer {
+	return g.factory.informer(resource, holds, func(cache.Store) informers.Source {
 		omitted := slices.Clone(g.omitted)
 		if !g.factory.inspected(resource.GroupResource()) {
 			omitted = append(omitted, "metadata.managedFields")
@@ -128,11 +126,12 @@ func (g generated) InformerFor(
 		}
 		mask := prune.Without(message, omitted...)
 		if g.digests {
-			mask = mask.Digesting(message, "spec.template.spec.hostname")
+			mask = mask.Digesting(message, "spec.template.spec.hostname", "containers.image")
 		}
 		client, err := prune.NewClient(g.factory.clients.watching, g.factory.clients.transport, kinds[0], mask)
 		utilruntime.Must(err) // other clients have been built from the same two
-		return build(client, 0)
+		source := cache.NewFilteredListWatchFromClient(client, resource.Resource, g.factory.filter.Namespace, g.factory.tweak)
+		return informers.Source{ListerWatcher: source, Example: example, Transform: transform}
 	})
 }
 

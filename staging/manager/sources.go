@@ -8,9 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/metadata/metadatainformer"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/reeve-k8s/reeve/staging/internal/informers"
 	"github.com/reeve-k8s/reeve/staging/secretcache"
 )
 
@@ -24,23 +24,27 @@ func (f InformerFactory) Metadata(
 		}
 		return trim(obj)
 	}
-	build := func() cache.SharedIndexInformer {
-		return metadatainformer.NewFilteredMetadataInformer(
-			f.clients.metadata, resource, f.filter.Namespace, 0, cache.Indexers{}, f.tweak).Informer()
+	build := func(cache.Store) informers.Source {
+		return informers.Source{
+			ListerWatcher: informers.ListWatch(f.clients.metadata.Resource(resource).Namespace(f.filter.Namespace), f.tweak),
+			Example:       &metav1.PartialObjectMetadata{}, Transform: strip,
+		}
 	}
 	return cache.NewTypedSharedIndexInformer[*metav1.PartialObjectMetadata](
-		f.informer(resource, reflect.TypeFor[*metav1.PartialObjectMetadata](), strip, build))
+		f.informer(resource, reflect.TypeFor[*metav1.PartialObjectMetadata](), build))
 }
 
 // Secrets returns the cache of the Secrets of one type, which holds none of their data.
 func (f InformerFactory) Secrets(ofType corev1.SecretType) secretcache.Informer {
 	f.filter.Fields = fields.OneTermEqualSelector("type", string(ofType)).String()
-	build := func() cache.SharedIndexInformer {
-		return secretcache.NewInformer(f.clients.typed.CoreV1().Secrets(f.filter.Namespace), f.tweak)
+	build := func(cache.Store) informers.Source {
+		return informers.Source{
+			ListerWatcher: informers.ListWatch(f.clients.typed.CoreV1().Secrets(f.filter.Namespace), f.tweak),
+			Example:       &corev1.Secret{}, Transform: secretcache.Transform,
+		}
 	}
 	return cache.NewTypedSharedIndexInformer[*secretcache.Secret](f.informer(
-		corev1.SchemeGroupVersion.WithResource("secrets"), reflect.TypeFor[*secretcache.Secret](),
-		secretcache.Transform, build))
+		corev1.SchemeGroupVersion.WithResource("secrets"), reflect.TypeFor[*secretcache.Secret](), build))
 }
 
 // ListWholePods reads pods live, as the daemon, for a controller that needs more than compact pods hold.

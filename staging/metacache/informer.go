@@ -49,8 +49,8 @@ var decoded = prune.Without(
 	"metadata.managedFields",
 )
 
-func newInformer(client Client, resource schema.GroupVersionResource) cache.SharedIndexInformer {
-	return cache.NewSharedIndexInformer(cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{
+func newSource(client Client, resource schema.GroupVersionResource) informers.Source {
+	return informers.Source{Example: &metav1.PartialObjectMetadata{}, Transform: transform, ListerWatcher: &cache.ListWatch{
 		// The reflector's own options accept a stale list, and may ask for it in one piece.
 		ListWithContextFunc: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
 			page, err := client.Resource(resource).List(ctx, metav1.ListOptions{Limit: pageSize, Continue: opts.Continue})
@@ -65,7 +65,7 @@ func newInformer(client Client, resource schema.GroupVersionResource) cache.Shar
 		WatchFuncWithContext: func(ctx context.Context, opts metav1.ListOptions) (watch.Interface, error) {
 			return client.watch(ctx, resource, opts)
 		},
-	}, client.Interface), &metav1.PartialObjectMetadata{}, 0, cache.Indexers{})
+	}}
 }
 
 func transform(obj any) (any, error) {

@@ -170,9 +170,7 @@ func (r *run) chooseFeed(ctx context.Context, f *followed, lent *informers.Cache
 	}
 	scope, source := r.informers.NewScope(), lent
 	if lent == nil || !scope.Borrow(lent) {
-		source = scope.Isolated(own, r.client, func() (cache.SharedIndexInformer, cache.TransformFunc) {
-			return newInformer(r.client, own.Resource), transform
-		})
+		source = scope.Isolated(own, r.client, func(cache.Store) informers.Source { return newSource(r.client, own.Resource) })
 	}
 	scope.Start()
 	f.next = r.startFeed(ctx, f.resource, scope, source)

@@ -43,7 +43,7 @@ func NewSourceForConfig(config *rest.Config, transport *http.Client, annotations
 	if err != nil {
 		return nil, fmt.Errorf("building a client for pods: %w", err)
 	}
-	return NewSource(client, annotations), nil
+	return NewSource(kubernetes.New(client), annotations), nil
 }
 
 // Compact returns pod as the cache would hold it. Like a cached pod, the result must not be changed.
@@ -53,9 +53,17 @@ func (s *Source) Compact(pod *corev1.Pod) *Pod {
 	return compact
 }
 
-// NewInformer returns an informer for all pods. It does not start it.
+// NewInformer returns an informer for all pods that no manager shares. It does not start it.
 func (s *Source) NewInformer() Informer {
-	informer := cache.NewSharedIndexInformer(cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{
+	informer := cache.NewSharedIndexInformer(s.ListerWatcher(), &corev1.Pod{}, 0, cache.Indexers{})
+	// The only error is that the informer has started, which it has not.
+	_ = informer.SetTransform(s.Transform(informer.GetStore()))
+	return cache.NewTypedSharedIndexInformer[*Pod](informer)
+}
+
+// ListerWatcher reads all pods. Those of a watch are whole, and need Transform.
+func (s *Source) ListerWatcher() cache.ListerWatcher {
+	return cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{
 		// For a server that cannot stream the list. The reflector's own options
 		// would fetch every full pod at once, from a cache that may be stale.
 		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
@@ -70,11 +78,7 @@ func (s *Source) NewInformer() Informer {
 			return list, nil
 		},
 		WatchFuncWithContext: s.client.CoreV1().Pods(metav1.NamespaceAll).Watch,
-	}, s.client), &corev1.Pod{}, 0, cache.Indexers{})
-
-	// The only error is that the informer has started, which it has not.
-	_ = informer.SetTransform(s.Transform(informer.GetStore()))
-	return cache.NewTypedSharedIndexInformer[*Pod](informer)
+	}, s.client)
 }
 
 // Transform compacts the pods that go into store.

@@ -3,7 +3,6 @@ package secretcache
 
 import (
 	"bytes"
-	"context"
 	"crypto/sha256"
 	"slices"
 	"time"
@@ -13,8 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/watch"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/cache"
 	certutil "k8s.io/client-go/util/cert"
 )
@@ -106,20 +103,6 @@ func (s *Secret) DeepCopyObject() runtime.Object {
 	clone := *s
 	s.DeepCopyInto(&clone.ObjectMeta)
 	return &clone
-}
-
-// NewInformer returns an informer that needs Transform. It does not start it.
-func NewInformer(client corev1client.SecretInterface, tweak func(*metav1.ListOptions)) cache.SharedIndexInformer {
-	return cache.NewSharedIndexInformer(&cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
-			tweak(&opts)
-			return client.List(ctx, opts)
-		},
-		WatchFuncWithContext: func(ctx context.Context, opts metav1.ListOptions) (watch.Interface, error) {
-			tweak(&opts)
-			return client.Watch(ctx, opts)
-		},
-	}, &corev1.Secret{}, 0, cache.Indexers{})
 }
 
 // Transform compacts the Secrets that go into a cache.

@@ -1,8 +1,10 @@
 package workloadcache
 
 import (
+	"hash/maphash"
 	"maps"
 	"math"
+	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,11 +15,12 @@ import (
 
 const unlimited = math.MaxInt32
 
-// A cache gives these functions objects whose pod spec was replaced by its own digest before it was decoded.
+// A cache gives these functions objects whose pod spec was replaced by its own digest and its images before it was decoded.
 // So compare the digests of cached objects only with each other. Each result shares memory with the argument.
 
 // CompactDeployment returns the cached form of a Deployment.
 func CompactDeployment(d *appsv1.Deployment) *Deployment {
+	template := compactTemplate(d.Spec.Template)
 	return &Deployment{ObjectMeta: compactMeta(d.ObjectMeta), Status: d.Status, Spec: DeploymentSpec{
 		Replicas:                ptr.Deref(d.Spec.Replicas, 1),
 		MinReadySeconds:         d.Spec.MinReadySeconds,
@@ -26,7 +29,8 @@ func CompactDeployment(d *appsv1.Deployment) *Deployment {
 		ProgressDeadlineSeconds: ptr.Deref(d.Spec.ProgressDeadlineSeconds, unlimited),
 		Selector:                d.Spec.Selector,
 		Strategy:                d.Spec.Strategy,
-		TemplateDigest:          compactTemplate(d.Spec.Template).Digest,
+		TemplateDigest:          template.Digest,
+		TemplateOutline:         template.Outline,
 	}}
 }
 
@@ -84,7 +88,24 @@ func compactTemplate(template corev1.PodTemplateSpec) Template {
 	labels := template.Labels
 	template.Labels = maps.Clone(labels)
 	delete(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
-	return Template{Labels: labels, Digest: digestOfTemplate(template)}
+	return Template{Labels: labels, Digest: digestOfTemplate(template), Outline: outlineOf(template)}
+}
+
+var outlineSeed = maphash.MakeSeed()
+
+// outlineOf sums the hashes of the parts, so that the order of a map does not matter.
+func outlineOf(template corev1.PodTemplateSpec) (sum Outline) {
+	add := func(parts ...string) { sum += Outline(maphash.Comparable(outlineSeed, [3]string(parts))) }
+	for key, value := range template.Labels {
+		add("label", key, value)
+	}
+	for key, value := range template.Annotations {
+		add("annotation", key, value)
+	}
+	for i := range template.Spec.Containers {
+		add("image", strconv.Itoa(i), template.Spec.Containers[i].Image)
+	}
+	return sum
 }
 
 func digestOfTemplate(template corev1.PodTemplateSpec) Digest {

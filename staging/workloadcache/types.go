@@ -26,10 +26,15 @@ type Template struct {
 	// Digest covers all but the label pod-template-hash, fields that are newer than our types included. Templates with
 	// one digest are equal. Those with two may be equal still, as 1Gi and 1073741824 are: compare them live.
 	Digest Digest
+	// Outline covers the labels, the annotations and the images. Templates with two outlines differ for certain.
+	Outline Outline
 }
 
 // Digest is the beginning of a SHA-256 sum.
 type Digest [16]byte
+
+// Outline is a hash that holds only within one process.
+type Outline uint64
 
 // Deployment is the cached form of one.
 type Deployment struct {
@@ -46,6 +51,7 @@ type DeploymentSpec struct {
 	Selector                                      *metav1.LabelSelector
 	Strategy                                      appsv1.DeploymentStrategy
 	TemplateDigest                                Digest
+	TemplateOutline                               Outline
 }
 
 // ReplicaSet is the cached form of one, or of a ReplicationController. Its JSON is good for making a patch.

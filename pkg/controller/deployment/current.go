@@ -23,7 +23,7 @@ func (c *Controller) findCurrent(ctx context.Context, o *observed) error {
 	for _, set := range o.sets {
 		same := hasDigest(set)
 		// To mistake an equal template for another would restart every pod. An empty set has none to restart.
-		if !same && (!anyHasDigest || set.Spec.Replicas > 0) {
+		if !same && set.Spec.Template.Outline == o.deployment.Spec.TemplateOutline && (!anyHasDigest || set.Spec.Replicas > 0) {
 			var err error
 			if same, err = c.compareLive(ctx, o, set); err != nil {
 				return err

@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/metadata"
-	"k8s.io/client-go/metadata/metadatainformer"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
@@ -139,17 +138,18 @@ func (c *Catalog) watchCRDs(ctx context.Context, set *informers.Set, changed cha
 		default:
 		}
 	}
-	build := func() (cache.SharedIndexInformer, cache.TransformFunc) {
-		indexers := cache.Indexers{} // not nil, since whoever borrows the cache adds to them
-		return metadatainformer.NewFilteredMetadataInformer(c.metadata, crds, metav1.NamespaceAll, 0, indexers, nil).
-				Informer(),
-			func(obj any) (any, error) {
+	build := func(cache.Store) informers.Source {
+		return informers.Source{
+			ListerWatcher: informers.ListWatch(c.metadata.Resource(crds), informers.Filter{}.Select),
+			Example:       &metav1.PartialObjectMetadata{},
+			Transform: func(obj any) (any, error) {
 				// kubectl's last-applied annotation holds the whole schema.
 				if definition, ok := obj.(crd); ok {
 					definition.Annotations, definition.ManagedFields = nil, nil
 				}
 				return obj, nil
-			}
+			},
+		}
 	}
 	err := set.Maintain(ctx, func(_ context.Context, scope *informers.Scope) error {
 		informer := scope.Informer(informers.Key{Resource: crds, Type: reflect.TypeFor[Catalog]()}, build)

@@ -5,22 +5,15 @@ import (
 	"net"
 	"runtime"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
-const (
-	bufferSize = 64 << 10
-	// With so many requests in flight the server has enough to do, so their answers may gather.
-	backlog = 8
-	// They do for gatherEach times the number of requests, which lets through 1,000 a second or more.
-	gatherEach, longestGather = time.Millisecond, 50 * time.Millisecond
-)
+const bufferSize = 64 << 10
 
 // conn sends together what is written together, and lets answers gather while the server has a backlog.
 type conn struct {
 	net.Conn
-	inFlight *atomic.Int32
+	backlog *Backlog
 
 	reader *bufio.Reader
 	// drained is set if the last read took all that had arrived.
@@ -32,9 +25,9 @@ type conn struct {
 	flushing bool
 }
 
-func newConn(raw net.Conn, inFlight *atomic.Int32) *conn {
+func newConn(raw net.Conn, backlog *Backlog) *conn {
 	return &conn{
-		Conn: raw, inFlight: inFlight,
+		Conn: raw, backlog: backlog,
 		reader: bufio.NewReaderSize(raw, bufferSize), writer: bufio.NewWriterSize(raw, bufferSize),
 	}
 }
@@ -43,8 +36,8 @@ func (c *conn) Read(p []byte) (int, error) {
 	if c.reader.Buffered() > 0 {
 		return c.reader.Read(p)
 	}
-	if waiting := c.inFlight.Load(); c.drained && waiting >= backlog {
-		time.Sleep(min(time.Duration(waiting)*gatherEach, longestGather)) //nolint:forbidigo // the wait is the point
+	if wait := c.backlog.gatherTime(); c.drained && wait > 0 {
+		time.Sleep(wait) //nolint:forbidigo // the wait is the point
 	}
 	n, err := c.reader.Read(p)
 	c.drained = n+c.reader.Buffered() < bufferSize

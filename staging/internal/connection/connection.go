@@ -6,30 +6,25 @@ import (
 	"context"
 	"net"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/rest"
 )
 
-const (
-	// dialTimeout is client-go's own, for connecting and between keep-alives.
-	dialTimeout = 30 * time.Second
-	// stuckAfter is when a request stops counting as a backlog, so that a webhook which hangs slows no other request.
-	stuckAfter = time.Second
-)
+// dialTimeout is client-go's own, for connecting and between keep-alives.
+const dialTimeout = 30 * time.Second
 
 // Separate returns a copy of config whose clients share a connection with each other, and with no other client.
 // A client for which the copy's TLS settings, proxy or dialer have been changed gets client-go's usual connection.
-func Separate(config *rest.Config) (*rest.Config, error) {
-	shared, dialer := &transport{}, &net.Dialer{Timeout: dialTimeout, KeepAlive: dialTimeout}
+func (b *Backlog) Separate(config *rest.Config) (*rest.Config, error) {
+	shared, dialer := &transport{backlog: b}, &net.Dialer{Timeout: dialTimeout, KeepAlive: dialTimeout}
 	dialing := rest.CopyConfig(config)
 	dialing.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := dialer.DialContext(ctx, network, address)
 		if err != nil {
 			return nil, err
 		}
-		return newConn(conn, &shared.inFlight), nil
+		return newConn(conn, b), nil
 	}
 	usual, err := innermost(config)
 	if err != nil {
@@ -58,19 +53,13 @@ func innermost(config *rest.Config) (inner http.RoundTripper, err error) {
 }
 
 type transport struct {
-	next http.RoundTripper
-	// inFlight counts the recent requests whose answer has not begun.
-	inFlight atomic.Int32
+	next    http.RoundTripper
+	backlog *Backlog
 }
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	t.inFlight.Add(1)
-	stuck := time.AfterFunc(stuckAfter, func() { t.inFlight.Add(-1) })
-	resp, err := t.next.RoundTrip(req)
-	if stuck.Stop() {
-		t.inFlight.Add(-1)
-	}
-	return resp, err
+	defer t.backlog.begin()()
+	return t.next.RoundTrip(req)
 }
 
 func (t *transport) WrappedRoundTripper() http.RoundTripper { return t.next }

@@ -10,7 +10,6 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -29,7 +28,7 @@ func serve(t *testing.T, handler http.HandlerFunc) *rest.Config {
 
 func separate(t *testing.T, config *rest.Config) *rest.Config {
 	t.Helper()
-	config, err := Separate(config)
+	config, err := new(Backlog).Separate(config)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -95,7 +94,7 @@ func TestABurstLosesNothing(t *testing.T) {
 		_, _ = w.Write(body)
 	}))
 	var burst sync.WaitGroup
-	for i := range 10 * backlog {
+	for i := range 10 * longBacklog {
 		burst.Go(func() {
 			body := strings.Repeat(fmt.Sprint(i, " "), i*bufferSize/100)
 			if answer, err := post(t.Context(), config, body); answer != body || err != nil {
@@ -127,20 +126,36 @@ func (c steadyConn) Read(p []byte) (int, error) { return min(c.ready, len(p)), n
 
 func TestAnswersGatherOnlyBehindABacklog(t *testing.T) {
 	for name, test := range map[string]struct {
-		inFlight int32
-		ready    int
-		wait     time.Duration
+		inFlight int
+		// So many answers, each of which took so long, came so long ago.
+		answers   int
+		took, ago time.Duration
+		ready     int
+		wait      time.Duration
 	}{
-		"few requests":      {inFlight: backlog - 1, ready: 1},
-		"a backlog":         {inFlight: 10, ready: 1, wait: 10 * time.Millisecond},
-		"a long backlog":    {inFlight: 1000, ready: 1, wait: longestGather},
-		"a large list, too": {inFlight: 1000, ready: bufferSize},
+		"few requests":           {inFlight: longBacklog - 1, ready: 1},
+		"a backlog":              {inFlight: 10, ready: 1, wait: 10 * time.Millisecond},
+		"a long backlog":         {inFlight: 1000, ready: 1, wait: longestGather},
+		"a large list, too":      {inFlight: 1000, ready: bufferSize},
+		"requests that hang":     {inFlight: 1000, ago: 2 * stuckAfter, ready: 1},
+		"a quick server":         {answers: 500, took: 10 * time.Millisecond, ready: 1},
+		"a slow server":          {answers: 500, took: 40 * time.Millisecond, ready: 1, wait: 20 * time.Millisecond},
+		"a few slow answers":     {answers: 4, took: 200 * time.Millisecond, ready: 1},
+		"a server that was slow": {answers: 500, took: 40 * time.Millisecond, ago: time.Second, ready: 1},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			var inFlight atomic.Int32
-			inFlight.Store(test.inFlight)
-			c, began := newConn(steadyConn{ready: test.ready}, &inFlight), time.Now()
-			if _, err := io.ReadFull(c, make([]byte, 2*test.ready)); err != nil || time.Since(began) != test.wait {
+			var backlog Backlog
+			for range test.answers {
+				answered := backlog.begin()
+				<-time.After(test.took)
+				answered()
+			}
+			for range test.inFlight {
+				defer backlog.begin()()
+			}
+			<-time.After(test.ago)
+			c, began := newConn(steadyConn{ready: test.ready}, &backlog), time.Now()
+			if _, err := io.ReadFull(c, make([]byte, 2*test.ready)); err != nil || time.Since(began).Round(time.Millisecond) != test.wait {
 				t.Errorf("%s: two reads took %s, not %s: %v", name, time.Since(began), test.wait, err)
 			}
 		})
@@ -155,7 +170,7 @@ func (unwritableConn) Write([]byte) (int, error) { return 0, errors.New("broken 
 func TestAFailedWriteEndsTheConnection(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		near, _ := net.Pipe()
-		c := newConn(unwritableConn{near}, new(atomic.Int32))
+		c := newConn(unwritableConn{near}, &Backlog{})
 		_, _ = c.Write([]byte("request"))
 		_, readErr := c.Read(make([]byte, 1))
 		if _, writeErr := c.Write([]byte("another")); readErr == nil || writeErr == nil {
@@ -204,20 +219,4 @@ func TestASentWriteOutlastsItsCaller(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestAStuckRequestIsNoBacklog(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		shared := &transport{next: slowServer(time.Minute)}
-		go func() { _ = send(t.Context(), shared, http.MethodPost) }()
-		for _, step := range []struct {
-			wait     time.Duration
-			inFlight int32
-		}{{0, 1}, {stuckAfter, 0}, {time.Minute, 0}} {
-			<-time.After(step.wait)
-			if synctest.Wait(); shared.inFlight.Load() != step.inFlight {
-				t.Errorf("After another %s, %d are in flight", step.wait, shared.inFlight.Load())
-			}
-		}
-	})
 }

@@ -24,16 +24,12 @@ func (e *Elector) watchLease(ctx context.Context) {
 		},
 		Type: reflect.TypeFor[Elector](),
 	}
-	build := func() (cache.SharedIndexInformer, cache.TransformFunc) {
-		return coordinationinformers.NewFilteredLeaseInformer(
-			e.config.Client,
-			key.Filter.Namespace,
-			0,
-			nil,
-			func(opts *metav1.ListOptions) {
-				opts.FieldSelector = key.Filter.Fields
-			},
-		), informers.DropManagedFields
+	build := func(cache.Store) informers.Source {
+		leases := informers.ListWatch(e.config.Client.CoordinationV1().Leases(key.Filter.Namespace), key.Filter.Select)
+		return informers.Source{
+			ListerWatcher: cache.ToListWatcherWithWatchListSemantics(leases, e.config.Client),
+			Example:       &coordinationv1.Lease{}, Transform: informers.DropManagedFields,
+		}
 	}
 	observe := func(lease *coordinationv1.Lease) {
 		if holder(lease) == "" {

@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
-	"github.com/reeve-k8s/reeve/staging/internal/fanout"
+	"github.com/reeve-k8s/reeve/staging/internal/informer"
 )
 
 // Cache is an informer with its users. The set's lock guards its fields.
@@ -54,30 +54,24 @@ type Cache struct {
 type Inspector func(metav1.Object)
 
 func (s *Set) newCache(key Key, build Build) *Cache {
-	informer, transform := build()
-	result := &Cache{
-		SharedIndexInformer: &fanout.Informer{SharedIndexInformer: informer},
-		set:                 s,
-		key:                 key,
-		server:              s.server,
-	}
-	result.inspectors.Store(new([]*Inspector))
-	// A handler is called after the store has changed. The only error is that the informer has stopped, which it has not.
-	advanced := func(any) { result.progress.changed.Broadcast() }
-	_, _ = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc: advanced, UpdateFunc: func(_, obj any) { advanced(obj) }, DeleteFunc: advanced,
-	})
-	// The only error is that the informer has started, which it has not.
-	_ = informer.SetTransform(func(obj any) (any, error) {
-		if object, ok := obj.(metav1.Object); ok {
-			result.noteWrite(object)
-			for _, inspect := range *result.inspectors.Load() {
-				(*inspect)(object)
+	c := &Cache{set: s, key: key, server: s.server}
+	c.inspectors.Store(new([]*Inspector))
+	indexer := cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{})
+	source := build(indexer)
+	c.SharedIndexInformer = informer.New(informer.Config{
+		Source: source.ListerWatcher, Example: source.Example, Indexer: indexer,
+		OnAdvance: c.progress.changed.Broadcast, OnError: c.onWatchError,
+		Transform: func(obj any) (any, error) {
+			if object, ok := obj.(metav1.Object); ok {
+				c.noteWrite(object)
+				for _, inspect := range *c.inspectors.Load() {
+					(*inspect)(object)
+				}
 			}
-		}
-		return transform(obj)
+			return source.Transform(obj)
+		},
 	})
-	return result
+	return c
 }
 
 // AddIndexers skips the names that exist, so that a start function can run twice.
@@ -101,8 +95,6 @@ func (c *Cache) start() {
 	ctx, stop := context.WithCancel(klog.NewContext(context.Background(), c.set.logger))
 	c.stop = stop
 	c.progress.advanceTo(time.Now(), 0) // the first list is consistent
-	// The only error is that the informer has started, which it has not.
-	_ = c.SetWatchErrorHandlerWithContext(c.onWatchError)
 	go c.runInTurn(context.WithValue(ctx, informerKey{}, c))
 	go func() {
 		select {

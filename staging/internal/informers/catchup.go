@@ -189,6 +189,6 @@ func (c *Cache) client() metadata.ResourceInterface {
 }
 
 func (c *Cache) filtered(opts metav1.ListOptions) metav1.ListOptions {
-	opts.LabelSelector, opts.FieldSelector = c.key.Filter.Labels, c.key.Filter.Fields
+	c.key.Filter.Select(&opts)
 	return opts
 }

@@ -33,16 +33,10 @@ func TestFirstListsTakeTurns(t *testing.T) {
 		scope := set.NewScope()
 		defer scope.Release()
 		for i := range 3 * firstListsAtOnce {
-			scope.Informer(
-				Key{Filter: Filter{Namespace: strconv.Itoa(i)}},
-				func() (cache.SharedIndexInformer, cache.TransformFunc) {
-					return slowInformer{
-						cache.NewSharedIndexInformer(&cache.ListWatch{}, &corev1.Node{}, 0, nil),
-						&started,
-						&filled,
-					}, Unchanged
-				},
-			)
+			c := scope.Informer(Key{Filter: Filter{Namespace: strconv.Itoa(i)}}, func(cache.Store) Source {
+				return Source{ListerWatcher: &cache.ListWatch{}, Example: &corev1.Node{}}
+			}).(*Cache)
+			c.SharedIndexInformer = slowInformer{c.SharedIndexInformer, &started, &filled}
 		}
 		want := func(when string, count int32) {
 			t.Helper()
@@ -58,4 +52,29 @@ func TestFirstListsTakeTurns(t *testing.T) {
 		set.changes.Broadcast()
 		want("When the next have ended", 3*firstListsAtOnce)
 	})
+}
+
+func TestIsolatedCachesFillLast(t *testing.T) {
+	for wait, othersFill := range map[time.Duration]bool{time.Second: true, firstListLimit: false} {
+		synctest.Test(t, func(t *testing.T) {
+			var started atomic.Int32
+			var filled atomic.Bool
+			set := NewSet(klog.Logger{}, Server{}, &notify.Signal{})
+			scope := set.NewScope()
+			defer scope.Release()
+			build := func(cache.Store) Source { return Source{ListerWatcher: &cache.ListWatch{}, Example: &corev1.Node{}} }
+			for _, c := range []*Cache{scope.Informer(Key{}, build).(*Cache), scope.Isolated(Key{Filter: Filter{Namespace: "a"}}, nil, build)} {
+				c.SharedIndexInformer = slowInformer{c.SharedIndexInformer, &started, &filled}
+			}
+			scope.Start()
+			<-time.After(wait - time.Millisecond)
+			early := started.Load()
+			filled.Store(othersFill)
+			set.changes.Broadcast()
+			<-time.After(time.Millisecond)
+			if synctest.Wait(); early != 1 || started.Load() != 2 {
+				t.Errorf("%d lists had begun just before %s, and %d then", early, wait, started.Load())
+			}
+		})
+	}
 }

@@ -133,7 +133,6 @@ func (c *Cache) Await(ctx context.Context, floor Floor) bool {
 func (c *Cache) await(ctx context.Context, holds func() bool, stalled func()) bool {
 	for ctx.Err() == nil {
 		before := c.version()
-		// A bookmark or a relist can move the store without an event, so the condition is also polled.
 		round, cancel := context.WithTimeout(ctx, eventTimeout)
 		held := c.progress.changed.Wait(round, holds)
 		cancel()

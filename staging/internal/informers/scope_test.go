@@ -15,8 +15,8 @@ import (
 func TestLastOutage(t *testing.T) {
 	set := NewSet(klog.Logger{}, Server{}, &notify.Signal{})
 	scope, bystander := set.NewScope(), set.NewScope()
-	informer := scope.Informer(Key{}, func() (cache.SharedIndexInformer, cache.TransformFunc) {
-		return cache.NewSharedIndexInformer(&cache.ListWatch{}, &corev1.Node{}, 0, nil), Unchanged
+	informer := scope.Informer(Key{}, func(cache.Store) Source {
+		return Source{ListerWatcher: &cache.ListWatch{}, Example: &corev1.Node{}, Transform: Unchanged}
 	}).(*Cache)
 	if informer.report(nil); !scope.LastOutage().IsZero() {
 		t.Error("A watch that begins well counts as an outage")

@@ -8,9 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
 	"github.com/reeve-k8s/reeve/staging/internal/notify"
@@ -62,9 +60,6 @@ func NewSet(logger klog.Logger, server Server, changes *notify.Signal) *Set {
 	}
 }
 
-// Build returns an informer that has not started, and its transform.
-type Build func() (cache.SharedIndexInformer, cache.TransformFunc)
-
 // Maintain calls start with a new scope, and again each time that the caches
 // are discarded, until ctx ends. The context of each call ends with its scope.
 func (s *Set) Maintain(ctx context.Context, start func(context.Context, *Scope) error) error {
@@ -83,16 +78,4 @@ func (s *Set) Maintain(ctx context.Context, start func(context.Context, *Scope) 
 		}
 	}
 	return nil
-}
-
-// Unchanged is the transform of an informer that keeps objects whole.
-func Unchanged(obj any) (any, error) { return obj, nil }
-
-// DropManagedFields is a transform. No controller reads managedFields, and the
-// API server keeps them when an update leaves them out.
-func DropManagedFields(obj any) (any, error) {
-	if accessor, err := meta.Accessor(obj); err == nil && accessor.GetManagedFields() != nil {
-		accessor.SetManagedFields(nil)
-	}
-	return obj, nil
 }

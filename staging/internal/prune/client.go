@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 )
@@ -31,15 +30,12 @@ var emptied = whole.within(envelopeMessage)
 // and lists it prunes. An answer in JSON stays whole.
 func NewClient(
 	config *rest.Config, transport *http.Client, kind schema.GroupVersionKind, mask *Mask,
-) (kubernetes.Interface, error) {
+) (*rest.RESTClient, error) {
 	config = rest.CopyConfig(config)
 	config.APIPath, config.GroupVersion = apiPath(kind.Group), new(kind.GroupVersion())
+	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeProtobuf, runtime.ContentTypeProtobuf+","+runtime.ContentTypeJSON
 	config.NegotiatedSerializer = newSerializers(scheme.Codecs, kind.Kind, mask)
-	client, err := rest.RESTClientForConfigAndClient(config, transport)
-	if err != nil {
-		return nil, err
-	}
-	return kubernetes.New(client), nil
+	return rest.RESTClientForConfigAndClient(config, transport)
 }
 
 func apiPath(group string) string {

@@ -21,7 +21,7 @@ type Mask struct {
 	// fields is indexed by field number. An entry is nil for a field that is not
 	// listed, whole for one that is, and otherwise the mask of the message in it.
 	fields []*Mask
-	// digestInto, if set, replaces the message by one that has only this string field, with the digest of the original.
+	// digestInto, if set, is a string field that gets the digest of the message as it was.
 	digestInto protowire.Number
 }
 
@@ -43,15 +43,21 @@ func newMask(keepsOthers bool, message reflect.Type, paths []string) *Mask {
 }
 
 // Digesting makes the mask replace a message by its digest, which covers fields that the type lacks too. The path
-// names the string field of that message which is to hold the digest, as in spec.template.spec.hostname.
-func (m *Mask) Digesting(message reflect.Type, path string) *Mask {
+// names the string field of that message which is to hold the digest, as in spec.template.spec.hostname. Of that
+// message only the fields in kept survive, whose paths start at it.
+func (m *Mask) Digesting(message reflect.Type, path string, kept ...string) *Mask {
 	numbers := numbersOf(message, path)
-	m.add(numbers)
-	inner := m
-	for _, number := range numbers[:len(numbers)-1] {
-		inner = inner.field(number)
+	depth := len(numbers) - 1
+	digesting := &Mask{digestInto: numbers[depth]}
+	for _, field := range kept {
+		digesting.add(numbersOf(message, path[:strings.LastIndex(path, ".")+1]+field)[depth:])
 	}
-	inner.digestInto = numbers[len(numbers)-1]
+	m.add(numbers[:depth])
+	outer := m
+	for _, number := range numbers[:depth-1] {
+		outer = outer.field(number)
+	}
+	outer.set(numbers[depth-1], digesting)
 	return m
 }
 
@@ -112,7 +118,7 @@ func numbersOf(message reflect.Type, path string) []protowire.Number {
 func (m *Mask) apply(out, message []byte) ([]byte, error) {
 	if m.digestInto != 0 {
 		digest := sha256.Sum256(message)
-		return protowire.AppendBytes(protowire.AppendTag(out, m.digestInto, protowire.BytesType), digest[:]), nil
+		out = protowire.AppendBytes(protowire.AppendTag(out, m.digestInto, protowire.BytesType), digest[:])
 	}
 	for len(message) > 0 {
 		number, kind, size := protowire.ConsumeField(message)

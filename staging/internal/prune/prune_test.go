@@ -115,3 +115,19 @@ func TestAnUnknownFieldPanics(t *testing.T) {
 	}()
 	Only(setType, "spec.replica")
 }
+
+func TestADigestCoversWhatIsNotKept(t *testing.T) {
+	mask := Without(setType).Digesting(setType, "spec.template.spec.hostname", "containers.image")
+	digested := func(command string) corev1.PodSpec {
+		set := &appsv1.ReplicaSet{}
+		set.Spec.Template.Spec = corev1.PodSpec{Hostname: "own", Containers: []corev1.Container{{Image: "app", Command: []string{command}}}}
+		return roundTrip(t, set, mask).(*appsv1.ReplicaSet).Spec.Template.Spec
+	}
+	serve := digested("serve")
+	if diff := cmp.Diff([]corev1.Container{{Image: "app"}}, serve.Containers); diff != "" {
+		t.Error(diff)
+	}
+	if serve.Hostname != digested("serve").Hostname || serve.Hostname == digested("migrate").Hostname {
+		t.Errorf("The digest %x does not follow the command", serve.Hostname)
+	}
+}

@@ -174,16 +174,12 @@ func (g *Guard) watchPods(scope *informers.Scope, selector string) (cache.Resour
 		Filter:   informers.Filter{Namespace: metav1.NamespaceSystem, Labels: selector},
 		Type:     reflect.TypeFor[Guard](),
 	}
-	informer := scope.Informer(key, func() (cache.SharedIndexInformer, cache.TransformFunc) {
-		return coreinformers.NewFilteredPodInformer(
-			g.config.Client,
-			metav1.NamespaceSystem,
-			0,
-			nil,
-			func(opts *metav1.ListOptions) {
-				opts.LabelSelector = selector
-			},
-		), informers.DropManagedFields
+	informer := scope.Informer(key, func(cache.Store) informers.Source {
+		pods := informers.ListWatch(g.config.Client.CoreV1().Pods(metav1.NamespaceSystem), key.Filter.Select)
+		return informers.Source{
+			ListerWatcher: cache.ToListWatcherWithWatchListSemantics(pods, g.config.Client),
+			Example:       &corev1.Pod{}, Transform: informers.DropManagedFields,
+		}
 	})
 	return coreinformers.ToPodIndexInformer(informer).AddTypedEventHandler(coreinformers.PodHandlerFuncs{
 		AddFunc:    g.observePod,

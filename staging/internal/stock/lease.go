@@ -54,9 +54,12 @@ func (w *leaseWatch) start(
 		Filter:   informers.Filter{Namespace: metav1.NamespaceSystem, Fields: selector},
 		Type:     reflect.TypeFor[leaseWatch](),
 	}
-	informer := scope.Informer(key, func() (cache.SharedIndexInformer, cache.TransformFunc) {
-		return coordinationinformers.NewFilteredLeaseInformer(w.client, metav1.NamespaceSystem, 0, nil,
-			func(opts *metav1.ListOptions) { opts.FieldSelector = selector }), informers.DropManagedFields
+	informer := scope.Informer(key, func(cache.Store) informers.Source {
+		leases := informers.ListWatch(w.client.CoordinationV1().Leases(metav1.NamespaceSystem), key.Filter.Select)
+		return informers.Source{
+			ListerWatcher: cache.ToListWatcherWithWatchListSemantics(leases, w.client),
+			Example:       &coordinationv1.Lease{}, Transform: informers.DropManagedFields,
+		}
 	})
 	update := w.observer.update
 	return coordinationinformers.ToLeaseIndexInformer(informer).

@@ -94,19 +94,14 @@ func (p *prober) watch() error {
 		Filter:   informers.Filter{Namespace: metav1.NamespaceSystem, Fields: selector},
 		Type:     reflect.TypeFor[Guard](),
 	}
-	p.informer = policyinformers.ToPodDisruptionBudgetIndexInformer(
-		p.scope.Informer(key, func() (cache.SharedIndexInformer, cache.TransformFunc) {
-			return policyinformers.NewFilteredPodDisruptionBudgetInformer(
-				p.guard.config.Client,
-				metav1.NamespaceSystem,
-				0,
-				nil,
-				func(opts *metav1.ListOptions) {
-					opts.FieldSelector = selector
-				},
-			), informers.Unchanged
-		}),
-	)
+	client := p.guard.config.Client
+	p.informer = policyinformers.ToPodDisruptionBudgetIndexInformer(p.scope.Informer(key, func(cache.Store) informers.Source {
+		budgets := informers.ListWatch(client.PolicyV1().PodDisruptionBudgets(metav1.NamespaceSystem), key.Filter.Select)
+		return informers.Source{
+			ListerWatcher: cache.ToListWatcherWithWatchListSemantics(budgets, client),
+			Example:       &policyv1.PodDisruptionBudget{}, Transform: informers.Unchanged,
+		}
+	}))
 	changed := p.guard.config.Changes.Broadcast
 	_, err := p.informer.AddTypedEventHandler(policyinformers.PodDisruptionBudgetHandlerFuncs{
 		AddFunc:    func(*policyv1.PodDisruptionBudget) { changed() },
