@@ -29,12 +29,11 @@ func main() {
 // generate returns each file's content, by its path.
 func generate() (map[string]string, error) {
 	rows := app.Controllers()
-	flags, flagsErr := flagReference()
 	metrics, metricsErr := metricReference()
 	chart, chartErr := performanceChart()
 	files := map[string]string{
 		"docs/controllers.md":                      controllerReference(rows),
-		"docs/flags.md":                            flags,
+		"docs/flags.md":                            flagReference(rows),
 		"docs/metrics.md":                          metrics,
 		"docs/performance.svg":                     chart,
 		"cmd/internal/controllers/zz_generated.go": controllerCatalog(rows),
@@ -51,7 +50,7 @@ func generate() (map[string]string, error) {
 	for name, content := range helm {
 		files["build/chart/generated/"+name] = content
 	}
-	return files, errors.Join(flagsErr, metricsErr, chartErr, ruleErr, helmErr)
+	return files, errors.Join(metricsErr, chartErr, ruleErr, helmErr)
 }
 
 func write(name, content string) error {

@@ -1,59 +1,36 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
-	"github.com/spf13/cobra"
-
-	"github.com/reeve-k8s/reeve/cmd/reeve-controller-manager/app"
 	"github.com/reeve-k8s/reeve/staging/manager"
 	"github.com/reeve-k8s/reeve/staging/roster"
 )
 
-const flagsPage = `# Flags
-
-These are the flags of reeve-controller-manager. [In kube-controller-manager's place](swap.md#what-differs) it has other defaults, and
-takes the flags at the end of this page too.
-
-%s
-## In kube-controller-manager's place
-
-%s`
-
-// flagReference is the daemon's own --help.
-func flagReference() (string, error) {
-	beside, besideErr := help(app.NewCommand())
-	inPlace, err := help(app.NewInPlaceCommand())
-	const title = "Ignored flags:"
-	_, ignored, _ := strings.Cut(inPlace, title)
-	page := fmt.Sprintf(flagsPage, "```text\n"+beside+"```\n", "```text\n"+title+ignored+"```\n")
-	return page, errors.Join(besideErr, err)
-}
-
-func help(cmd *cobra.Command) (string, error) {
-	var text strings.Builder
-	cmd.SetOut(&text)
-	cmd.SetArgs([]string{"--help"})
-	err := cmd.Execute()
-	return text.String(), err
-}
-
 const controllersPage = `# Controllers
 
-[Choose among them](running.md#choosing-controllers) by name, alias or group. kube-controller-manager ("stock") has those
-of the group builtin too.
+[Choose among them](running.md#choosing-controllers) by name, alias or group. A controller's ServiceAccount in
+kube-system has the controller's name, unless the table gives another.
 
-| controller | alias | group | default | account in kube-system |
-| --- | --- | --- | --- | --- |
+## Add-ons
+
+Beside kube-controller-manager ("stock") these are on by default. In its place, [name them](swap.md#add-ons). The six of
+MidoNet are the group midonet.
+
+%s
+## Stock's controllers
+
+In stock's place they have stock's defaults. Beside it, only disruption-controller is on by default, and the group
+builtin is all of them but selinux-warning-controller.
+
+| controller | alias | account |
+| --- | --- | --- |
 %s
 ## Flags that must equal stock's
 
 These change what a controller writes, so give Reeve the values that stock has. The defaults are the same.
 
-| controller | flags |
-| --- | --- |
 %s
 ## Turning them off in stock
 
@@ -64,25 +41,19 @@ To [take over](switching.md#3-switch) the whole group builtin, add this to the e
 Stock goes by the first mention, so take bootstrapsigner and tokencleaner out of its list. It lets
 [the token controller](switching.md#signing-keys) go only when --service-account-private-key-file is removed.
 
-Where the API server serves one of these resources, also add its controller:
+Where the API server serves one of these resources, also add its controller. Stock does not start with a name
+that it does not know.
 
-| resource | add |
-| --- | --- |
 %s`
 
 func controllerReference(rows manager.Table) string {
-	var all, flags, off, gated strings.Builder
+	var addOns, builtin, flags, off, gated strings.Builder
 	for _, row := range rows {
-		byDefault := "on"
-		if row.DisabledByDefault {
-			byDefault = "off"
+		if row.InStock {
+			builtin.WriteString(builtinRow(row))
+		} else {
+			fmt.Fprintf(&addOns, "- [%s](%s)\n", code(row.Name), row.Page)
 		}
-		account := code(row.Account())
-		if row.AlwaysAsDaemon {
-			account = "none: it writes as the daemon"
-		}
-		fmt.Fprintf(&all, "| [%s](%s) | %s | %s | %s | %s |\n",
-			code(row.Name), row.Page, code(row.Aliases...), code(row.GroupName()), byDefault, account)
 		if row.GroupName() == roster.BuiltinGroup && !row.Gated() {
 			off.WriteString(",-" + row.Name)
 		} else if row.Gated() {
@@ -90,7 +61,7 @@ func controllerReference(rows manager.Table) string {
 			if row.OnlyFrom != "" {
 				resource += ", from Kubernetes " + row.OnlyFrom + " on"
 			}
-			fmt.Fprintf(&gated, "| %s | %s |\n", resource, code(",-"+row.Name))
+			fmt.Fprintf(&gated, "- %s: %s\n", resource, code(",-"+row.Name))
 		}
 		var names []string
 		shared, _ := stockFlags(row)
@@ -98,10 +69,21 @@ func controllerReference(rows manager.Table) string {
 			names = append(names, "--"+flag.Name)
 		}
 		if len(names) > 0 {
-			fmt.Fprintf(&flags, "| %s | %s |\n", code(row.Name), code(names...))
+			fmt.Fprintf(&flags, "- %s: %s\n", code(row.Name), code(names...))
 		}
 	}
-	return fmt.Sprintf(controllersPage, &all, &flags, "```text\n"+off.String()+"\n```", &gated)
+	return fmt.Sprintf(controllersPage, &addOns, &builtin, &flags, "```text\n"+off.String()+"\n```", &gated)
+}
+
+func builtinRow(row manager.Descriptor) string {
+	var account string
+	switch {
+	case row.AlwaysAsDaemon:
+		account = "none: it writes as the daemon"
+	case row.Account() != row.Name:
+		account = code(row.Account())
+	}
+	return fmt.Sprintf("| [%s](%s) | %s | %s |\n", code(row.Name), row.Page, code(row.Aliases...), account)
 }
 
 // code returns a list of words, each in Markdown's code style.

@@ -21,38 +21,49 @@ Kubernetes' libraries add the series that kube-controller-manager has too, among
 type section struct {
 	title, note string
 	prefixes    []string
+	// stocks is set for series that Kubernetes documents, which are only named.
+	stocks bool
 }
 
 // A metric goes in the first section that has a prefix of its name.
 var sections = []section{
-	{"Node repair", "Only the leader has the gauges.", []string{"reeve_node_repair_"}},
-	{"Shadow mode", "", []string{"reeve_shadow_"}},
-	{"The daemon", "", []string{"reeve_"}},
-	{"Built-in controllers", "The names and labels are kube-controller-manager's.",
-		[]string{
-			"clustertrustbundle_publisher_", "endpoint_slice_", "garbagecollector_controller_",
-			"node_collector_", "node_ipam_controller_", "pod_gc_collector_", "taint_eviction_controller_",
-		}},
-	{"Workloads", "The names and labels are kube-controller-manager's.",
-		[]string{
-			"cronjob_controller_", "horizontal_pod_autoscaler_controller_", "job_controller_",
-			"statefulset_controller_", "ttl_after_finished_controller_",
-		}},
+	{title: "Node repair", note: "Only the leader has the gauges.", prefixes: []string{"reeve_node_repair_"}},
+	{title: "Shadow mode", prefixes: []string{"reeve_shadow_"}},
+	{title: "The daemon", prefixes: []string{"reeve_"}},
 	{
-		"Volumes and devices",
-		"The names and labels are those of kube-controller-manager 1.37. Only the leader has the gauges.",
-		[]string{
-			"attach_detach_controller_", "attachdetach_controller_", "device_taint_eviction_controller_",
-			"dynamic_resource_allocation_", "ephemeral_volume_controller_", "pv_collector_",
+		title: "MidoNet",
+		note: "The names and labels are those of midonet-kube-controllers. `resource` is the media type, and is empty for a\n" +
+			"DELETE or a login.",
+		prefixes: []string{"midonet_"},
+	},
+	{
+		title: "Built-in controllers",
+		note: "These have the names and labels of kube-controller-manager 1.37, which\n" +
+			"[kubernetes.io](https://kubernetes.io/docs/reference/instrumentation/metrics/) and their `# HELP` lines describe.\n" +
+			"Only the leader has the gauges of volumes and devices.",
+		prefixes: []string{
+			"attach_detach_controller_", "attachdetach_controller_", "clustertrustbundle_publisher_", "cronjob_controller_",
+			"device_taint_eviction_controller_", "dynamic_resource_allocation_", "endpoint_slice_",
+			"ephemeral_volume_controller_", "garbagecollector_controller_", "horizontal_pod_autoscaler_controller_",
+			"job_controller_", "node_collector_", "node_ipam_controller_", "pod_gc_collector_", "pv_collector_",
 			"resourcepoolstatusrequest_controller_", "retroactive_storageclass_", "selinux_warning_controller_",
-			"storage_", "volume_operation_",
+			"statefulset_controller_", "storage_", "taint_eviction_controller_", "ttl_after_finished_controller_",
+			"volume_operation_",
 		},
+		stocks: true,
 	},
-	{
-		"MidoNet",
-		"The names and labels are those of midonet-kube-controllers. `resource` is the media type, and is empty for a DELETE or a login.",
-		[]string{"midonet_"},
-	},
+}
+
+// format gives a metric's line on the page.
+func (s section) format(m metric) string {
+	if s.stocks {
+		return fmt.Sprintf("- `%s` (%s)\n", m.name, m.kind())
+	}
+	line := fmt.Sprintf("- `%s` (%s", m.name, m.kind())
+	if len(m.labels) > 0 {
+		line += ", by " + strings.Join(m.labels, ", ")
+	}
+	return line + "): " + m.help + "\n"
 }
 
 // libraries are listed so that a metric of ours with a new prefix is an error, and not left out.
@@ -109,7 +120,7 @@ func metricReference() (string, error) {
 	for _, m := range metrics {
 		i := slices.IndexFunc(sections, func(s section) bool { return m.hasPrefix(s.prefixes) })
 		if i >= 0 {
-			rows[i] += fmt.Sprintf("| `%s` | %s | %s | %s |\n", m.name, m.kind(), strings.Join(m.labels, ", "), m.help)
+			rows[i] += sections[i].format(m)
 		} else if !m.hasPrefix(libraries) {
 			err = errors.Join(err, fmt.Errorf("%s is in no section of hack/generator/metrics.go", m.name))
 		}
@@ -117,8 +128,7 @@ func metricReference() (string, error) {
 	var page strings.Builder
 	page.WriteString(metricsIntroduction)
 	for i, s := range sections {
-		fmt.Fprintf(&page, "\n%s\n\n| name | type | labels | meaning |\n| --- | --- | --- | --- |\n%s",
-			strings.TrimSpace("## "+s.title+"\n\n"+s.note), rows[i])
+		fmt.Fprintf(&page, "\n%s\n\n%s", strings.TrimSpace("## "+s.title+"\n\n"+s.note), rows[i])
 	}
 	return page.String(), err
 }

@@ -191,7 +191,7 @@ func checkReference(t *testing.T, daemon *harness.Daemon) {
 		t.Errorf("The daemon serves only %v", families)
 	}
 	for _, family := range families {
-		if row := fmt.Sprintf("| `%s` | %s |", family[1], family[2]); !strings.Contains(reference, row) {
+		if row := fmt.Sprintf("- `%s` (%s", family[1], family[2]); !strings.Contains(reference, row) {
 			t.Errorf("docs/metrics.md lacks %s", row)
 		}
 	}

@@ -40,7 +40,8 @@ func (o *midoNetOptions) addFlags(flags *pflag.FlagSet) {
 		&o.passwordFile,
 		"midonet-password-file",
 		"",
-		"A file that holds that user's password, and is read for each login. Without one, $MIDONETKUBE_MIDONET_PASSWORD is the password.",
+		"A file that holds the password of --midonet-username, and is read for each login. "+
+			"Without one, $MIDONETKUBE_MIDONET_PASSWORD is the password.",
 	)
 	flags.StringVar(&o.project, "midonet-project", "",
 		"The project to log in to, or else $MIDONETKUBE_MIDONET_PROJECT, or else the server's own.")
