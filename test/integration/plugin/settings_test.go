@@ -77,7 +77,7 @@ func TestWhatStockHasOffStaysOff(t *testing.T) {
 
 func TestTheUpgradeCommandKeepsTheRights(t *testing.T) {
 	page := string(harness.Try(os.ReadFile("../../../docs/switching.md")).Must(t))
-	upgrade := regexp.MustCompile("`(kubectl reeve manifests [^`]*kubectl apply[^`]*)`").FindStringSubmatch(page)[1]
+	upgrade := regexp.MustCompile("(?s)## Versions and upgrades\n.*?```sh\n(.*?)```").FindStringSubmatch(page)[1]
 	const bindings = "get clusterrolebindings,rolebindings -A -o jsonpath={range.items[*]}{.metadata.name}{.subjects}{end}"
 	for _, installed := range []string{"--controllers=*,builtin", "--controllers=*,builtin --use-service-account-credentials", "--controllers=replicaset --use-service-account-credentials"} {
 		t.Run(installed, func(t *testing.T) {

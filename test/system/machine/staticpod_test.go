@@ -31,7 +31,7 @@ func TestStaticPod(t *testing.T) {
 	m.run("testdata/pod-network.sh")
 
 	m.follow(page, "Install the static pod")
-	m.want(health, "true 0")
+	m.await(health, "true 0")
 	m.want(`grep -E '^(Uid|CapBnd|NoNewPrivs|Seccomp):' /proc/`+daemonPID+`/status | xargs`,
 		"Uid: 65532 65532 65532 65532 CapBnd: 0000000000000000 NoNewPrivs: 1 Seccomp: 2")
 	m.want(`findmnt --task `+daemonPID+` --noheadings --output VFS-OPTIONS / | cut -d , -f 1`, "ro")
