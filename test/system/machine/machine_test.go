@@ -186,7 +186,19 @@ func (m *machine) want(script, want string) {
 	harness.Must(m.t, m.check(m.t.Context(), script, want))
 }
 
-// await waits until it does.
+// wantText fails the test unless the script prints each part, on either stream. It returns all that was printed.
+func (m *machine) wantText(script string, parts ...string) string {
+	m.t.Helper()
+	have := m.run("exec 2>&1\n" + script)
+	for _, part := range parts {
+		if !strings.Contains(have, part) {
+			m.t.Fatalf("%s\nwant %q in:\n%s", script, part, have)
+		}
+	}
+	return have
+}
+
+// await waits until the script prints exactly this.
 func (m *machine) await(script, want string) {
 	m.t.Helper()
 	m.awaitFor(timeout/2, script, want)
