@@ -111,7 +111,17 @@ func (p *player) withModes(fields string) string {
 	)
 }
 
+// isDeletedUnbound reports whether only a pod keeps a claim that has no volume.
+func (p *player) isDeletedUnbound(claim string) bool {
+	state := p.Read("PersistentVolumeClaim/"+claim, deleting+"/{.spec.volumeName}")
+	return state != "/" && strings.HasSuffix(state, "/")
+}
+
 func (p *player) addVolume(claim string) {
+	// An intended difference, after which no two histories could be compared: stock would bind it, and Reeve does not.
+	if !p.contended && p.isDeletedUnbound(claim) {
+		return
+	}
 	size := p.size()
 	name := fmt.Sprint("v", p.serial)
 	p.volumes = append(p.volumes, "$NS-"+name)

@@ -152,12 +152,7 @@ func (w world) unsettledPods() (err error) {
 }
 
 func (w world) unsettledNodes() (err error) {
-	o, doubted := w.oracle, sets.New[string]()
-	for _, pod := range o.pods {
-		if _, resolved := o.needs(pod); !resolved {
-			doubted.Insert(pod.Spec.NodeName)
-		}
-	}
+	o := w.oracle
 	for name, disk := range o.disks {
 		if name != string(disk.Name) || !strings.Contains(name, w.Name) {
 			continue
@@ -165,7 +160,7 @@ func (w world) unsettledNodes() (err error) {
 		for node := range w.placesOf(disk.Name) {
 			at, listed := place{disk.Name, node}, lists(o.nodes.get("", node), disk.Name)
 			// A pod whose claim leads nowhere may keep an attachment. So may the loss of the volume, across a restart.
-			kept := doubted.Has(node) && w.isOwnerless(disk) || !listed && w.volumeOf(disk) == nil
+			kept := w.mayBeInUse(disk, node) || !listed && w.volumeOf(disk) == nil
 			err = errors.Join(err, pending(!kept && (!listed || !o.isWanted(at)), "%s is on %s", disk.Name, node))
 		}
 	}
@@ -228,8 +223,23 @@ func (w world) volumeOf(disk fakestorage.Disk) *corev1.PersistentVolume {
 	return nil
 }
 
-func (w world) isOwnerless(disk fakestorage.Disk) bool {
-	return w.oracle.claimOf(w.volumeOf(disk)) == nil
+// mayBeInUse reports whether a disk has lost its claim or its volume, and a pod on a Node may have had it through that.
+func (w world) mayBeInUse(disk fakestorage.Disk, node string) bool {
+	volume := w.volumeOf(disk)
+	if w.oracle.claimOf(volume) != nil {
+		return false
+	}
+	for _, pod := range w.oracle.pods {
+		if _, resolved := w.oracle.needs(pod); resolved || pod.Spec.NodeName != node {
+			continue
+		}
+		if volume == nil || slices.ContainsFunc(pod.Spec.Volumes, func(source corev1.Volume) bool {
+			return volume.Spec.ClaimRef != nil && fakestorage.ClaimName(pod, source) == volume.Spec.ClaimRef.Name
+		}) {
+			return true
+		}
+	}
+	return false
 }
 
 // describe leaves out what two managers need not agree on: names that hold a UID, and which of two waiting Nodes comes
