@@ -43,7 +43,7 @@ func (f InformerFactory) WithName(name string) InformerFactory {
 	return f
 }
 
-// InNamespace returns a factory whose informers cache only one namespace.
+// InNamespace returns a factory whose informers cache only one namespace. Ask it only for namespaced resources.
 func (f InformerFactory) InNamespace(namespace string) InformerFactory {
 	f.filter.Namespace = namespace
 	return f

@@ -27,7 +27,7 @@ func (q *Queue) AddBatched(key cache.ObjectName, delay time.Duration) {
 // AddWithin is AddAfter for a key that is in no hurry, and whose delay may be a quarter shorter. Keys of
 // one delay come due at the same instants, since each time that the process wakes costs more than a sync.
 func (q *Queue) AddWithin(key cache.ObjectName, delay time.Duration) {
-	q.putOff.Store(key, struct{}{})
+	q.inHurry.LoadOrStore(key, false)
 	now := time.Now()
 	q.AddAfter(key, now.Add(delay).Truncate(delay/4).Sub(now))
 }

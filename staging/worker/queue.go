@@ -54,15 +54,15 @@ type Queue struct {
 	turns   *turns
 
 	batched arrivals
-	// putOff holds the keys that nothing urgent has asked for since they were put off.
-	putOff sync.Map
+	// inHurry is true for a key that Add has asked for since its last sync began, and false if only AddWithin has.
+	inHurry sync.Map
 	// parked holds the keys that wait for a cache, each in one of waiters.
 	parked  sync.Map
 	waiters sync.WaitGroup
 }
 
 // NewQueue returns a queue whose workqueue metrics carry name. Namespaces take turns in it. With one worker, syncs
-// never overlap. With more, a further one is kept for a namespace that has no sync under way.
+// never overlap. With more, two further ones are kept for namespaces that have no urgent sync under way.
 func NewQueue(name string, workers int, sync SyncFunc) *Queue {
 	return &Queue{name: name, workers: workers, sync: sync}
 }
@@ -76,7 +76,7 @@ func (q *Queue) Prefer(urgent func(cache.ObjectName) bool) *Queue {
 
 // Add asks for a sync of key.
 func (q *Queue) Add(key cache.ObjectName) {
-	q.putOff.Delete(key)
+	q.inHurry.Store(key, true)
 	q.keys.Add(key)
 }
 
@@ -86,8 +86,8 @@ func (q *Queue) AddAfter(key cache.ObjectName, delay time.Duration) { q.keys.Add
 func (q *Queue) open() {
 	type key = cache.ObjectName
 	q.turns = newTurns(q.workers, func(key key) bool {
-		_, putOff := q.putOff.Load(key)
-		return !putOff && (q.urgent == nil || q.urgent(key))
+		inHurry, said := q.inHurry.Load(key)
+		return (!said || inHurry.(bool)) && (q.urgent == nil || q.urgent(key))
 	})
 	ready := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[key]{Name: q.name, Queue: q.turns, Clock: slowTicks{}})
 	delaying := workqueue.NewTypedDelayingQueueWithConfig(
@@ -112,7 +112,7 @@ func (q *Queue) work(ctx, syncCtx context.Context, record *state.Record) {
 		if shutDown || !floors.AwaitAll(ctx) {
 			return
 		}
-		q.putOff.Delete(key)
+		q.inHurry.Delete(key)
 		if errors.Is(q.process(syncCtx, key, record), gate.ErrBehind) {
 			q.park(ctx, key, floors)
 		} else if floors.Behind(key) && q.keys.NumRequeues(key) == 0 { // after an error it comes back anyhow
@@ -129,7 +129,7 @@ func (q *Queue) done(key cache.ObjectName) {
 
 func (q *Queue) goroutines() int {
 	if q.workers > 1 {
-		return q.workers + 1
+		return q.workers + 2 // a namespace that fills the workers with other keys can take one of them
 	}
 	return q.workers
 }

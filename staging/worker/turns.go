@@ -7,10 +7,13 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
+// urgentRun is how many urgent keys in a row may go ahead of the others, which would otherwise starve.
+const urgentRun = 4
+
 // turns orders a work queue. Each namespace has a line of urgent keys and a line of the others, and the lines take turns.
 //
-// Syncs can be long, so order alone would let one namespace hold every worker. The last worker is therefore left for an
-// urgent line that has no sync under way.
+// Syncs can be long, so order alone would let one namespace hold every worker. The workers beyond the shared ones are
+// therefore left for urgent lines that have no sync under way.
 type turns struct {
 	// shared is how many workers any key may have.
 	shared int
@@ -23,6 +26,8 @@ type turns struct {
 	// patient has the place of each key that waits in a line of the others, and underWay the line of each sync.
 	patient  map[cache.ObjectName]*list.Element
 	underWay map[cache.ObjectName]*line
+	// passed counts the keys that have gone ahead of the second rank since it was last served.
+	passed int
 }
 
 type lineID struct {
@@ -84,13 +89,16 @@ func (t *turns) Touch(key cache.ObjectName) {
 func (t *turns) Len() int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if len(t.underWay) >= t.shared {
-		return t.ranks[0].Len()
+	if next := t.first(); next == &t.ranks[0] || next == &t.ranks[1] && t.passed >= urgentRun || len(t.underWay) < t.shared {
+		return next.Len()
 	}
-	return t.first().Len()
+	return 0
 }
 
 func (t *turns) first() *list.List {
+	if t.passed >= urgentRun && t.ranks[1].Len() > 0 {
+		return &t.ranks[1]
+	}
 	i := 0
 	for i < len(t.ranks)-1 && t.ranks[i].Len() == 0 {
 		i++
@@ -103,6 +111,9 @@ func (t *turns) Pop() cache.ObjectName {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	l := t.first().Front().Value.(*line)
+	if t.passed++; !l.urgent || t.ranks[1].Len() == 0 {
+		t.passed = 0
+	}
 	l.rank.MoveToBack(l.place)
 	key := l.keys.Remove(l.keys.Front()).(cache.ObjectName)
 	delete(t.patient, key)
@@ -138,7 +149,7 @@ func (t *turns) rerank(l *line) {
 	}
 }
 
-// rankOf puts a line with no sync under way before the rest, so that none starves, and otherwise an urgent one first.
+// rankOf puts a line with no sync under way before the rest, and otherwise an urgent one first.
 func (t *turns) rankOf(l *line) *list.List {
 	switch {
 	case l.keys.Len() == 0:

@@ -21,7 +21,7 @@ func TestAStormDelaysNoOtherNamespace(t *testing.T) {
 	}{
 		{workers: 5, storms: 1, atOnce: 5},
 		{workers: 5, storms: 3, atOnce: 5},
-		{workers: 2, storms: 6, wait: 2 * syncTime, atOnce: 3},
+		{workers: 2, storms: 8, wait: 2 * syncTime, atOnce: 3},
 		{workers: 1, storms: 1, wait: syncTime, atOnce: 1}, // one worker promises one sync at a time
 	} {
 		t.Run(fmt.Sprintf("%d workers and %d storms", test.workers, test.storms), func(t *testing.T) {
@@ -74,5 +74,35 @@ func TestAStormDelaysNoOtherNamespace(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+func TestUrgentKeysStarveNoOther(t *testing.T) {
+	turns := newTurns(1, func(key cache.ObjectName) bool { return key.Namespace != "patient" })
+	turns.Push(cache.NewObjectName("patient", "web"))
+	for i := range 2 * urgentRun {
+		turns.Push(cache.NewObjectName(fmt.Sprint(i), "web"))
+	}
+	for i := range urgentRun + 1 { // no sync ends, so every shared worker is taken
+		if turns.Len() == 0 {
+			t.Fatalf("No key may be taken after %d", i)
+		}
+		if key := turns.Pop(); (key.Namespace == "patient") != (i == urgentRun) {
+			t.Errorf("After %d keys comes %s", i, key)
+		}
+	}
+}
+
+func TestAnUrgentKeyStaysUrgent(t *testing.T) {
+	queue := NewQueue("", 1, nil)
+	queue.open()
+	defer queue.keys.ShutDown()
+	key := cache.NewObjectName("shop", "web")
+	queue.keys.Add(key)
+	queue.keys.Get()
+	queue.Add(key)
+	queue.AddWithin(key, time.Hour)
+	if queue.done(key); len(queue.turns.patient) > 0 {
+		t.Error("A key that was asked for during its sync has been put off")
 	}
 }

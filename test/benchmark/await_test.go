@@ -80,16 +80,21 @@ func (r rig) awaitWorkloads(b *testing.B) {
 	awaitEach(b, r.Client.BatchV1().RESTClient(), "jobs", &batchv1.Job{}, "", func(job *batchv1.Job) bool { return job.Status.CompletionTime != nil })
 }
 
-// paced starts do for each number below n, at a steady pace however long each takes. The result waits for all.
-func paced(n int, interval time.Duration, do func(i int)) (wait func()) {
+// paced starts do for each number below n, at a steady pace however long each takes. stop waits for those that have started.
+func paced(n int, interval time.Duration, do func(i int)) (stop func()) {
 	var calls sync.WaitGroup
+	stopped := make(chan struct{})
 	calls.Go(func() {
 		ticker := time.NewTicker(interval)
 		defer ticker.Stop()
 		for i := range n {
-			<-ticker.C
-			calls.Go(func() { do(i) })
+			select {
+			case <-stopped:
+				return
+			case <-ticker.C:
+				calls.Go(func() { do(i) })
+			}
 		}
 	})
-	return calls.Wait
+	return func() { close(stopped); calls.Wait() }
 }

@@ -34,12 +34,12 @@ func (r rig) playHour(b *testing.B, nth int) []time.Duration {
 	latencies := make([][]time.Duration, probedApps)
 	release := rand.String(8)
 	r.release(b, release, "deployments", rolledApps, func(i int) metav1.ObjectMeta { return inTeam("app", i) })
-	awaitProbes := paced(probedApps, betweenProbes, func(i int) {
+	stopProbes := paced(probedApps, betweenProbes, func(i int) {
 		a := mixedApp(rolledApps + i)
 		latencies[i] = flip(b, r.Client, a, watchSlices(b, r.Client, a, a.name))
 	})
 	r.awaitDeployments(b, "release="+release)
-	awaitProbes()
+	stopProbes()
 
 	r.release(b, release, "statefulsets", rolledSets, func(i int) metav1.ObjectMeta { return inTeam("database", i) })
 	r.scale(b, podsPerApp+5)

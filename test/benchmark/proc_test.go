@@ -41,6 +41,12 @@ func memory(b *testing.B, processes ...*cluster.Process) (resident, peak float64
 	return resident, peak
 }
 
+// anonymousMemory leaves out the pages of files, which a process can unmap and the kernel can take at any time.
+func anonymousMemory(b *testing.B, process *cluster.Process) float64 {
+	b.Helper()
+	return float64(harness.Try(harness.Try(procfs.NewProc(process.PID())).Must(b).NewStatus()).Must(b).RssAnon) / (1 << 20)
+}
+
 // awaitIdle waits for a second in which the processes use under 3% of a core.
 func awaitIdle(tb testing.TB, processes ...*cluster.Process) {
 	tb.Helper()

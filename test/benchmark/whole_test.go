@@ -31,6 +31,7 @@ func (r rig) startWhole(b *testing.B, who contender, flags ...string) *cluster.R
 
 var (
 	wholeResident = figure{"resident memory, settled", "MiB", 1.0 / 5}
+	anonymous     = figure{"of that, not the program's file", "MiB", 0}
 	wholePeak     = figure{"resident memory, peak", "MiB", 1.0 / 5}
 	hourCPU       = figure{"CPU for an hour's work", "s", 1.0 / 6}
 	hourWrites    = figure{"API writes for that", "", 1}
@@ -53,7 +54,7 @@ func BenchmarkWhole(b *testing.B) {
 	}
 	hours := 0
 	compare(b, []figure{
-		wholeResident, wholePeak, hourCPU, hourWrites, hourServerCPU, hourWall,
+		wholeResident, anonymous, wholePeak, hourCPU, hourWrites, hourServerCPU, hourWall,
 		restCPU, coldStart, rolloutTail, namespaceWall, threeResident, threeCPU,
 	}, func(who contender) run {
 		hours++
@@ -79,24 +80,29 @@ func (r rig) measureWhole(b *testing.B, who contender, nth int) run {
 	mark, began := r.Mark(b), time.Now()
 	spent, serverSpent, allSpent := meter(b, leader.Process), meter(b, r.APIServer()), meter(b, machines...)
 	latencies := r.playHour(b, nth)
-	result[hourWall], result[hourServerCPU] = time.Since(began).Seconds(), serverSpent().Seconds()
+	result[hourWall] = time.Since(began).Seconds()
 	<-time.After(afterWork)
-	result[hourCPU], result[threeCPU] = spent().Seconds(), allSpent().Seconds()
+	result[hourCPU], result[hourServerCPU], result[threeCPU] = spent().Seconds(), serverSpent().Seconds(), allSpent().Seconds()
 	result[hourWrites], result[rolloutTail] = r.countWrites(b, stock, mark), milliseconds(percentile(latencies, 99))
 	awaitProfile()
 
 	result[namespaceWall] = r.deleteFullNamespace(b).Seconds()
 	<-time.After(afterWork)
 	spent = meter(b, leader.Process)
-	<-time.After(idlePeriod)
-	result[restCPU] = milliseconds(spent()) / idlePeriod.Seconds()
+	<-time.After(restPeriod)
+	result[restCPU] = milliseconds(spent()) / restPeriod.Seconds()
 	result[wholeResident], result[wholePeak] = memory(b, leader.Process)
+	result[anonymous] = anonymousMemory(b, leader.Process)
 	result[threeResident], _ = memory(b, machines...)
 	return result
 }
 
-// afterWork is longer than either manager puts off what follows from its work.
-const afterWork = 12 * time.Second
+const (
+	// afterWork is longer than either manager puts off what follows from its work.
+	afterWork = 12 * time.Second
+	// restPeriod holds one of the garbage collections that Go forces on an idle process.
+	restPeriod = 2 * time.Minute
+)
 
 // startCold returns a leader, and how long it took to give a new Deployment its pods.
 func (r rig) startCold(b *testing.B, who contender) (*cluster.Reeve, time.Duration) {
@@ -128,7 +134,7 @@ func BenchmarkSmall(b *testing.B) {
 		deployment.Spec.Template.Spec = objects.RealisticPodSpec()
 		return errors.Join(put(ctx, newService(namespace, deployment.Name, deployment.Spec.Selector.MatchLabels)), put(ctx, deployment))
 	})
-	compare(b, []figure{resident, cpu}, func(who contender) run {
+	compare(b, []figure{resident, anonymous, cpu}, func(who contender) run {
 		defer r.dropLeases(b)
 		manager := r.startWhole(b, who)
 		defer manager.Kill()
@@ -141,8 +147,8 @@ func BenchmarkSmall(b *testing.B) {
 		r.awaitDeployments(b, "")
 		<-time.After(afterWork)
 		spent := meter(b, manager.Process)
-		<-time.After(idlePeriod)
-		result := run{cpu: milliseconds(spent()) / idlePeriod.Seconds()}
+		<-time.After(restPeriod)
+		result := run{cpu: milliseconds(spent()) / restPeriod.Seconds(), anonymous: anonymousMemory(b, manager.Process)}
 		result[resident], _ = memory(b, manager.Process)
 		return result
 	})

@@ -92,7 +92,8 @@ func (c *Controller) podChanged(change worker.Change[*podcache.Pod]) {
 	}
 	for _, version := range change.Versions() {
 		for _, key := range volumes.ClaimsOf(version) {
-			if claim, found := index.Get(c.config.Claims, key); found && old != nil && claim.DeletionTimestamp == nil {
+			claim, found := index.Get(c.config.Claims, key)
+			if found && claim.DeletionTimestamp == nil && old != nil && version.UID == old.UID {
 				c.claims.AddAfter(key, replacementTime)
 			} else {
 				c.claims.Add(key)
