@@ -93,12 +93,13 @@ func (f InformerFactory) Dynamic(
 	resource schema.GroupVersionResource,
 ) cache.TypedSharedIndexInformer[*unstructured.Unstructured] {
 	type object = *unstructured.Unstructured
-	return cache.NewTypedSharedIndexInformer[object](f.informer(resource, reflect.TypeFor[object](), func(cache.Store) informers.Source {
+	build := func(cache.Store) informers.Source {
 		return informers.Source{
 			ListerWatcher: informers.ListWatch(f.clients.dynamic.Resource(resource).Namespace(f.filter.Namespace), f.tweak),
 			Example:       &unstructured.Unstructured{}, Transform: informers.DropManagedFields,
 		}
-	}))
+	}
+	return cache.NewTypedSharedIndexInformer[object](f.informer(resource, reflect.TypeFor[object](), build))
 }
 
 func (f InformerFactory) informer(

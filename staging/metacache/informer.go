@@ -50,7 +50,7 @@ var decoded = prune.Without(
 )
 
 func newSource(client Client, resource schema.GroupVersionResource) informers.Source {
-	return informers.Source{Example: &metav1.PartialObjectMetadata{}, Transform: transform, ListerWatcher: &cache.ListWatch{
+	source := &cache.ListWatch{
 		// The reflector's own options accept a stale list, and may ask for it in one piece.
 		ListWithContextFunc: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
 			page, err := client.Resource(resource).List(ctx, metav1.ListOptions{Limit: pageSize, Continue: opts.Continue})
@@ -65,7 +65,8 @@ func newSource(client Client, resource schema.GroupVersionResource) informers.So
 		WatchFuncWithContext: func(ctx context.Context, opts metav1.ListOptions) (watch.Interface, error) {
 			return client.watch(ctx, resource, opts)
 		},
-	}}
+	}
+	return informers.Source{ListerWatcher: source, Example: &metav1.PartialObjectMetadata{}, Transform: transform}
 }
 
 func transform(obj any) (any, error) {

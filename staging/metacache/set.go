@@ -170,7 +170,8 @@ func (r *run) chooseFeed(ctx context.Context, f *followed, lent *informers.Cache
 	}
 	scope, source := r.informers.NewScope(), lent
 	if lent == nil || !scope.Borrow(lent) {
-		source = scope.Isolated(own, r.client, func(cache.Store) informers.Source { return newSource(r.client, own.Resource) })
+		build := func(cache.Store) informers.Source { return newSource(r.client, own.Resource) }
+		source = scope.Isolated(own, r.client, build)
 	}
 	scope.Start()
 	f.next = r.startFeed(ctx, f.resource, scope, source)

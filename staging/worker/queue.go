@@ -89,7 +89,9 @@ func (q *Queue) open() {
 		inHurry, said := q.inHurry.Load(key)
 		return (!said || inHurry.(bool)) && (q.urgent == nil || q.urgent(key))
 	})
-	ready := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[key]{Name: q.name, Queue: q.turns, Clock: slowTicks{}})
+	ready := workqueue.NewTypedWithConfig(
+		workqueue.TypedQueueConfig[key]{Name: q.name, Queue: q.turns, Clock: slowTicks{}},
+	)
 	delaying := workqueue.NewTypedDelayingQueueWithConfig(
 		workqueue.TypedDelayingQueueConfig[key]{Name: q.name, Queue: ready},
 	)

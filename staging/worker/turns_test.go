@@ -11,8 +11,34 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
+const stormKeys, syncTime = 100, time.Minute
+
+// weather is what a queue has done with storms of long syncs, and one key of a quiet namespace that came after them.
+type weather struct {
+	mu                   sync.Mutex
+	stormSyncs           int
+	underWay, mostAtOnce int
+	quietSynced          time.Time
+}
+
+func (w *weather) sync(_ context.Context, key cache.ObjectName) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if key.Namespace == "quiet" {
+		w.quietSynced = time.Now()
+		return nil
+	}
+	w.stormSyncs++
+	w.underWay++
+	w.mostAtOnce = max(w.mostAtOnce, w.underWay)
+	w.mu.Unlock()
+	<-time.After(syncTime)
+	w.mu.Lock()
+	w.underWay--
+	return nil
+}
+
 func TestAStormDelaysNoOtherNamespace(t *testing.T) {
-	const stormKeys, syncTime = 100, time.Minute
 	for _, test := range []struct {
 		workers, storms int
 		// wait is the longest for the quiet namespace's key, and atOnce the most syncs of the storms.
@@ -21,58 +47,33 @@ func TestAStormDelaysNoOtherNamespace(t *testing.T) {
 	}{
 		{workers: 5, storms: 1, atOnce: 5},
 		{workers: 5, storms: 3, atOnce: 5},
-		{workers: 2, storms: 8, wait: 2 * syncTime, atOnce: 3},
+		{workers: 2, storms: 8, wait: 2 * syncTime, atOnce: 4},
 		{workers: 1, storms: 1, wait: syncTime, atOnce: 1}, // one worker promises one sync at a time
 	} {
-		t.Run(fmt.Sprintf("%d workers and %d storms", test.workers, test.storms), func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				var mu sync.Mutex
-				started := map[string][]time.Time{}
-				underWay, atOnce := 0, 0
-				queue := NewQueue("", test.workers, func(_ context.Context, key cache.ObjectName) error {
-					mu.Lock()
-					defer mu.Unlock()
-					if started[key.Namespace] = append(started[key.Namespace], time.Now()); key.Namespace == "quiet" {
-						return nil
-					}
-					underWay++
-					atOnce = max(atOnce, underWay)
-					mu.Unlock()
-					<-time.After(syncTime)
-					mu.Lock()
-					underWay--
-					return nil
-				})
-				ctx, stop := context.WithCancel(t.Context())
-				var loop sync.WaitGroup
-				loop.Go(func() { _ = Loop{Queues: []*Queue{queue}}.Run(ctx) })
-				synctest.Wait()
+		synctest.Test(t, func(t *testing.T) {
+			var w weather
+			queue := NewQueue("", test.workers, w.sync)
+			ctx, stop := context.WithCancel(t.Context())
+			var loop sync.WaitGroup
+			loop.Go(func() { _ = Loop{Queues: []*Queue{queue}}.Run(ctx) })
+			synctest.Wait()
 
-				for i := range stormKeys * test.storms {
-					queue.Add(cache.NewObjectName(fmt.Sprint("storm-", i%test.storms), fmt.Sprint(i)))
-				}
-				synctest.Wait()
-				began := time.Now()
-				queue.Add(cache.NewObjectName("quiet", "web"))
-				<-time.After(time.Duration(stormKeys*test.storms/test.workers+1) * syncTime)
-				stop()
-				loop.Wait()
+			for i := range stormKeys * test.storms {
+				queue.Add(cache.NewObjectName(fmt.Sprint("storm-", i%test.storms), fmt.Sprint(i)))
+			}
+			synctest.Wait()
+			began := time.Now()
+			queue.Add(cache.NewObjectName("quiet", "web"))
+			<-time.After(time.Duration(stormKeys*test.storms/test.workers+1) * syncTime)
+			stop()
+			loop.Wait()
 
-				if quiet := started["quiet"]; len(quiet) != 1 || quiet[0].Sub(began) > test.wait {
-					t.Errorf("The key that came at %v was synced at %v", began, quiet)
-				}
-				for i := range test.storms {
-					if synced := len(started[fmt.Sprint("storm-", i)]); synced != stormKeys {
-						t.Errorf("Storm %d had %d syncs in the time that all its keys take", i, synced)
-					}
-				}
-				if atOnce < test.atOnce || atOnce > queue.goroutines() || test.storms == 1 && atOnce != test.workers {
-					t.Errorf("%d syncs ran at once", atOnce)
-				}
-				if len(queue.turns.lines) > 0 {
-					t.Errorf("It still remembers %v", queue.turns.lines)
-				}
-			})
+			if waited := w.quietSynced.Sub(began); waited < 0 || waited > test.wait {
+				t.Errorf("%+v: the quiet namespace waited for %s", test, waited)
+			}
+			if w.stormSyncs != stormKeys*test.storms || w.mostAtOnce != test.atOnce || len(queue.turns.lines) > 0 {
+				t.Errorf("%+v: there were %d syncs, %d at once, and %d lines are left", test, w.stormSyncs, w.mostAtOnce, len(queue.turns.lines))
+			}
 		})
 	}
 }

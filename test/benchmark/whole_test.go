@@ -17,13 +17,13 @@ import (
 )
 
 // startWhole starts a manager in stock's place, with kubeadm's command line. It does not wait.
-func (r rig) startWhole(b *testing.B, who contender, flags ...string) *cluster.Reeve {
+func (r rig) startWhole(b *testing.B, who contender) *cluster.Reeve {
 	b.Helper()
 	program := r.Stock()
 	if who == reeve {
 		program = harness.Try(r.InPlace(r.Program)).Must(b)
 	}
-	flags = slices.Concat([]string{cluster.KubeadmControllers}, equalLimits, nodeFlags, flags)
+	flags := slices.Concat([]string{cluster.KubeadmControllers}, equalLimits, nodeFlags)
 	manager := harness.Try(r.StartManager(b.Context(), nil, program, flags...)).Must(b)
 	b.Cleanup(manager.Kill)
 	return manager

@@ -22,8 +22,9 @@ func (c *Controller) findCurrent(ctx context.Context, o *observed) error {
 	anyHasDigest := slices.ContainsFunc(o.sets, hasDigest)
 	for _, set := range o.sets {
 		same := hasDigest(set)
+		mayBeSame := !same && set.Spec.Template.Outline == o.deployment.Spec.TemplateOutline
 		// To mistake an equal template for another would restart every pod. An empty set has none to restart.
-		if !same && set.Spec.Template.Outline == o.deployment.Spec.TemplateOutline && (!anyHasDigest || set.Spec.Replicas > 0) {
+		if mayBeSame && (!anyHasDigest || set.Spec.Replicas > 0) {
 			var err error
 			if same, err = c.compareLive(ctx, o, set); err != nil {
 				return err

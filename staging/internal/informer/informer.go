@@ -19,7 +19,9 @@ import (
 )
 
 // These are the reflector's own pauses between lists, which it applies only in a loop that hides its errors.
-var relistBackoff = wait.Backoff{Duration: 800 * time.Millisecond, Cap: 30 * time.Second, Steps: 38, Factor: 2, Jitter: 1}
+var relistBackoff = wait.Backoff{
+	Duration: 800 * time.Millisecond, Cap: 30 * time.Second, Steps: 38, Factor: 2, Jitter: 1,
+}
 
 const relistBackoffReset = 2 * time.Minute
 
