@@ -153,18 +153,18 @@ func TestOnlyAPodWithAClusterKeyGetsFolders(t *testing.T) {
 		kubeadm = rootCA + "--client-ca-file=/etc/pki/ca.crt --cluster-signing-cert-file=/etc/pki/ca.crt " +
 			"--cluster-signing-key-file=/etc/pki/ca.key --service-account-private-key-file=/etc/pki/sa.key"
 		folder, alone = "Directory /srv/pki at /etc/pki", "File /srv/pki/ca.crt at /etc/pki/ca.crt"
-		tokenKey      = "--service-account-private-key-file="
+		accountKey    = "--service-account-private-key-file="
 	)
 	for name, test := range map[string]struct{ controllers, flags, want string }{
 		"both keys":              {"builtin", kubeadm, folder},
 		"the CA's key":           {"csrsigning", kubeadm, folder},
 		"the token key":          {"serviceaccount-token", kubeadm, folder},
 		"keys that stock keeps":  {"root-ca-cert-publisher", kubeadm, alone},
-		"an empty key flag":      {"builtin", rootCA + tokenKey, alone},
+		"an empty key flag":      {"builtin", rootCA + accountKey, alone},
 		"only a serving key":     {"builtin", rootCA + "--tls-private-key-file=/etc/pki/tls.key", alone + ", File /srv/pki/tls.key at /etc/pki/tls.key"},
-		"a key directly in /etc": {"builtin", rootCA + tokenKey + "/etc/sa.key", folder + ", File /etc/sa.key at /etc/sa.key"},
-		"stock mounts it alone":  {"builtin", tokenKey + "/etc/pki/ca", "File /wrong at /etc/pki/ca"},
-		"no mount of stock's":    {"builtin", tokenKey + "/var/lib/kubernetes/sa.pem", "Directory /var/lib/kubernetes at /var/lib/kubernetes"},
+		"a key directly in /etc": {"builtin", rootCA + accountKey + "/etc/sa.key", folder + ", File /etc/sa.key at /etc/sa.key"},
+		"stock mounts it alone":  {"builtin", accountKey + "/etc/pki/ca", "File /wrong at /etc/pki/ca"},
+		"no mount of stock's":    {"builtin", accountKey + "/var/lib/kubernetes/sa.pem", "Directory /var/lib/kubernetes at /var/lib/kubernetes"},
 		"Reeve's own folder":     {"builtin", "--root-ca-file=/etc/kubernetes/reeve/ca.crt", ""},
 	} {
 		d := newDaemon(test.controllers)
@@ -182,7 +182,7 @@ func TestOnlyAPodWithAClusterKeyGetsFolders(t *testing.T) {
 				mounts = append(mounts, fmt.Sprint(*source.Type, " ", source.Path, " at ", m.MountPath))
 			}
 		}
-		if have := strings.Join(mounts[1:], ", "); have != test.want || !strings.HasSuffix(mounts[0], credentialsFolder) {
+		if have := strings.Join(mounts[1:], ", "); have != test.want || !strings.HasSuffix(mounts[0], reeveFolder) {
 			t.Errorf("%s: it mounts %q", name, mounts)
 		}
 		if noted := strings.Contains(

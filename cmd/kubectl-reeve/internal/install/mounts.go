@@ -11,8 +11,8 @@ import (
 	"github.com/reeve-k8s/reeve/staging/stockpod"
 )
 
-// credentialsFolder is what the static pod's manifest mounts, from the same place on the machine.
-const credentialsFolder = "/etc/kubernetes/reeve"
+// reeveFolder is what the static pod's manifest mounts, from the same place on the machine.
+const reeveFolder = "/etc/kubernetes/reeve"
 
 // clusterKeys are the flags for keys whose signature the API server takes for any user's or any account's.
 var clusterKeys = []string{
@@ -56,12 +56,12 @@ type mount struct {
 	kind          corev1.HostPathType
 }
 
-// mounts returns what the pod needs besides credentialsFolder. Only a folder shows that a file in it was replaced by a
+// mounts returns what the pod needs besides reeveFolder. Only a folder shows that a file in it was replaced by a
 // rename. But a CA's folder may hold the cluster's keys, so it goes only to a pod that has such a key anyway.
 func (s *Settings) mounts() (mounts []mount) {
 	for _, f := range s.files {
 		m := mount{path.Dir(f.inPod), path.Dir(f.onHost), corev1.HostPathDirectory}
-		if m.inPod == credentialsFolder && m.onHost == credentialsFolder {
+		if m.inPod == reeveFolder && m.onHost == reeveFolder {
 			continue
 		}
 		if !s.hasClusterKey || f.alone || m.hidesPodsFiles() {
@@ -74,10 +74,12 @@ func (s *Settings) mounts() (mounts []mount) {
 	return mounts
 }
 
-// hidesPodsFiles reports whether a folder would cover one such as /etc, or leave no place for credentialsFolder.
+// hidesPodsFiles reports whether a folder would cover one such as /etc, or leave no place for reeveFolder.
 func (m mount) hidesPodsFiles() bool {
-	return strings.Count(m.inPod, "/") < 2 || m.inPod != m.onHost && strings.HasPrefix(credentialsFolder+"/", m.inPod+"/")
+	return strings.Count(m.inPod, "/") < 2 || m.inPod != m.onHost && isWithin(reeveFolder, m.inPod)
 }
+
+func isWithin(name, folder string) bool { return strings.HasPrefix(name+"/", folder+"/") }
 
 func (s *Settings) mountNotes() []string {
 	var alone []string
