@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
@@ -55,7 +56,7 @@ func run(sandbox bool) (err error) {
 		if err != nil {
 			return err
 		}
-		return host(ctx, c, reeve)
+		return host(ctx, c, reeve, cloud.URL())
 	}
 	if err = t.run(ctx); err != nil && t.reeve != nil {
 		return fmt.Errorf("%w\n\nThe end of Reeve's log:\n%s", err, t.reeve.Tail(20))
@@ -66,7 +67,10 @@ func run(sandbox bool) (err error) {
 // populate starts the nodes, and builds Reeve.
 func populate(ctx context.Context, c *cluster.Cluster) error {
 	fmt.Printf("Starting %d simulated nodes, and building Reeve.\n", len(nodes))
-	if err := c.SimulateNodesThatPull(ctx, func(image string) bool { return image != missingImage }, nodes...); err != nil {
+	if err := c.SimulateNodesThatPull(
+		ctx,
+		func(image string) bool { return image != missingImage },
+		nodes...); err != nil {
 		return err
 	}
 	if err := addressNodes(ctx, c); err != nil {
@@ -85,11 +89,17 @@ func populate(ctx context.Context, c *cluster.Cluster) error {
 	return c.InstallCRDs(ctx, crds+"\n---\n"+objects.GameServer.CRD())
 }
 
-func host(ctx context.Context, c *cluster.Cluster, reeve *cluster.Reeve) error {
+// exports points the user's shell at the sandbox. Without its AWS, a shadow of node repair would call the real one.
+func exports(c *cluster.Cluster, cloudURL string) string {
+	return fmt.Sprintf(`export KUBECONFIG=%q PATH=%q:%q:"$PATH" %s`,
+		c.Kubeconfig, c.Programs, c.Dir, strings.Join(fakeaws.Variables(cloudURL), " "))
+}
+
+func host(ctx context.Context, c *cluster.Cluster, reeve *cluster.Reeve, cloudURL string) error {
 	fmt.Printf(`
 The sandbox is up. Its pods report ready, but run no container, and its MidoNet and its AWS are models. In another terminal:
 
-  export KUBECONFIG=%q PATH=%q:%q:"$PATH"
+  %s
   kubectl apply -f docs/examples/budget.yaml -f docs/examples/plant.yaml
   kubectl get poddisruptionbudgets,plants,translations
   kubectl reeve status
@@ -98,7 +108,7 @@ The sandbox is up. Its pods report ready, but run no container, and its MidoNet 
   tail -f %q
 
 Ctrl-C stops it and removes all of it.
-`, c.Kubeconfig, c.Programs, c.Dir, reeve.URL, reeve.LogFile)
+`, exports(c, cloudURL), reeve.URL, reeve.LogFile)
 	select {
 	case <-ctx.Done():
 		return nil
