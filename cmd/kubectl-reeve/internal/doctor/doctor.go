@@ -78,7 +78,9 @@ type exam struct {
 	release *version.Version
 	user    string
 	// chosen are to run, and named are those of them that the user asked for by name or group.
-	chosen, named   controllers.Set
+	chosen, named controllers.Set
+	// checked adds stock's controllers in stock's place, which have its roles and flags and need no hand-over.
+	checked         controllers.Set
 	serviceAccounts bool
 	// inPlace is set if the only Reeve is in kube-controller-manager's place.
 	inPlace bool
@@ -156,7 +158,7 @@ func Run(ctx context.Context, c *kube.Cluster, o Options) (Report, error) {
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Compare(slices.Index(worstFirst, a.Severity), slices.Index(worstFirst, b.Severity))
 	})
-	return Report{Controllers: e.chosen.Names(), Findings: findings}, err
+	return Report{Controllers: e.checked.Names(), Findings: findings}, err
 }
 
 // notInstalled reports whether the cluster has neither a Lease of Reeve's nor its first role.
@@ -202,12 +204,8 @@ func newExam(ctx context.Context, c *kube.Cluster, o Options) (*exam, error) {
 	if e.Survey, err = managers.Take(ctx, c); err != nil {
 		return nil, err
 	}
-	if o.Controllers == nil && (len(e.Reeves) > 0 || e.Swapped()) {
-		e.chosen = controllers.All().Where(func(row controllers.Row) bool { return len(e.reevesWith(row.Name)) > 0 })
-	}
-	e.chosen = e.chosen.Where(e.Served.Serves)
-	e.inPlace = e.Swapped() && o.Controllers == nil &&
-		!slices.ContainsFunc(e.Reeves, func(r managers.Reeve) bool { return !r.InPlace() })
+	e.inPlace = e.Swapped() && !slices.ContainsFunc(e.Reeves, func(r managers.Reeve) bool { return !r.InPlace() })
+	e.choose(o.Controllers != nil)
 	if e.inPlace && e.user == install.DaemonUser {
 		e.user = install.StockUser
 	}
@@ -215,6 +213,24 @@ func newExam(ctx context.Context, c *kube.Cluster, o Options) (*exam, error) {
 		return r.InPlace() == e.inPlace && r.Settings[stockflags.ServiceAccounts] == "true"
 	}))
 	return e, nil
+}
+
+// choose settles which controllers are checked. Without --controllers, they are those that the Leases show.
+func (e *exam) choose(flagged bool) {
+	isOn := func(row controllers.Row) bool {
+		return slices.ContainsFunc(e.Reeves, func(r managers.Reeve) bool { _, on := r.State(row.Name); return on })
+	}
+	switch {
+	case !flagged && (len(e.Reeves) > 0 || e.Swapped()):
+		e.chosen = controllers.All().Where(isOn)
+	case e.inPlace: // there, * turns no add-on on
+		e.chosen = e.chosen.Where(func(row controllers.Row) bool { return row.InStock || e.named.Has(row.Name) || isOn(row) })
+	}
+	e.checked = e.chosen.Where(e.Served.Serves)
+	e.chosen = e.checked.Where(func(row controllers.Row) bool {
+		swapped := e.inPlace || !flagged && isOn(row) && len(e.reevesWith(row.Name)) == 0
+		return !row.InStock || !swapped
+	})
 }
 
 // reevesWith returns the Leases whose replicas have a controller turned on. For one of

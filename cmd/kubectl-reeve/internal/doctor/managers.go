@@ -33,22 +33,51 @@ func (e *exam) reeves(context.Context) ([]Finding, error) {
 		}
 		if reeve.Stale {
 			namespace, name, _ := strings.Cut(reeve.Lease, "/")
-			findings = append(findings, found(Error, "no-leader", "no replica has held Lease %s for %s. If that Reeve is gone for good: kubectl -n %s delete lease %s",
-				reeve.Lease, text.Span(reeve.RenewedAt, e.Clock.Now()), namespace, name).fix("%s", readLog))
+			findings = append(
+				findings,
+				found(
+					Error,
+					"no-leader",
+					"no replica has held Lease %s for %s. If that Reeve is gone for good: kubectl -n %s delete lease %s",
+					reeve.Lease,
+					text.Span(reeve.RenewedAt, e.Clock.Now()),
+					namespace,
+					name,
+				).fix("%s", readLog),
+			)
 			continue
 		}
 		for _, c := range reeve.Controllers {
 			if c.State == status.Failing {
-				findings = append(findings, found(Error, "controller-failing", "%s is failing: %s", c.Name, c.Reason).fix("%s", readLog))
+				findings = append(
+					findings,
+					found(Error, "controller-failing", "%s is failing: %s", c.Name, c.Reason).fix("%s", readLog),
+				)
 			}
 		}
-		if overdue := slices.DeleteFunc(slices.Clone(reeve.Controllers), func(c status.Controller) bool { return !c.Overdue() }); len(overdue) > 0 {
+		if overdue := slices.DeleteFunc(
+			slices.Clone(reeve.Controllers),
+			func(c status.Controller) bool { return !c.Overdue() },
+		); len(
+			overdue,
+		) > 0 {
 			names := status.Report{Controllers: overdue}.Enabled()
-			findings = append(findings, found(Error, "controller-waiting", "--controllers names %s, which cannot start. For %s: %s",
-				strings.Join(names, ", "), overdue[0].Name, overdue[0].Reason).fix("kubectl reeve status"))
+			findings = append(
+				findings,
+				found(Error, "controller-waiting", "--controllers names %s, which cannot start. For %s: %s",
+					strings.Join(names, ", "), overdue[0].Name, overdue[0].Reason).fix("kubectl reeve status"),
+			)
 		}
 		for _, difference := range reeve.Differences() {
-			findings = append(findings, found(Error, "replicas-differ", "%s", difference).fix(editReeve, "give every replica of Lease "+reeve.Lease+" the same"))
+			findings = append(
+				findings,
+				found(
+					Error,
+					"replicas-differ",
+					"%s",
+					difference,
+				).fix(editReeve, "give every replica of Lease "+reeve.Lease+" the same"),
+			)
 		}
 	}
 	twice := controllers.All().Where(func(row controllers.Row) bool {
@@ -64,9 +93,19 @@ func (e *exam) reeves(context.Context) ([]Finding, error) {
 func (e *exam) stockControllers(context.Context) ([]Finding, error) {
 	var findings []Finding
 	shared := e.chosen.InStock()
-	if len(e.StockPods) == 0 && (e.Stock.Holder != "" || e.Stock.Answers) && e.Stock.Controllers == nil && len(shared) > 0 {
-		findings = append(findings, found(Note, "stock-unseen", "kube-controller-manager runs, and its flags cannot be seen, so Reeve needs --stock-controllers to run %s", text.Few(shared.Names())).
-			fix("pgrep -ax kube-controller | kubectl reeve manifests --controllers=%s --from-stock=- >/dev/null  # on a control-plane machine", e.chosen.Flag()))
+	stockRuns := (e.Stock.Holder != "" || e.Stock.Answers) && !e.Swapped()
+	if len(e.StockPods) == 0 && stockRuns && e.Stock.Controllers == nil && len(shared) > 0 {
+		findings = append(
+			findings,
+			found(
+				Note,
+				"stock-unseen",
+				"kube-controller-manager runs, and its flags cannot be seen, so Reeve needs --stock-controllers to run %s",
+				text.Few(shared.Names()),
+			).
+				fix("pgrep -ax kube-controller | kubectl reeve manifests --controllers=%s --from-stock=- >/dev/null"+
+					"  # on a control-plane machine", e.chosen.Flag()),
+		)
 	}
 	for _, pod := range e.StockPods {
 		kept := shared.Where(pod.Runs)
@@ -75,12 +114,30 @@ func (e *exam) stockControllers(context.Context) ([]Finding, error) {
 		})
 		switch {
 		case len(awaited) > 0:
-			findings = append(findings, found(Warning, "stock-still-runs", "kube-controller-manager on node %s has yet to let go of %s, so Reeve waits", pod.Node, text.Few(awaited.Names())).
-				fix(editStock, pod.Node, pod.Without(awaited)+pod.KeyAdvice(awaited)))
+			findings = append(
+				findings,
+				found(
+					Warning,
+					"stock-still-runs",
+					"kube-controller-manager on node %s has yet to let go of %s, so Reeve waits",
+					pod.Node,
+					text.Few(awaited.Names()),
+				).
+					fix(editStock, pod.Node, pod.Without(awaited)+pod.KeyAdvice(awaited)),
+			)
 		case len(kept) > 0:
 			// To take them from stock now would leave them to nobody.
-			findings = append(findings, found(Warning, "stock-still-runs", "kube-controller-manager on node %s still has %s. Leave it so until a Reeve waits for that", pod.Node, text.Few(kept.Names())).
-				fix("kubectl reeve manifests --static-pod --from-stock --controllers=%s", strings.Join(e.chosen.Names(), ",")))
+			findings = append(
+				findings,
+				found(
+					Warning,
+					"stock-still-runs",
+					"kube-controller-manager on node %s still has %s. Leave it so until a Reeve waits for that",
+					pod.Node,
+					text.Few(kept.Names()),
+				).
+					fix("kubectl reeve manifests --static-pod --from-stock --controllers=%s", strings.Join(e.chosen.Names(), ",")),
+			)
 		}
 	}
 	return findings, nil
@@ -103,15 +160,34 @@ func (e *exam) stockFlags(context.Context) ([]Finding, error) {
 			}
 			for _, reeve := range reeves {
 				if ours, published := reeve.Settings[flag.Name]; published && !flag.Same(ours, theirs) {
-					findings = append(findings, found(Warning, "flag-differs", "--%s is %q in kube-controller-manager on node %s, and %q in Reeve", flag.Name, theirs, pod.Node, ours).
-						fix(editReeve, "set "+setting))
+					findings = append(
+						findings,
+						found(
+							Warning,
+							"flag-differs",
+							"--%s is %q in kube-controller-manager on node %s, and %q in Reeve",
+							flag.Name,
+							theirs,
+							pod.Node,
+							ours,
+						).
+							fix(editReeve, "set "+setting),
+					)
 				}
 			}
 		}
 	}
 	if len(needed) > 0 {
-		findings = append(findings, found(Note, "flag-needed", "kube-controller-manager has flags that Reeve will need too: %s", strings.Join(distinct(needed), " ")).
-			fix("kubectl reeve manifests --static-pod --from-stock --controllers=%s", e.chosen.Flag()))
+		findings = append(
+			findings,
+			found(
+				Note,
+				"flag-needed",
+				"kube-controller-manager has flags that Reeve will need too: %s",
+				strings.Join(distinct(needed), " "),
+			).
+				fix("kubectl reeve manifests --static-pod --from-stock --controllers=%s", e.chosen.Flag()),
+		)
 	}
 	return findings, nil
 }
