@@ -1,8 +1,13 @@
 package endpointslice
 
 import (
+	"time"
+
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/endpointslice/topologycache"
+	"k8s.io/utils/ptr"
 
 	"github.com/reeve-k8s/reeve/pkg/internal/backends"
 	"github.com/reeve-k8s/reeve/staging/podcache"
@@ -48,6 +53,25 @@ func Explain(service *corev1.Service, pod *podcache.Pod, nodeExists bool) Standi
 		}
 	}
 	return OtherFamily
+}
+
+// LongestDelay is for how long the controller may hold a change back, to batch it with others.
+func LongestDelay(batchPeriod time.Duration) time.Duration { return backends.LongestDelay(batchPeriod) }
+
+// Listed returns the names, by UID, of the pods that the controller's own slices list as ready.
+func Listed(service *corev1.Service, published []*discoveryv1.EndpointSlice) map[types.UID]string {
+	listed := map[types.UID]string{}
+	for _, slice := range published {
+		if slice.Labels[discoveryv1.LabelManagedBy] != managerName || !ownedBy(slice, service) {
+			continue
+		}
+		for _, endpoint := range slice.Endpoints {
+			if target := endpoint.TargetRef; target != nil && ptr.Deref(endpoint.Conditions.Ready, true) {
+				listed[target.UID] = target.Name
+			}
+		}
+	}
+	return listed
 }
 
 // oneNode is the topology of one pod: whether its Node exists.

@@ -82,6 +82,11 @@ func (p *Publisher[T]) podChanged(change worker.Change[*podcache.Pod]) {
 	}
 }
 
+// LongestDelay is the most that a change waits for its sync, unless there is a backlog.
+func LongestDelay(batchPeriod time.Duration) time.Duration {
+	return max(batchPeriod, repairDelay, turnoverDelay, deletionDelay)
+}
+
 // batchDelay says how long a pod's change may wait for its siblings' in a burst.
 func batchDelay(old, pod *podcache.Pod) time.Duration {
 	switch {
