@@ -116,6 +116,24 @@ func (s Survey) Runner(row controllers.Row) (words string, attended bool) {
 	return s.absence(row, "neither Reeve nor kube-controller-manager is seen to run "+row.Name), false
 }
 
+// UnheldLease returns the Lease for lack of whose holder nobody runs a controller, or "" if there is another cause.
+func (s Survey) UnheldLease(row controllers.Row) (lease string) {
+	stocks := len(s.StockPods) == 0 || slices.ContainsFunc(s.StockPods, func(pod StockPod) bool { return pod.Runs(row) })
+	if row.InStock && stocks && s.Stock.Expired {
+		lease = metav1.NamespaceSystem + "/" + stockpod.LeaseName
+	}
+	for _, reeve := range s.Reeves {
+		switch c, on := reeve.State(row.Name); {
+		case !on || c.State == status.Waiting && lease != "": // it has left the controller to stock
+		case !reeve.Stale:
+			return ""
+		default:
+			lease = reeve.Lease
+		}
+	}
+	return lease
+}
+
 // absence says why Reeve does not run a controller. If none has it turned on, that is off.
 func (s Survey) absence(row controllers.Row, off string) string {
 	words := off

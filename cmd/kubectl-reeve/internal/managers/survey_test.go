@@ -85,3 +85,27 @@ func TestAMirrorPodThatNamesOnlyAddOnsRunsStocksSet(t *testing.T) {
 		}
 	}
 }
+
+func TestUnheldLease(t *testing.T) {
+	reeve := func(state status.State, stale bool) []Reeve {
+		report := status.Report{Controllers: []status.Controller{{Name: controllers.Disruption, State: state}}}
+		return []Reeve{{Lease: "ours", Stale: stale, Report: report}}
+	}
+	const stocks = "kube-system/kube-controller-manager"
+	expired := stockpod.Evidence{Expired: true}
+	for name, test := range map[string]struct {
+		Survey
+		want string
+	}{
+		"there is no Lease":           {Survey{}, ""},
+		"stock is dead":               {Survey{Stock: expired}, stocks},
+		"Reeve is dead":               {Survey{Reeves: reeve(status.Running, true)}, "ours"},
+		"Reeve had outlived stock":    {Survey{Reeves: reeve(status.Running, true), Stock: expired}, "ours"},
+		"Reeve waits for dead stock":  {Survey{Reeves: reeve(status.Waiting, false), Stock: expired}, stocks},
+		"Reeve waits for other cause": {Survey{Reeves: reeve(status.Waiting, false)}, ""},
+	} {
+		if have := test.UnheldLease(controllers.Named(controllers.Disruption)); have != test.want {
+			t.Errorf("%s: want %q, have %q", name, test.want, have)
+		}
+	}
+}

@@ -82,7 +82,7 @@ func (q *inquiry) autoscalerFaults(hpa *autoscaler) []Cause {
 			try("%s  # or its rival", command("delete", "hpa", hpa))
 	case m != nil:
 		said = said.titled("pods of %s have no request for %s", target, m[1]).
-			try("%s", target.command("set resources", "--requests="+m[1]+"=SIZE"))
+			try("%s", q.change(target, "set resources", "--requests="+m[1]+"=SIZE"))
 	default:
 		said = said.from(q.metricsAPIs(hpa)...)
 	}

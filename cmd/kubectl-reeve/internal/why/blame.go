@@ -80,9 +80,14 @@ func (q *inquiry) blame(controller string) Cause {
 			).
 				titled("%s has work left to do", controller)
 		}
-		words, attended := survey.Runner(controllers.Named(controller))
+		row := controllers.Named(controller)
+		words, attended := survey.Runner(row)
 		if !attended {
-			return because(reasonAbsent, "%s", words).try("kubectl reeve doctor").shared()
+			absent := because(reasonAbsent, "%s", words).try("kubectl reeve doctor")
+			if lease := survey.UnheldLease(row); lease != "" { // one finding for all its controllers
+				return absent.titled("no manager holds Lease %s, so its controllers do not run", lease)
+			}
+			return absent.shared()
 		}
 		return because(
 			"ControllerBehind",

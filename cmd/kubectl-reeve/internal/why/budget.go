@@ -137,13 +137,17 @@ func (q *inquiry) shortage(budget *policyv1.PodDisruptionBudget, e disruption.Ex
 	if e.Wanted > 1 {
 		return cause.from(never.try("%s", kube.Loosen(budget, e)))
 	}
-	return cause.from(never.from(singleton(budget, e, pods[0])...))
+	return cause.from(never.from(q.singleton(budget, e, pods[0])...))
 }
 
 // singleton has the two ways out for a budget over one pod.
-func singleton(budget *policyv1.PodDisruptionBudget, e disruption.Explanation, pod *corev1.Pod) (ways []Cause) {
+func (q *inquiry) singleton(
+	budget *policyv1.PodDisruptionBudget,
+	e disruption.Explanation,
+	pod *corev1.Pod,
+) (ways []Cause) {
 	if w := workloadOf(pod); w.scales() {
-		fix := w.command("scale", "--replicas=2")
+		fix := q.change(w, "scale", "--replicas=2")
 		if !ptr.Equal(budget.Spec.MinAvailable, new(intstr.FromInt32(1))) { // any other limit would refuse one of two as well
 			fix += " && " + command(
 				"patch",

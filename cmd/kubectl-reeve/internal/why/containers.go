@@ -25,7 +25,7 @@ func (q *inquiry) containerFaults(pod *corev1.Pod) (causes []Cause) {
 		case waiting != nil && waiting.Reason == "CrashLoopBackOff" && status.LastTerminationState.Terminated != nil:
 			causes = append(causes, q.exit(pod, status.Name, status.LastTerminationState.Terminated, " --previous"))
 		case waiting != nil && waiting.Message != "":
-			causes = append(causes, cannotStart(pod, status.Name, waiting)...)
+			causes = append(causes, q.cannotStart(pod, status.Name, waiting)...)
 		case exit != nil && exit.ExitCode != 0:
 			causes = append(causes, q.exit(pod, status.Name, exit, ""))
 		case status.State.Running != nil:
@@ -54,12 +54,12 @@ func (q *inquiry) exit(pod *corev1.Pod, name string, exit *corev1.ContainerState
 	switch {
 	case exit.Reason == "OOMKilled" && limit.IsZero():
 		return because("OOMKilled", "container %s of %s was OOMKilled, and has no memory limit of its own", name, w).shared().
-			try("%s", w.command("set resources", "-c "+text.Word(name)+" --requests=memory=SIZE"))
+			try("%s", q.change(w, "set resources", "-c "+text.Word(name)+" --requests=memory=SIZE"))
 	case exit.Reason == "OOMKilled":
 		twice := limit.DeepCopy()
 		twice.Add(limit)
 		return because("OOMKilled", "container %s of %s was OOMKilled, at its memory limit of %s", name, w, &limit).shared().
-			try("%s", w.command("set resources", "-c "+text.Word(name)+" --limits=memory="+twice.String()))
+			try("%s", q.change(w, "set resources", "-c "+text.Word(name)+" --limits=memory="+twice.String()))
 	}
 	cause := because("Exited", "container %s of %s exited with code %d", name, w, exit.ExitCode).shared().
 		try("kubectl -n %s logs %s -c %s%s", pod.Namespace, pod.Name, text.Word(name), previous)
@@ -95,17 +95,17 @@ func (q *inquiry) failingProbe(pod *corev1.Pod, container string, probes ...stri
 			strings.TrimSpace(event.Message),
 		).
 			titled("container %s of %s fails its %s probe", container, w, strings.ToLower(probe)).
-			try("%s  # if the probe is wrong, and not the program", w.command("edit", "")),
+			try("%s  # if the probe is wrong, and not the program", q.change(w, "edit", "")),
 	}
 }
 
-func cannotStart(pod *corev1.Pod, name string, waiting *corev1.ContainerStateWaiting) []Cause {
+func (q *inquiry) cannotStart(pod *corev1.Pod, name string, waiting *corev1.ContainerStateWaiting) []Cause {
 	w := workloadOf(pod)
 	if slices.Contains(
 		[]string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"},
 		waiting.Reason,
 	) {
-		image := containerOf(pod, name).Image
+		image, setImage := containerOf(pod, name).Image, q.change(w, "set image", text.Word(name)+"=IMAGE")
 		return []Cause{
 			because(
 				"ImageMissing",
@@ -113,7 +113,7 @@ func cannotStart(pod *corev1.Pod, name string, waiting *corev1.ContainerStateWai
 				image,
 				waiting.Message,
 			).titled("image %s cannot be pulled", image).
-				try("%s  # unless the registry or its credentials are at fault", w.command("set image", text.Word(name)+"=IMAGE")),
+				try("%s  # unless the registry or its credentials are at fault", setImage),
 		}
 	}
 	if missing := missingInput(pod, waiting.Message); missing != nil {

@@ -177,8 +177,10 @@ func (q *inquiry) token(secret *metadata, name string) (Verdict, error) {
 			).from(q.blame(tokenController)),
 		)
 	case invalid != "":
+		// Without a new date of its last use, the cleaner would invalidate it again.
+		used := secretcache.LastUsedLabel + "=" + q.now().UTC().Format(time.DateOnly)
 		causes = append(causes, because("Invalidated", "it went unused, and the API server has refused it since %s", invalid).
-			try("%s %s-", command("label", "secret", secret), secretcache.InvalidSinceLabel))
+			try("%s %s- %s --overwrite", command("label", "secret", secret), secretcache.InvalidSinceLabel, used))
 	}
 	period := q.duration("legacy-service-account-token-clean-up-period")
 	const day = 24 * time.Hour

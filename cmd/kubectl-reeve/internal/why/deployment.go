@@ -85,7 +85,8 @@ func (q *inquiry) deployment(d *appsv1.Deployment) (Verdict, error) {
 	); !d.Spec.Paused && len(serving) == 1 &&
 		e.Status.Replicas > e.Status.UpdatedReplicas && e.Status.UpdatedReplicas > 0 &&
 		e.Status.AvailableReplicas <= e.Status.Replicas-e.Status.UpdatedReplicas {
-		headline = headline.try("%s  # back to the template before", command("rollout undo", "deployment", d))
+		undo := command("rollout undo", "deployment", d) + "  # back to the template before"
+		headline = headline.try("%s", editParentOr(undo, d, templateSource))
 	}
 	return headline.of("deployment", d).from(causes...).stuck(), nil
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -153,8 +153,8 @@ func (q *inquiry) remainder(kind Kind, namespace string) remainder {
 type apiService struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
-		Group   string                  `json:"group"`
-		Service *corev1.ObjectReference `json:"service"`
+		Group   string                        `json:"group"`
+		Service *admissionv1.ServiceReference `json:"service"` // it has the same fields
 	} `json:"spec"`
 	Status struct {
 		Conditions []metav1.Condition `json:"conditions"`
@@ -173,8 +173,7 @@ func (q *inquiry) apiService(s *apiService) (Verdict, error) {
 		cmp.Or(detail(available.Reason, available.Message), "it has no status"),
 	).of("apiservice", s)
 	if ref := s.Spec.Service; ref != nil {
-		down = down.from(
-			q.backend(ref.Namespace, ref.Name, command("delete", "apiservice", s)+"  # if its server was uninstalled")...)
+		down = down.from(q.calledService(ref, "apiservice", s)...)
 	}
 	return down.stuck(), nil
 }

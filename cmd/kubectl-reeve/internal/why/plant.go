@@ -3,6 +3,7 @@ package why
 import (
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 
@@ -55,9 +56,41 @@ func unreadyChild(key cache.ObjectName, child string, c metav1.Condition) Cause 
 			"its Ingress is neither made nor changed: %s",
 			c.Message,
 		).try("kubectl -n %s edit plant %s", key.Namespace, key.Name)
-	default:
-		return because(c.Reason, "its %s is not ready: %s", child, c.Message)
 	}
+	cause := because(c.Reason, "its %s is not ready: %s", child, c.Message)
+	switch {
+	case c.Reason == plantv1.ReasonCertManagerMissing:
+		edit := owner{"plant", key.Namespace, key.Name}.command("edit", "")
+		return cause.titled("cert-manager is not installed").
+			try("%s  # to do without tlsCertIssuerRef; or install cert-manager", edit)
+	case child == "Certificate" && c.Reason == plantv1.ReasonWaiting:
+		return cause.titled("plant %s: %s", key, cause.Message).try("%s", describeCertificate(key))
+	}
+	return cause
+}
+
+func describeCertificate(plant cache.ObjectName) string {
+	return owner{"certificate", plant.Namespace, plant.Name}.command("describe", "")
+}
+
+// plantCertificate says why an Ingress lacks its TLS Secret, if it belongs to a Plant that has an issuer.
+func (q *inquiry) plantCertificate(ingress metav1.Object) []Cause {
+	parent, found := parentOf(ingress)
+	if !found || parent.kind != "plant" {
+		return nil
+	}
+	plant, err := plants.get(q, parent.namespace, parent.name)
+	if err != nil {
+		return []Cause{unseen("its Plant", err)}
+	} else if plant == nil || plant.Spec.TLSCertIssuerRef == nil {
+		return nil
+	}
+	cause := because("NotIssued", "cert-manager is to issue it for %s", parent).of("plant", plant)
+	c := meta.FindStatusCondition(plant.Status.Conditions, "CertificateAvailable")
+	if c == nil || c.Status == metav1.ConditionTrue {
+		return []Cause{cause.try("%s", describeCertificate(keyOf(plant)))}
+	}
+	return []Cause{cause.from(unreadyChild(keyOf(plant), "Certificate", *c))}
 }
 
 func (q *inquiry) plantDeployment(plant *plantv1.Plant) ([]Cause, error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
 )
 
 // The API server's words for a refused write. Controllers pass them on in conditions and events.
@@ -20,9 +21,13 @@ var (
 	computeKey      = regexp.MustCompile(`(?:^|; )(?:(limits|requests)\.)?(cpu|memory) for: `)
 	accountMissing  = regexp.MustCompile(`serviceaccount "([a-z0-9.-]+)" not found`)
 	priorityMissing = regexp.MustCompile(`no PriorityClass with name ([a-z0-9.-]+) was found`)
+	runtimeMissing  = regexp.MustCompile(`RuntimeClass "([a-z0-9.-]+)" not found`)
 	podSecurity     = regexp.MustCompile(`violates PodSecurity "([a-z]+):`)
 	refusedObject   = regexp.MustCompile(`^.*?"[^"]*" is (forbidden|invalid): `)
 )
+
+const runtimeClass = `{"apiVersion":"node.k8s.io/v1","kind":"RuntimeClass",` +
+	`"metadata":{"name":"%s"},"handler":"HANDLER"}`
 
 // refusal follows the API server's refusal of a write, which said passes on, to what is behind it.
 func (q *inquiry) refusal(said Cause, owner metav1.Object, message string) Cause {
@@ -44,23 +49,50 @@ func (q *inquiry) refusal(said Cause, owner metav1.Object, message string) Cause
 	case matches(quotaNeedsLimit):
 		return said.from(
 			because("QuotaNeedsResources", "quota %s/%s admits only pods that state what it limits", namespace, m[1]).shared().
-				try("%s", workloadOf(owner).command("set resources", resourceFlags(m[2]))),
+				try("%s", q.change(workloadOf(owner), "set resources", resourceFlags(m[2]))),
 		)
-	case matches(accountMissing) && m[1] == "default":
-		return said.from(q.blame(serviceAccountController))
 	case matches(accountMissing):
-		return said.from(because("AccountMissing", "ServiceAccount %s/%s does not exist", namespace, m[1]).shared().
-			try("%s create serviceaccount %s", kubectlIn(namespace), m[1]))
+		return said.from(stillMissing(q, accounts, "ServiceAccount", cache.NewObjectName(namespace, m[1]),
+			q.absentAccount(namespace, m[1])))
 	case matches(priorityMissing):
-		return said.from(because("PriorityClassMissing", "PriorityClass %s does not exist", m[1]).shared().
-			try("kubectl create priorityclass %s --value=PRIORITY", m[1]))
+		return said.from(stillMissing(q, priorityClasses, "PriorityClass", cache.ObjectName{Name: m[1]},
+			because("PriorityClassMissing", "PriorityClass %s does not exist", m[1]).shared().
+				try("kubectl create priorityclass %s --value=PRIORITY", m[1])))
+	case matches(runtimeMissing):
+		return said.from(stillMissing(q, runtimeClasses, "RuntimeClass", cache.ObjectName{Name: m[1]},
+			because("RuntimeClassMissing", "RuntimeClass %s does not exist", m[1]).shared().
+				try(`echo '`+runtimeClass+`' | kubectl create -f -  # if the Nodes' runtime has such a handler`, m[1])))
 	case matches(podSecurity):
 		return said.from(because("PodSecurity", "namespace %s enforces the Pod Security level %s", namespace, m[1]).shared().
-			try("%s  # make the pods meet it", workloadOf(owner).command("edit", "")))
+			try("%s  # make the pods meet it", q.change(workloadOf(owner), "edit", "")))
 	case matches(refusedObject): // each try has a new pod's name
 		return said.titled("the API server refuses a write in namespace %s: %s", namespace, message[len(m[0]):])
 	}
 	return said
+}
+
+// stillMissing looks up what a refusal has called missing, since the refusal may be old.
+func stillMissing[T interface {
+	metav1.Object
+	comparable
+}](q *inquiry, a api[T], kind string, key cache.ObjectName, missing Cause) Cause {
+	var none T
+	switch found, err := a.get(q, key.Namespace, key.Name); {
+	case err != nil:
+		return unseen(kind+" "+key.String(), err)
+	case found != none:
+		return because("NotRetried", "%s %s exists now, and the controller has yet to try again", kind, key).
+			shared().asMinor()
+	}
+	return missing
+}
+
+func (q *inquiry) absentAccount(namespace, name string) Cause {
+	if name == "default" {
+		return q.blame(serviceAccountController)
+	}
+	return because("AccountMissing", "ServiceAccount %s/%s does not exist", namespace, name).shared().
+		try("%s create serviceaccount %s", kubectlIn(namespace), name)
 }
 
 // resourceFlags turns the keys that a quota asks for into flags of kubectl set resources.

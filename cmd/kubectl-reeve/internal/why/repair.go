@@ -14,6 +14,7 @@ import (
 	"github.com/reeve-k8s/reeve/pkg/apis/reeve/v1alpha1"
 	"github.com/reeve-k8s/reeve/pkg/controller/noderepair/admission"
 	"github.com/reeve-k8s/reeve/pkg/controller/noderepair/records"
+	"github.com/reeve-k8s/reeve/pkg/controller/noderepair/rules"
 )
 
 func (q *inquiry) nodeRepair(repair *v1alpha1.NodeRepair) ([]Verdict, error) {
@@ -55,7 +56,7 @@ func (q *inquiry) formerNode(node string) ([]Verdict, error) {
 	return []Verdict{because("NodeGone", "node/%s no longer exists", node).fine(), verdict}, err
 }
 
-// repairsOf says nothing of a ready Node that no policy or record concerns.
+// repairsOf says nothing of a ready Node that no policy, record or request concerns.
 func (q *inquiry) repairsOf(node *corev1.Node) ([]Verdict, error) {
 	repair, err := q.newestRecord(node.Name)
 	if err != nil {
@@ -80,6 +81,11 @@ func (q *inquiry) prospect(node *corev1.Node, e admission.Explanation) []Verdict
 	ready := readyCondition(node).Status == corev1.ConditionTrue
 	unrepaired := because("NotRepaired", "node/%s is not being repaired", node.Name)
 	switch {
+	case e.Policy == nil && rules.AsksForRepair(node):
+		const key = v1alpha1.RepairNowAnnotation
+		return []Verdict{unrepaired.from(because("NoPolicy", "it is annotated %s, and no NodeRepairPolicy selects it", key).
+			try("%s %s-  # to withdraw the request; or else make a policy select it", command("annotate", "node", node), key),
+		).stuck()}
 	case e.Policy == nil && (ready || q.sweeping):
 		return nil
 	case e.Policy == nil:

@@ -10,9 +10,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	nodev1 "k8s.io/api/node/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	resourcev1 "k8s.io/api/resource/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	migrationv1 "k8s.io/api/storagemigration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -36,7 +38,7 @@ func clusterWide[T metav1.Object](resource schema.GroupVersionResource) api[T] {
 	return api[T]{GroupVersionResource: resource}
 }
 
-// The resources that are read whole, but for Secrets and PodGroups. Any other is read as metadata.
+// The resources that are read whole, but for those of the type metadata. Any other is read as metadata.
 var (
 	pods       = namespaced[*corev1.Pod](corev1.SchemeGroupVersion.WithResource("pods"))
 	nodes      = clusterWide[*corev1.Node](corev1.SchemeGroupVersion.WithResource("nodes"))
@@ -113,6 +115,9 @@ var (
 	validatingWebhooks = clusterWide[*admissionv1.ValidatingWebhookConfiguration](
 		admissionv1.SchemeGroupVersion.WithResource("validatingwebhookconfigurations"),
 	)
+
+	priorityClasses = clusterWide[*metadata](schedulingv1.SchemeGroupVersion.WithResource("priorityclasses"))
+	runtimeClasses  = clusterWide[*metadata](nodev1.SchemeGroupVersion.WithResource("runtimeclasses"))
 
 	podGroups      = namespaced[*metadata](podgroupprotection.Resource)
 	plants         = namespaced[*plantv1.Plant](plantv1.Resource)

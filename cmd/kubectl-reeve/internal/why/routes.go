@@ -78,6 +78,9 @@ func (q *inquiry) missingCertificates(ingress *networkingv1.Ingress) (causes []C
 		default:
 			missing = missing.try("%s create secret tls %s --cert=CERT_FILE --key=KEY_FILE", kubectl, text.Word(name))
 		}
+		if unissued := q.plantCertificate(ingress); len(unissued) > 0 {
+			missing = missing.try("").from(unissued...)
+		}
 		causes = append(causes, because("NoCertificate", "it has no certificate for TLS").from(missing))
 	}
 	return causes
@@ -92,6 +95,7 @@ func (q *inquiry) unadmitted(ingress *networkingv1.Ingress) Cause {
 		"ingress",
 		ingress,
 	) + ` -p '{"spec":{"ingressClassName":"CLASS"}}'  # kubectl get ingressclass lists them`
+	setClass = editParentOr(setClass, ingress, classSource)
 	switch name := ingress.Spec.IngressClassName; {
 	case err != nil:
 		return cause.from(unseen("its class", err))
@@ -111,6 +115,18 @@ func (q *inquiry) routeBackend(
 	port networkingv1.ServiceBackendPort,
 ) []Cause {
 	edit := command("edit", kind, route)
+	if wrong := q.missingPort(key, port, editParentOr(edit, route, portSource)); wrong != nil {
+		return wrong
+	}
+	ifMissing := edit + "  # or create the Service"
+	if parent, found := parentOf(route); found {
+		ifMissing = parent.command("describe", "") + "  # Reeve is to make the Service"
+	}
+	return q.backend(key.Namespace, key.Name, ifMissing)
+}
+
+// missingPort has one cause if a Service exists and lacks the port that something sends requests to.
+func (q *inquiry) missingPort(key cache.ObjectName, port networkingv1.ServiceBackendPort, edit string) []Cause {
 	service, _ := services.get(q, key.Namespace, key.Name) // backend reports any error
 	if service != nil && service.Spec.Type != corev1.ServiceTypeExternalName &&
 		!slices.ContainsFunc(service.Spec.Ports, func(p corev1.ServicePort) bool {
@@ -132,7 +148,7 @@ func (q *inquiry) routeBackend(
 				try("%s", edit),
 		}
 	}
-	return q.backend(key.Namespace, key.Name, edit+"  # or create the Service")
+	return nil
 }
 
 // backend follows a Service that something sends requests to. ifMissing is the advice for one that does not exist.
@@ -170,13 +186,17 @@ func (q *inquiry) httpRoute(route *gatewayv1.HTTPRoute) (Verdict, error) {
 		causes = append(causes, refusal)
 	}
 	if len(route.Spec.ParentRefs) == 0 {
-		causes = append(causes, because("NoParent", "it names no Gateway").try("%s", command("edit", "httproute", route)))
+		causes = append(causes, because("NoParent", "it names no Gateway").try("%s", editGateway(route)))
 	}
 	for _, ref := range route.Spec.ParentRefs {
 		causes = append(causes, q.parent(route, ref)...)
 	}
 	return decide(because("Routed", "httproute %s is accepted, and its Services have ready endpoints", nameOf(route)),
 		because("NoRoute", "httproute %s may not serve all its rules", nameOf(route)), causes), nil
+}
+
+func editGateway(route *gatewayv1.HTTPRoute) string {
+	return editParentOr(command("edit", "httproute", route), route, gatewaySource)
 }
 
 // routeRefusals are the proxies' words about the present spec.
@@ -210,7 +230,7 @@ func (q *inquiry) parent(route *gatewayv1.HTTPRoute, ref gatewayv1.ParentReferen
 			causes = append(causes, unseen("its Gateway", err))
 		} else if gateway == nil {
 			return []Cause{
-				because("GatewayMissing", "Gateway %s does not exist", key).shared().try("%s", command("edit", "httproute", route)),
+				because("GatewayMissing", "Gateway %s does not exist", key).shared().try("%s", editGateway(route)),
 			}
 		} else if c := meta.FindStatusCondition(gateway.Status.Conditions, string(gatewayv1.GatewayConditionProgrammed)); c != nil && c.Status == metav1.ConditionFalse {
 			return []Cause{

@@ -85,7 +85,7 @@ func (q *inquiry) ruledOut(pod *corev1.Pod, all []*corev1.Node, message string) 
 	return []Cause{
 		because("Insufficient", "no Node that would do has the %s %s that a pod of %s requests", &request, m[1], w).
 			titled("the Nodes have too little %s left", m[1]).
-			try("%s", w.command("set resources", "--requests="+m[1]+"=SIZE  # or add a Node")),
+			try("%s", q.change(w, "set resources", "--requests="+m[1]+"=SIZE  # or add a Node")),
 	}
 }
 

@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
-	"github.com/reeve-k8s/reeve/cmd/internal/controllers"
 	"github.com/reeve-k8s/reeve/cmd/kubectl-reeve/internal/text"
 	"github.com/reeve-k8s/reeve/pkg/controller/endpointslice"
 	"github.com/reeve-k8s/reeve/staging/podcache"
@@ -29,12 +28,13 @@ func (q *inquiry) service(service *corev1.Service) ([]Verdict, error) {
 	} else if service.Spec.Type != corev1.ServiceTypeLoadBalancer || len(service.Status.LoadBalancer.Ingress) > 0 {
 		return []Verdict{verdict}, nil
 	}
+	nodePort := command("patch", "service", service) + ` -p '{"spec":{"type":"NodePort"}}'  # if the cluster has none`
 	cause := because(
 		"NoLoadBalancer",
 		"nothing has given it one: that takes a cloud provider's controller, or one such as MetalLB",
 	).
 		titled("nothing gives LoadBalancer Services an address").
-		try(`%s -p '{"spec":{"type":"NodePort"}}'  # if the cluster has none`, command("patch", "service", service))
+		try("%s", editParentOr(nodePort, service, typeSource))
 	if event, err := q.lastWarning(
 		service,
 		"SyncLoadBalancerFailed",
@@ -67,23 +67,9 @@ func (q *inquiry) endpoints(service *corev1.Service) (Verdict, error) {
 			).fine(),
 			nil
 	}
-	published, err := endpointSlices.matching(
-		q,
-		service.Namespace,
-		labels.Set{discoveryv1.LabelServiceName: service.Name}.AsSelector(),
-	)
+	published, selected, err := q.slicesAndPods(service)
 	if err != nil {
 		return Verdict{}, err
-	}
-	var selected []*corev1.Pod
-	if endpointslice.SelectsPods(service) {
-		if selected, err = pods.matching(
-			q,
-			service.Namespace,
-			labels.SelectorFromValidatedSet(service.Spec.Selector),
-		); err != nil {
-			return Verdict{}, err
-		}
 	}
 	ready, unserved := coverage(service, published)
 	headline := because("NoEndpoints", "service %s has no ready endpoint", name).of("service", service)
@@ -107,14 +93,23 @@ func (q *inquiry) endpoints(service *corev1.Service) (Verdict, error) {
 	return headline.from(q.excluded(service, unserved, selected)...).stuck(), nil
 }
 
+// slicesAndPods returns a Service's EndpointSlices, and the pods that it selects.
+func (q *inquiry) slicesAndPods(service *corev1.Service) ([]*discoveryv1.EndpointSlice, []*corev1.Pod, error) {
+	byName := labels.Set{discoveryv1.LabelServiceName: service.Name}.AsSelector()
+	published, err := endpointSlices.matching(q, service.Namespace, byName)
+	if err != nil || !endpointslice.SelectsPods(service) {
+		return published, nil, err
+	}
+	selected, err := pods.matching(q, service.Namespace, labels.SelectorFromValidatedSet(service.Spec.Selector))
+	return published, selected, err
+}
+
 // doubts says why the endpoints that are listed as ready may not serve.
 func (q *inquiry) doubts(service *corev1.Service, selected []*corev1.Pod) (causes []Cause) {
 	if !endpointslice.SelectsPods(service) {
 		return q.unmirroredAddresses(service)
 	}
-	if !service.Spec.PublishNotReadyAddresses && !slices.ContainsFunc(selected, isServing) {
-		return []Cause{because(reasonStale, "none of its pods is ready").from(q.blame(controllers.EndpointSlice))}
-	}
+	causes = q.staleSlices(service)
 	for i, port := range service.Spec.Ports {
 		// A program may listen on a port that its pod does not declare, so this is only a warning.
 		declared := declaredPorts(selected, port.Protocol)
@@ -158,12 +153,13 @@ func retarget(service *corev1.Service, i int, declared []int32) string {
 	if len(declared) == 1 {
 		target = fmt.Sprint(declared[0])
 	}
-	return fmt.Sprintf(
+	patch := fmt.Sprintf(
 		`%s --type=json -p '[{"op":"replace","path":"/spec/ports/%d/targetPort","value":%s}]'`,
 		command("patch", "service", service),
 		i,
 		target,
 	)
+	return editParentOr(patch, service, portSource)
 }
 
 // coverage counts the ready endpoints, a pod of two families once, and returns the ports that have none.
@@ -249,14 +245,17 @@ func (q *inquiry) excluded(
 
 // unpublished says why pods that are fit to serve are not listed.
 func (q *inquiry) unpublished(service *corev1.Service, fit []*corev1.Pod) Cause {
-	if !slices.ContainsFunc(q.compact(fit), func(pod *podcache.Pod) bool {
-		node, err := nodes.get(q, "", pod.NodeName) // few who own a Service may read Nodes
-		return endpointslice.Explain(service, pod, node != nil || err != nil) == endpointslice.Serving
-	}) {
+	if !slices.ContainsFunc(q.compact(fit), func(pod *podcache.Pod) bool { return q.servesFromItsNode(service, pod) }) {
 		return because("NodeMissing", "%s on a Node that does not exist", podsAre(fit, "is", "are")).about(namesOf(fit)...)
 	}
 	return because("NotPublished", "%s ready, and not listed", podsAre(fit, "is", "are")).about(namesOf(fit)...).
-		from(q.complaint(service, controllers.EndpointSlice, "FailedToUpdateEndpointSlices"))
+		from(q.sliceComplaint(service))
+}
+
+// servesFromItsNode applies the controller's rule that a pod's Node must exist.
+func (q *inquiry) servesFromItsNode(service *corev1.Service, pod *podcache.Pod) bool {
+	node, err := nodes.get(q, "", pod.NodeName) // few who own a Service may read Nodes
+	return endpointslice.Explain(service, pod, node != nil || err != nil) == endpointslice.Serving
 }
 
 // unmatched looks for the workload that should make a Service's pods, or else for the label at fault.
@@ -292,7 +291,13 @@ func (q *inquiry) unmatched(service *corev1.Service) Cause {
 		return cause
 	}
 	cause = cause.try("%s KEY=VALUE", command("set selector", "service", service))
+	if parent, found := parentOf(service); found {
+		cause = cause.try("%s  # Reeve sets the selector, so see why this has no pod", parent.command("describe", ""))
+	}
 	for _, key := range slices.Sorted(maps.Keys(selector)) {
+		if isParentsLabel(service, key) {
+			continue
+		}
 		rest := maps.Clone(selector)
 		if delete(rest, key); len(rest) == 0 {
 			break
@@ -343,7 +348,7 @@ func makers[T metav1.Object](
 					kind,
 					nameOf(workload),
 				).shared().
-					try("%s --replicas=1", command("scale", kind, workload)),
+					try("%s", q.change(owner{kind, service.Namespace, workload.GetName()}, "scale", "--replicas=1")),
 			)
 		default:
 			verdict, err := judge(workload)

@@ -4,10 +4,14 @@ import (
 	"cmp"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
 )
+
+// httpsPort is where the API server calls a Service if no port is named.
+const httpsPort = 443
 
 // webhook is one of either kind.
 type webhook struct {
@@ -103,15 +107,19 @@ func (q *inquiry) webhookDown(w webhook) Cause {
 	).shared().
 		try("%s  # set failurePolicy: Ignore until they run, and exempt their namespace", command("edit", w.kind, w.configuration))
 	return q.once(memoKey{w.kind, cache.NewObjectName(w.configuration.GetName(), w.name)}, inRing, func() Cause {
-		service := w.client.Service
-		if service == nil {
+		if w.client.Service == nil {
 			return down
 		}
-		return down.from(
-			q.backend(
-				service.Namespace,
-				service.Name,
-				command("delete", w.kind, w.configuration)+"  # if its server was uninstalled",
-			)...)
+		return down.from(q.calledService(w.client.Service, w.kind, w.configuration)...)
 	})
+}
+
+// calledService follows a Service that the API server calls, for a webhook configuration or an APIService.
+func (q *inquiry) calledService(ref *admissionv1.ServiceReference, kind string, caller metav1.Object) []Cause {
+	port := networkingv1.ServiceBackendPort{Number: ptr.Deref(ref.Port, httpsPort)}
+	edit := command("edit", kind, caller)
+	if wrong := q.missingPort(cache.NewObjectName(ref.Namespace, ref.Name), port, edit); wrong != nil {
+		return wrong
+	}
+	return q.backend(ref.Namespace, ref.Name, command("delete", kind, caller)+"  # if its server was uninstalled")
 }

@@ -40,6 +40,8 @@ type inquiry struct {
 	causes map[memoKey]Cause
 	// compactPods maps each pod to its compact form.
 	compactPods sync.Map
+	// rereads counts the Services whose pods and slices were read a second time.
+	rereads int
 }
 
 func newInquiry(ctx context.Context, c *kube.Cluster) *inquiry {

@@ -141,3 +141,35 @@ func TestEventsOfOneSecondKeepTheirOrder(t *testing.T) {
 		t.Error("An event that was written late counts as newer than it is")
 	}
 }
+
+// hasRead makes an inquiry that has read one object, and needs no server for it.
+func hasRead[T metav1.Object](a api[T], obj T, err error, namespace, name string) *inquiry {
+	q := &inquiry{}
+	_, _ = remember(q, a.key("get", namespace, name), func() (T, error) { return obj, err })
+	return q
+}
+
+func TestAnOldRefusalIsLookedUp(t *testing.T) {
+	const (
+		account  = `serviceaccount "a" not found`
+		priority = "no PriorityClass with name a was found"
+		runtime  = `pod rejected: RuntimeClass "a" not found`
+	)
+	for _, test := range []struct {
+		q             *inquiry
+		message, want string
+	}{
+		{hasRead(accounts, nil, nil, "shop", "a"), account, "AccountMissing"},
+		{hasRead(accounts, &corev1.ServiceAccount{}, nil, "shop", "a"), account, "NotRetried"},
+		{hasRead(priorityClasses, nil, nil, "", "a"), priority, "PriorityClassMissing"},
+		{hasRead(priorityClasses, &metadata{}, nil, "", "a"), priority, "NotRetried"},
+		{hasRead(priorityClasses, nil, errors.New("no right"), "", "a"), priority, "Unseen"},
+		{hasRead(runtimeClasses, nil, nil, "", "a"), runtime, "RuntimeClassMissing"},
+		{hasRead(runtimeClasses, &metadata{}, nil, "", "a"), runtime, "NotRetried"},
+	} {
+		said := test.q.refusal(Cause{}, &metav1.ObjectMeta{Namespace: "shop"}, test.message)
+		if len(said.Causes) != 1 || said.Causes[0].Reason != test.want {
+			t.Errorf("%s: want %s, have %+v", test.message, test.want, said.Causes)
+		}
+	}
+}
