@@ -8,6 +8,8 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"strings"
+	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
@@ -39,7 +41,7 @@ func (s scene) webhookFor(operation, resource, clientConfig string, try func(con
 		`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: NS}, webhooks: [{
   name: NS.example.com, sideEffects: None, admissionReviewVersions: [v1], clientConfig: ` + clientConfig + `,
   namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: NS}},
-  rules: [{operations: [` + operation + `], apiGroups: [""], apiVersions: [v1], resources: [` + resource + `]}]}]}`,
+  rules: [{operations: [` + operation + `], apiGroups: ["*"], apiVersions: [v1], resources: [` + resource + `]}]}]}`,
 	)
 	harness.Eventually(s.T, func(ctx context.Context) error {
 		if err := try(ctx); !apierrors.IsInternalError(err) {
@@ -93,6 +95,26 @@ var admission = map[string]situation{
 		says:   []string{"the next step is to create pod db-0"},
 		advice: "create priorityclass",
 		fill:   []string{"PRIORITY", "0"},
+	},
+	"a missing RuntimeClass": {
+		stage:  with(web("", "runtimeClassName: NS")),
+		object: "deployment/web",
+		root:   "RuntimeClassMissing",
+		says:   []string{"RuntimeClass NS does not exist"},
+		advice: `"kind":"RuntimeClass"`,
+		fill:   []string{"HANDLER", "runc"},
+	},
+	"a webhook at a port that its Service lacks": {
+		stage: func(s scene) {
+			s.make(workload("Deployment/policy", "", "", ""), strings.Replace(headlessPolicy, "443", "8443", 1))
+			s.await("service/policy", 0)
+			s.webhook(policyService)
+		},
+		object: "validatingwebhookconfiguration/NS",
+		root:   "NoSuchPort",
+		says:   []string{"service NS/policy has no port 443, only 8443"},
+		advice: "edit validatingwebhookconfiguration/NS",
+		edit:   "s/443$/8443/",
 	},
 	"Pod Security": {
 		stage: func(s scene) {
@@ -207,7 +229,15 @@ var credentials = map[string]situation{
 		stage: func(s scene) {
 			s.make("ServiceAccount/robot {}", "Secret/robot "+objects.TokenSecret("robot", ""))
 			s.await("secret/robot", 0, "has a token of ServiceAccount robot")
-			s.kubectl("label secret robot kubernetes.io/legacy-token-invalid-since=2026-01-01")
+			s.kubectl(
+				"label secret robot kubernetes.io/legacy-token-invalid-since=2026-01-01 kubernetes.io/legacy-token-last-used=2025-01-01",
+			)
+		},
+		after: func(s scene) { // or else the cleaner would invalidate it again
+			used := s.Read("Secret/robot", `{.metadata.labels.kubernetes\.io/legacy-token-last-used}`)
+			if day, err := time.Parse(time.DateOnly, used); err != nil || time.Since(day).Abs() > 25*time.Hour {
+				s.T.Errorf("The token was last used on %q, and not today", used)
+			}
 		},
 		object:   "secret/robot",
 		root:     "Invalidated",

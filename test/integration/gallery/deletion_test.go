@@ -153,6 +153,16 @@ var clusterWide = map[string]situation{
 		advice: "delete apiservice",
 		gone:   true,
 	},
+	"a request for a repair that no policy hears": {
+		stage: func(s scene) {
+			s.node("NS", "NS")
+			s.kubectl("annotate node NS reeve.dev/repair-now=true")
+		},
+		object: "node/NS",
+		root:   "NoPolicy",
+		says:   []string{"it is annotated reeve.dev/repair-now, and no NodeRepairPolicy selects it"},
+		advice: "annotate node/NS",
+	},
 	"a Node with no pod CIDR": {
 		stage: func(s scene) {
 			for i := range podRanges - 1 { // the shared Node has the other

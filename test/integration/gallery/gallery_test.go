@@ -15,6 +15,7 @@ import (
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
 	"github.com/reeve-k8s/reeve/test/internal/fakemetrics"
 	"github.com/reeve-k8s/reeve/test/internal/harness"
+	"github.com/reeve-k8s/reeve/test/internal/objects"
 )
 
 // situation is one thing that is broken. NS in any of its texts stands for its namespace.
@@ -27,6 +28,8 @@ type situation struct {
 	// pairs, and edit is the sed script that plays the person at kubectl edit.
 	advice, edit string
 	fill         []string
+	// after checks what else the advice must have done.
+	after func(scene)
 	// gone means that the object is to go, and not to become well.
 	gone bool
 	// unlisted is for what a sweep rightly passes over, and admin for what needs more than reeve:reader.
@@ -51,10 +54,19 @@ type gallery struct {
 }
 
 func TestGallery(t *testing.T) {
-	g := start(t)
+	g, manager := start(t)
+	t.Run("doctor in stock's place", func(t *testing.T) { testDoctor(g.newScene(t)) })
+	t.Run("one dead manager is one finding", func(sub *testing.T) {
+		testDeadManager(g.newScene(sub), manager, func() { g.startManager(t) })
+	})
 	for name, s := range clusterWide { // one at a time, since each would disturb the others
 		t.Run(name, func(t *testing.T) { s.play(g.newScene(t)) })
 	}
+	// Before the other situations add their Nodes, since a Plant cannot keep its pods off those.
+	for name, s := range children {
+		t.Run(name, func(t *testing.T) { s.play(g.newScene(t)) })
+	}
+	t.Run("routes of Plants and GameServers", func(t *testing.T) { testParents(g.newScene(t)) })
 	all := map[string]func(scene){
 		"one webhook is one finding": testGrouping, "unseen is not well": testUnseen, "what is well": testWell,
 		"what no command mends": testUnmendable,
@@ -78,7 +90,7 @@ func TestGallery(t *testing.T) {
 	}
 }
 
-func start(t *testing.T) gallery {
+func start(t *testing.T) (gallery, *harness.Daemon) {
 	t.Helper()
 	script := exec.CommandContext(
 		t.Context(),
@@ -94,21 +106,42 @@ func start(t *testing.T) gallery {
 	if g.Program == "" {
 		g.Program = harness.Try(cluster.BuildReeve(t.Context(), c.Dir, "-race")).Must(t)
 	}
-	g.plugin = harness.Try(cluster.Build(t.Context(), c.Dir, "./cmd/kubectl-reeve", "-race")).Must(t)
+	if g.plugin = os.Getenv("REEVE_PLUGIN"); g.plugin == "" {
+		g.plugin = harness.Try(cluster.Build(t.Context(), c.Dir, "./cmd/kubectl-reeve", "-race")).Must(t)
+	}
 	harness.InstallCRDs(
 		t,
 		c,
+		harness.Try(c.ReeveCRDs()).Must(t),
+		objects.GameServer.CRD(),
 		harness.Try(c.GatewayCRDs(t.Context(), "httproutes")).Must(t),
 		harness.Try(c.GatewayCRDs(t.Context(), "gateways")).Must(t),
 	)
 	g.metrics.Serve(t, c)
 	harness.Try(g.Kubectl(t.Context(), "", "apply", "-f", "build/manifests/rbac/reader.yaml")).Must(t)
 	g.Apply(t, fixtures)
+	roles := harness.Try(exec.CommandContext(t.Context(), g.plugin, "manifests", "--in-place", addOns,
+		"--kubeconfig="+c.Kubeconfig).Output()).Must(t)
+	harness.Try(g.Kubectl(t.Context(), string(roles), "apply", "--server-side", "--force-conflicts", "-f", "-")).Must(t)
 
+	manager := g.startManager(t)
+	scheduler := harness.Try(c.StartProcess(filepath.Join(c.Programs, "kube-scheduler"), "--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false")).
+		Must(t)
+	t.Cleanup(scheduler.Kill)
+	simulate(t, g)
+	g.newScene(t).node("worker", "shared")
+	return g, manager
+}
+
+const addOns = "--controllers=plant-controller,gameserver-ingress-controller"
+
+func (g gallery) startManager(t *testing.T) *harness.Daemon {
+	t.Helper()
 	// The situations say themselves which Nodes are down.
 	daemon := g.StartInPlace(
 		t,
 		"--controllers=*,-node-lifecycle-controller",
+		addOns,
 		"--allocate-node-cidrs",
 		"--cluster-cidr=10.244.0.0/23",
 		"--node-cidr-mask-size=28",
@@ -117,13 +150,9 @@ func start(t *testing.T) gallery {
 		"--horizontal-pod-autoscaler-sync-period=2s",
 		"--horizontal-pod-autoscaler-cpu-initialization-period=0s",
 	)
-	daemon.MayBeDenied = regexp.MustCompile(`quota|PriorityClass|PodSecurity`)
-	scheduler := harness.Try(c.StartProcess(filepath.Join(c.Programs, "kube-scheduler"), "--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false")).
-		Must(t)
-	t.Cleanup(scheduler.Kill)
-	simulate(t, g)
-	g.newScene(t).node("worker", "shared")
-	return g
+	daemon.MayBeDenied = regexp.MustCompile(`quota|PriorityClass|RuntimeClass|PodSecurity`)
+	daemon.AwaitState(t, "plant-controller", "running", "")
+	return daemon
 }
 
 func (s situation) play(sc scene) {
@@ -157,6 +186,9 @@ func (s situation) play(sc scene) {
 		}
 		return sc.why(object, as).check(0)
 	})
+	if s.after != nil {
+		s.after(sc)
+	}
 }
 
 // listed checks that a sweep files an object under a root cause. The object has the full name of its kind.

@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"time"
 
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/reeve-k8s/reeve/test/internal/harness"
 )
 
@@ -24,7 +27,43 @@ func (s scene) ingress(backend string) {
 	s.Patch("Ingress/web", "status: {loadBalancer: {ingress: [{hostname: proxy.invalid}]}}", "status")
 }
 
+// frozenSlices has a Service with one pod, and a webhook that is down for every change to its EndpointSlices.
+func (s scene) frozenSlices() {
+	s.T.Helper()
+	s.make(serving, webService)
+	s.await("service/web", 0, "has 1 ready endpoint")
+	s.webhookFor("CREATE, UPDATE, DELETE", "endpointslices", policyService, func(ctx context.Context) error {
+		trial := &discoveryv1.EndpointSlice{
+			ObjectMeta:  metav1.ObjectMeta{Name: "trial"},
+			AddressType: discoveryv1.AddressTypeIPv4,
+		}
+		_, err := s.Client.DiscoveryV1().EndpointSlices(s.Name).Create(ctx, trial, metav1.CreateOptions{DryRun: dryRun})
+		return err
+	})
+}
+
 var network = map[string]situation{
+	"EndpointSlices that lack new pods": {
+		stage: func(s scene) {
+			s.frozenSlices()
+			s.kubectl("scale deployment/web --replicas=5")
+		},
+		object: "service/web",
+		root:   "ServiceMissing",
+		says:   []string{"its EndpointSlices lack 4 ready pods", "webhook NS.example.com"},
+		advice: "delete validatingwebhookconfiguration/NS",
+		after:  func(s scene) { s.await("service/web", 0, "has 5 ready endpoints") },
+	},
+	"EndpointSlices that list a pod that is gone": {
+		stage: func(s scene) {
+			s.frozenSlices()
+			s.kubectl("delete pod -l app=web")
+		},
+		object: "service/web",
+		root:   "ServiceMissing",
+		says:   []string{"lack 1 ready pod", "list 1 pod that should get no traffic"},
+		advice: "delete validatingwebhookconfiguration/NS",
+	},
 	"a mistyped selector": {
 		stage: with(serving, service("selector: {app: web, tier: front}, ports: [{port: 8080}]")), object: "service/web",
 		root: "LabelDiffers", says: []string{"without tier=front it would select 1 pod"}, advice: `"tier":null`,

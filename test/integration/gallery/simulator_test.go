@@ -141,7 +141,7 @@ func (s *simulator) syncPod(ctx context.Context, pod *corev1.Pod, node *corev1.N
 		return
 	}
 	phase, status := s.container(ctx, pod, node)
-	status.Name, status.Image = "app", pod.Spec.Containers[0].Image
+	status.Name, status.Image = pod.Spec.Containers[0].Name, pod.Spec.Containers[0].Image
 	next := pod.DeepCopy()
 	next.Status.Phase, next.Status.ContainerStatuses = phase, []corev1.ContainerStatus{status}
 	if status.Ready {
