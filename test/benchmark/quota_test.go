@@ -46,6 +46,7 @@ func (r rig) benchmarkQuota(b *testing.B) {
 		manager := r.start(b, who, "--controllers=resourcequota", "--leader-elect=false")
 		defer manager.Kill()
 		awaitUsed(pods)
+		<-time.After(afterWork) // or the collection that ends the start would fall among the changes
 
 		// Reeve lets the changes of a burst wait for each other, which is not what is measured here.
 		pace := time.NewTicker(500 * time.Millisecond)
