@@ -89,7 +89,8 @@ func (t *turns) Touch(key cache.ObjectName) {
 func (t *turns) Len() int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if next := t.first(); next == &t.ranks[0] || next == &t.ranks[1] && t.passed >= urgentRun || len(t.underWay) < t.shared {
+	if next := t.first(); next == &t.ranks[0] || next == &t.ranks[1] && t.passed >= urgentRun ||
+		len(t.underWay) < t.shared {
 		return next.Len()
 	}
 	return 0

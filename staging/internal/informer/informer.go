@@ -61,7 +61,12 @@ type Informer struct {
 func New(config Config) *Informer {
 	name := fmt.Sprintf("%T", config.Example)
 	i := &Informer{config: config, synced: newMilestone(name), grown: sync.Cond{L: new(sync.Mutex)}, tail: &event{}}
-	i.reflector = cache.NewReflectorWithOptions(config.Source, config.Example, writer{i}, cache.ReflectorOptions{Name: name})
+	i.reflector = cache.NewReflectorWithOptions(
+		config.Source,
+		config.Example,
+		writer{i},
+		cache.ReflectorOptions{Name: name},
+	)
 	return i
 }
 
