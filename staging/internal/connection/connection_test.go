@@ -220,3 +220,24 @@ func TestASentWriteOutlastsItsCaller(t *testing.T) {
 		})
 	}
 }
+
+func TestAStuckRequestIsNoBacklog(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var backlog Backlog
+		go func() {
+			_ = send(t.Context(), &transport{next: slowServer(time.Minute), backlog: &backlog}, http.MethodPost)
+		}()
+		for _, step := range []struct {
+			wait     time.Duration
+			inFlight int
+		}{{0, 1}, {stuckAfter, 0}, {time.Minute, 0}} {
+			<-time.After(step.wait)
+			synctest.Wait()
+			backlog.mu.Lock()
+			if backlog.inFlight != step.inFlight {
+				t.Errorf("After another %s, %d are in flight", step.wait, backlog.inFlight)
+			}
+			backlog.mu.Unlock()
+		}
+	})
+}
