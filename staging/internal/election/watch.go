@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	coordinationinformers "k8s.io/client-go/informers/coordination/v1"
-	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
 	"github.com/reeve-k8s/reeve/staging/internal/informers"
@@ -24,13 +23,8 @@ func (e *Elector) watchLease(ctx context.Context) {
 		},
 		Type: reflect.TypeFor[Elector](),
 	}
-	build := func(cache.Store) informers.Source {
-		leases := informers.ListWatch(e.config.Client.CoordinationV1().Leases(key.Filter.Namespace), key.Filter.Select)
-		return informers.Source{
-			ListerWatcher: cache.ToListWatcherWithWatchListSemantics(leases, e.config.Client),
-			Example:       &coordinationv1.Lease{}, Transform: informers.DropManagedFields,
-		}
-	}
+	leases := e.config.Client.CoordinationV1().Leases(key.Filter.Namespace)
+	build := informers.Typed(e.config.Client, leases, key.Filter, &coordinationv1.Lease{}, informers.DropManagedFields)
 	observe := func(lease *coordinationv1.Lease) {
 		if holder(lease) == "" {
 			e.tryNow()

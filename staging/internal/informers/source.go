@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 )
 
@@ -39,6 +40,14 @@ func ListWatch[L runtime.Object](client Client[L], tweak func(*metav1.ListOption
 			return client.Watch(ctx, opts)
 		},
 	}
+}
+
+// Typed is the Build for what a filter lets through of one of clientset's resources.
+func Typed[L runtime.Object](
+	clientset kubernetes.Interface, client Client[L], filter Filter, example runtime.Object, transform cache.TransformFunc,
+) Build {
+	source := cache.ToListWatcherWithWatchListSemantics(ListWatch(client, filter.Select), clientset)
+	return func(cache.Store) Source { return Source{ListerWatcher: source, Example: example, Transform: transform} }
 }
 
 // Select puts the filter's selectors into opts.

@@ -174,13 +174,9 @@ func (g *Guard) watchPods(scope *informers.Scope, selector string) (cache.Resour
 		Filter:   informers.Filter{Namespace: metav1.NamespaceSystem, Labels: selector},
 		Type:     reflect.TypeFor[Guard](),
 	}
-	informer := scope.Informer(key, func(cache.Store) informers.Source {
-		pods := informers.ListWatch(g.config.Client.CoreV1().Pods(metav1.NamespaceSystem), key.Filter.Select)
-		return informers.Source{
-			ListerWatcher: cache.ToListWatcherWithWatchListSemantics(pods, g.config.Client),
-			Example:       &corev1.Pod{}, Transform: informers.DropManagedFields,
-		}
-	})
+	pods := g.config.Client.CoreV1().Pods(metav1.NamespaceSystem)
+	informer := scope.Informer(key,
+		informers.Typed(g.config.Client, pods, key.Filter, &corev1.Pod{}, informers.DropManagedFields))
 	return coreinformers.ToPodIndexInformer(informer).AddTypedEventHandler(coreinformers.PodHandlerFuncs{
 		AddFunc:    g.observePod,
 		UpdateFunc: func(_, pod *corev1.Pod) { g.observePod(pod) },

@@ -54,13 +54,9 @@ func (w *leaseWatch) start(
 		Filter:   informers.Filter{Namespace: metav1.NamespaceSystem, Fields: selector},
 		Type:     reflect.TypeFor[leaseWatch](),
 	}
-	informer := scope.Informer(key, func(cache.Store) informers.Source {
-		leases := informers.ListWatch(w.client.CoordinationV1().Leases(metav1.NamespaceSystem), key.Filter.Select)
-		return informers.Source{
-			ListerWatcher: cache.ToListWatcherWithWatchListSemantics(leases, w.client),
-			Example:       &coordinationv1.Lease{}, Transform: informers.DropManagedFields,
-		}
-	})
+	leases := w.client.CoordinationV1().Leases(metav1.NamespaceSystem)
+	informer := scope.Informer(key,
+		informers.Typed(w.client, leases, key.Filter, &coordinationv1.Lease{}, informers.DropManagedFields))
 	update := w.observer.update
 	return coordinationinformers.ToLeaseIndexInformer(informer).
 		AddTypedEventHandler(coordinationinformers.LeaseHandlerFuncs{

@@ -95,13 +95,8 @@ func (p *prober) watch() error {
 		Type:     reflect.TypeFor[Guard](),
 	}
 	client := p.guard.config.Client
-	build := func(cache.Store) informers.Source {
-		budgets := informers.ListWatch(client.PolicyV1().PodDisruptionBudgets(metav1.NamespaceSystem), key.Filter.Select)
-		return informers.Source{
-			ListerWatcher: cache.ToListWatcherWithWatchListSemantics(budgets, client),
-			Example:       &policyv1.PodDisruptionBudget{}, Transform: informers.Unchanged,
-		}
-	}
+	budgets := client.PolicyV1().PodDisruptionBudgets(metav1.NamespaceSystem)
+	build := informers.Typed(client, budgets, key.Filter, &policyv1.PodDisruptionBudget{}, informers.Unchanged)
 	p.informer = policyinformers.ToPodDisruptionBudgetIndexInformer(p.scope.Informer(key, build))
 	changed := p.guard.config.Changes.Broadcast
 	_, err := p.informer.AddTypedEventHandler(policyinformers.PodDisruptionBudgetHandlerFuncs{
