@@ -135,11 +135,8 @@ func (d *Daemon) keepOff(stock Stock) error {
 	for _, row := range off.Where(func(row controllers.Row) bool { return d.Set.Has(row.Name) }) {
 		d.Controllers = append(d.Controllers, "-"+row.Name)
 	}
-	if d.Set = d.Set.Where(
-		func(row controllers.Row) bool { return !off.Has(row.Name) },
-	); len(
-		d.Set.Where(stock.Pods[0].Serves),
-	) == 0 {
+	d.Set = d.Set.Where(func(row controllers.Row) bool { return !off.Has(row.Name) })
+	if len(d.Set.Where(stock.Pods[0].Serves)) == 0 {
 		return errors.New(
 			"kube-controller-manager has all of these controllers turned off, so they would stay off: name each one that Reeve is to run",
 		)

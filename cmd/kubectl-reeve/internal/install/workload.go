@@ -60,10 +60,8 @@ func StaticPod(d Daemon) ([]*Object, error) {
 
 // Deployment returns the Deployment and its budget.
 func Deployment(d Daemon) ([]*Object, error) {
-	if own := d.Set.Where(func(row controllers.Row) bool { return slices.Contains(ownPods, row.Name) }).
-		Names(); len(
-		own,
-	) > 0 {
+	own := d.Set.Where(func(row controllers.Row) bool { return slices.Contains(ownPods, row.Name) }).Names()
+	if len(own) > 0 {
 		return nil, fmt.Errorf(
 			"a Deployment cannot run %s: its own pods depend on that, so nothing would replace the last one. Use --static-pod, or add -%s to --controllers",
 			text.Few(own),
@@ -104,10 +102,8 @@ func (d Daemon) configure(obj *Object, path ...string) error {
 			HostPath: &corev1.HostPathVolumeSource{Path: m.onHost, Type: &m.kind},
 		}})
 	}
-	if address := net.ParseIP(
-		stockpod.Command(container.Command).Value(stockflags.BindAddress, ""),
-	); spec.HostNetwork && address != nil &&
-		!address.IsUnspecified() {
+	address := net.ParseIP(stockpod.Command(container.Command).Value(stockflags.BindAddress, ""))
+	if spec.HostNetwork && address != nil && !address.IsUnspecified() {
 		for _, probe := range []*corev1.Probe{container.StartupProbe, container.LivenessProbe, container.ReadinessProbe} {
 			probe.HTTPGet.Host = address.String()
 		}
