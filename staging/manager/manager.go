@@ -22,6 +22,7 @@ import (
 	"github.com/reeve-k8s/reeve/staging/internal/informers"
 	"github.com/reeve-k8s/reeve/staging/internal/memory"
 	"github.com/reeve-k8s/reeve/staging/internal/notify"
+	"github.com/reeve-k8s/reeve/staging/internal/processors"
 	"github.com/reeve-k8s/reeve/staging/internal/serving"
 	"github.com/reeve-k8s/reeve/staging/internal/state"
 	"github.com/reeve-k8s/reeve/staging/internal/stock"
@@ -187,6 +188,7 @@ func (m *manager) run(ctx context.Context) error {
 	defer stopBackground()
 
 	background.Go(func() { memory.Manage(backgroundCtx) })
+	background.Go(func() { processors.Manage(backgroundCtx) })
 	background.Go(func() { m.informers.Run(backgroundCtx) })
 	background.Go(
 		func() { m.catalog.Run(backgroundCtx, m.informers, !m.lineup.onlyShadows()) },
