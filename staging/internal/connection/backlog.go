@@ -55,8 +55,7 @@ func (b *Backlog) add(requests int) {
 	b.inFlight += requests
 }
 
-// gatherTime is how long a connection may leave what arrives unread.
-func (b *Backlog) gatherTime() (wait time.Duration) {
+func (b *Backlog) gatherTime() (wait time.Duration, cutShort <-chan struct{}) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.inFlight >= longBacklog {
@@ -65,5 +64,5 @@ func (b *Backlog) gatherTime() (wait time.Duration) {
 	if b.average >= slowAnswer && time.Since(b.lastAnswer) <= quietPeriod {
 		wait = max(wait, b.average/2)
 	}
-	return min(wait, longestGather)
+	return min(wait, longestGather), nil
 }

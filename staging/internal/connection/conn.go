@@ -5,15 +5,28 @@ import (
 	"net"
 	"runtime"
 	"sync"
+	"syscall"
 	"time"
 )
 
-const bufferSize = 64 << 10
+const (
+	bufferSize = 64 << 10
+	// gatheredBytes fits in a socket's default buffer, so asking for it leaves the kernel's tuning of that alone.
+	gatheredBytes = 32 << 10
+)
 
-// conn sends together what is written together, and lets answers gather while the server has a backlog.
+// A pace says, from the requests on a connection, whether what the server sends may gather.
+type pace interface {
+	// begin is called for each request, and its result when the answer begins.
+	begin() (answered func())
+	// gatherTime is how long the connection may leave what arrives unread.
+	gatherTime() (wait time.Duration, cutShort <-chan struct{})
+}
+
+// conn sends together what is written together, and lets what arrives gather.
 type conn struct {
 	net.Conn
-	backlog *Backlog
+	pace pace
 
 	reader *bufio.Reader
 	// drained is set if the last read took all that had arrived.
@@ -25,9 +38,9 @@ type conn struct {
 	flushing bool
 }
 
-func newConn(raw net.Conn, backlog *Backlog) *conn {
+func newConn(raw net.Conn, pace pace) *conn {
 	return &conn{
-		Conn: raw, backlog: backlog,
+		Conn: raw, pace: pace,
 		reader: bufio.NewReaderSize(raw, bufferSize), writer: bufio.NewWriterSize(raw, bufferSize),
 	}
 }
@@ -36,12 +49,37 @@ func (c *conn) Read(p []byte) (int, error) {
 	if c.reader.Buffered() > 0 {
 		return c.reader.Read(p)
 	}
-	if wait := c.backlog.gatherTime(); c.drained && wait > 0 {
-		time.Sleep(wait) //nolint:forbidigo // the wait is the point
+	if c.drained {
+		c.gather()
 	}
 	n, err := c.reader.Read(p)
 	c.drained = n+c.reader.Buffered() < bufferSize
 	return n, err
+}
+
+func (c *conn) gather() {
+	wait, cutShort := c.pace.gatherTime()
+	if wait == 0 {
+		return
+	}
+	// Go polls a socket even while nobody reads it, so each packet would still wake a thread.
+	c.setLowWater(gatheredBytes)
+	defer c.setLowWater(1)
+	select {
+	case <-time.After(wait):
+	case <-cutShort:
+	}
+}
+
+// setLowWater tells the kernel how many bytes make the socket readable. If that fails, so does the next read.
+func (c *conn) setLowWater(bytes int) {
+	if socket, ok := c.Conn.(syscall.Conn); ok {
+		if raw, err := socket.SyscallConn(); err == nil {
+			_ = raw.Control(func(fd uintptr) {
+				_ = syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_RCVLOWAT, bytes) //nolint:gosec // it fits
+			})
+		}
+	}
 }
 
 func (c *conn) Write(p []byte) (int, error) {

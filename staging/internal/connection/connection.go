@@ -3,6 +3,7 @@
 package connection
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"net/http"
@@ -14,25 +15,17 @@ import (
 // dialTimeout is client-go's own, for connecting and between keep-alives.
 const dialTimeout = 30 * time.Second
 
-// Separate returns a copy of config whose clients share a connection with each other, and with no other client.
+// Separate returns a copy of config whose clients share a connection with each other, and with no other client. They
+// share a second one for watching Nodes' heartbeats.
 // A client for which the copy's TLS settings, proxy or dialer have been changed gets client-go's usual connection.
 func (b *Backlog) Separate(config *rest.Config) (*rest.Config, error) {
-	shared, dialer := &transport{backlog: b}, &net.Dialer{Timeout: dialTimeout, KeepAlive: dialTimeout}
-	dialing := rest.CopyConfig(config)
-	dialing.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
-		conn, err := dialer.DialContext(ctx, network, address)
-		if err != nil {
-			return nil, err
-		}
-		return newConn(conn, b), nil
-	}
-	usual, err := innermost(config)
-	if err != nil {
+	usual, usualErr := innermost(config)
+	work, workErr := newPaced(config, b)
+	heartbeats, heartbeatsErr := newPaced(config, newHeartbeats())
+	if err := cmp.Or(usualErr, workErr, heartbeatsErr); err != nil {
 		return nil, err
 	}
-	if shared.next, err = innermost(dialing); err != nil {
-		return nil, err
-	}
+	shared := &transport{work: work, heartbeats: heartbeats}
 	// client-go would give each client of a configuration with a dialer a connection of its own.
 	config = rest.CopyConfig(config)
 	config.WrapTransport = func(given http.RoundTripper) http.RoundTripper {
@@ -52,14 +45,35 @@ func innermost(config *rest.Config) (inner http.RoundTripper, err error) {
 	return inner, err
 }
 
-type transport struct {
-	next    http.RoundTripper
-	backlog *Backlog
+// paced is a transport with a connection of its own, which it opens for the first request.
+type paced struct {
+	http.RoundTripper
+	pace
 }
+
+func newPaced(config *rest.Config, p pace) (paced, error) {
+	dialer := &net.Dialer{Timeout: dialTimeout, KeepAlive: dialTimeout}
+	config = rest.CopyConfig(config)
+	config.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dialer.DialContext(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return newConn(conn, p), nil
+	}
+	inner, err := innermost(config)
+	return paced{RoundTripper: inner, pace: p}, err
+}
+
+type transport struct{ work, heartbeats paced }
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	defer t.backlog.begin()()
-	return t.next.RoundTrip(req)
+	next := t.work
+	if watchesHeartbeats(req) {
+		next = t.heartbeats
+	}
+	defer next.begin()()
+	return next.RoundTrip(req)
 }
 
-func (t *transport) WrappedRoundTripper() http.RoundTripper { return t.next }
+func (t *transport) WrappedRoundTripper() http.RoundTripper { return t.work.RoundTripper }
