@@ -86,9 +86,7 @@ func (l Loop) work(ctx context.Context) {
 	record := state.FromContext(ctx)
 	var workers sync.WaitGroup
 	for _, queue := range l.Queues {
-		for range queue.goroutines() {
-			workers.Go(func() { queue.work(ctx, syncCtx, record) })
-		}
+		queue.pool.start(&workers, queue.goroutines(), func() { queue.work(ctx, syncCtx, record) })
 	}
 
 	<-ctx.Done()

@@ -52,6 +52,7 @@ type Queue struct {
 	urgent  func(cache.ObjectName) bool
 	keys    workqueue.TypedRateLimitingInterface[cache.ObjectName]
 	turns   *turns
+	pool    pool
 
 	batched arrivals
 	// inHurry is true for a key that Add has asked for since its last sync began, and false if only AddWithin has.
@@ -114,12 +115,14 @@ func (q *Queue) work(ctx, syncCtx context.Context, record *state.Record) {
 		if shutDown || !floors.AwaitAll(ctx) {
 			return
 		}
+		q.pool.occupy()
 		q.inHurry.Delete(key)
 		if errors.Is(q.process(syncCtx, key, record), gate.ErrBehind) {
 			q.park(ctx, key, floors)
 		} else if floors.Behind(key) && q.keys.NumRequeues(key) == 0 { // after an error it comes back anyhow
 			q.AddWithin(key, lostEventRecheck)
 		}
+		q.pool.release()
 		q.done(key)
 	}
 }
