@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -111,6 +112,7 @@ func newClientBuilder(
 	config.Wrap(connection.WithTimeout(RequestTimeout))
 	config.Wrap(gate.RaiseFloors)
 	config.Wrap(writes.Wrap)
+	config.Wrap(new(throttle.InFlight).Wrap)
 	limitRate(config)
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
@@ -162,7 +164,9 @@ func (b *ClientBuilder) EventRecorder(component string) record.EventRecorder {
 	if b.writes.Shadows() {
 		return &record.FakeRecorder{} // with no channel, it drops them
 	}
-	broadcaster := b.newBroadcaster()
-	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: b.client.CoreV1().Events(metav1.NamespaceAll)})
-	return broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: component})
+	return lazyRecorder(sync.OnceValue(func() record.EventRecorder {
+		broadcaster := b.newBroadcaster()
+		broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: b.client.CoreV1().Events(metav1.NamespaceAll)})
+		return broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: component})
+	}))
 }

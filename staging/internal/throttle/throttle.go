@@ -1,4 +1,4 @@
-// Package throttle shares a controller's rate limit fairly among namespaces.
+// Package throttle shares a controller's requests fairly among namespaces.
 package throttle
 
 import (
