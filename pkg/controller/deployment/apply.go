@@ -13,6 +13,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/reeve-k8s/reeve/pkg/internal/notice"
+	"github.com/reeve-k8s/reeve/pkg/internal/update"
 	"github.com/reeve-k8s/reeve/staging/resource"
 	"github.com/reeve-k8s/reeve/staging/workloadcache"
 )
@@ -61,14 +62,14 @@ func (c *Controller) apply(ctx context.Context, o observed, d desired) error {
 	return nil
 }
 
-func (c *Controller) updateSet(ctx context.Context, change change) (*appsv1.ReplicaSet, error) {
+func (c *Controller) updateSet(ctx context.Context, change change) (written metav1.PartialObjectMetadata, _ error) {
 	patch, err := resource.MergePatch(change.from, change.to)
 	if err != nil {
-		return nil, err
+		return written, err
 	}
-	return c.config.Client.AppsV1().
-		ReplicaSets(change.to.Namespace).
-		Patch(ctx, change.to.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	err = c.config.Client.AppsV1().RESTClient().Patch(types.MergePatchType).SetHeader("Accept", update.OnlyMetadata).
+		Namespace(change.to.Namespace).Resource(replicaSetsResource).Name(change.to.Name).Body(patch).Do(ctx).Into(&written)
+	return written, err
 }
 
 func (c *Controller) deleteSet(ctx context.Context, set *workloadcache.ReplicaSet) error {
@@ -99,11 +100,11 @@ func upToDate(deployment *workloadcache.Deployment, d desired) bool {
 
 // writeStatus also sets the revision, which would raise the generation if it went by a plain update.
 func (c *Controller) writeStatus(ctx context.Context, deployment *workloadcache.Deployment, d desired) error {
-	update := appsv1.Deployment{ObjectMeta: deployment.ObjectMeta, Status: d.status} // the subresource ignores the spec
+	edited := &appsv1.Deployment{ObjectMeta: deployment.ObjectMeta, Status: d.status} // the subresource ignores the spec
 	if d.revision != "" {
-		update.Annotations = labels.Merge(update.Annotations, labels.Set{revisionAnnotation: d.revision})
+		edited.Annotations = labels.Merge(edited.Annotations, labels.Set{revisionAnnotation: d.revision})
 	}
-	_, err := c.config.Client.AppsV1().Deployments(deployment.Namespace).UpdateStatus(ctx, &update, metav1.UpdateOptions{})
+	err := update.Put(ctx, c.config.Client.AppsV1().RESTClient(), deploymentsResource, edited, "status")
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("updating the status: %w", err)
 	}

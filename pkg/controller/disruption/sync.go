@@ -9,13 +9,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
 	"github.com/reeve-k8s/reeve/pkg/internal/notice"
 	"github.com/reeve-k8s/reeve/pkg/internal/podwrite"
+	"github.com/reeve-k8s/reeve/pkg/internal/update"
 	"github.com/reeve-k8s/reeve/staging/index"
 	"github.com/reeve-k8s/reeve/staging/worker"
 )
@@ -114,11 +114,9 @@ func (c *Controller) fail(ctx context.Context, budget *policyv1.PodDisruptionBud
 func (c *Controller) writeStatus(
 	ctx context.Context, budget *policyv1.PodDisruptionBudget, status policyv1.PodDisruptionBudgetStatus,
 ) error {
-	update := *budget
-	update.Status = status
-	_, err := c.config.Client.PolicyV1().
-		PodDisruptionBudgets(budget.Namespace).
-		UpdateStatus(ctx, &update, metav1.UpdateOptions{})
+	edited := *budget
+	edited.Status = status
+	err := update.Put(ctx, c.config.Client.PolicyV1().RESTClient(), "poddisruptionbudgets", &edited, "status")
 	if apierrors.IsNotFound(err) {
 		return nil
 	} else if err != nil {

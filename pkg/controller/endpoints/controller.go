@@ -47,8 +47,9 @@ func New(config Config) *Controller {
 		Services: config.Services, Pods: config.Pods,
 		LiveServices: config.Client,
 	}, backends.Sink[*corev1.Endpoints]{
-		Informer:  config.Endpoints,
-		Writer:    func(namespace string) backends.Writer[*corev1.Endpoints] { return config.Client.Endpoints(namespace) },
+		Informer: config.Endpoints,
+		Writer:   func(namespace string) backends.Writer[*corev1.Endpoints] { return config.Client.Endpoints(namespace) },
+		REST:     config.Client.RESTClient(), Resource: "endpoints",
 		ServiceOf: func(obj *corev1.Endpoints) (cache.ObjectName, bool) { return cache.MetaObjectToName(obj), true },
 		Cached:    c.cached,
 	}, c.sync)

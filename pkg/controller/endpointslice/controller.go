@@ -78,6 +78,7 @@ func New(config Config) (*Controller, error) {
 		Writer: func(namespace string) backends.Writer[*discoveryv1.EndpointSlice] {
 			return config.Client.DiscoveryV1().EndpointSlices(namespace)
 		},
+		REST: config.Client.DiscoveryV1().RESTClient(), Resource: "endpointslices",
 		ServiceOf: serviceOf,
 		Cached:    c.cached,
 	}, c.sync)

@@ -8,6 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
+
+	"github.com/reeve-k8s/reeve/pkg/internal/update"
+	"github.com/reeve-k8s/reeve/staging/workloadcache"
 )
 
 // kind is all that differs between ReplicaSets and ReplicationControllers.
@@ -18,7 +21,7 @@ type kind struct {
 	// queueName is stock's, which dashboards and alerts know.
 	queueName string
 	// writeStatus sends no spec, which the status subresource ignores. It reports whether the server kept terminatingReplicas.
-	writeStatus func(context.Context, metav1.ObjectMeta, appsv1.ReplicaSetStatus) (bool, error)
+	writeStatus func(context.Context, *workloadcache.ReplicaSet, appsv1.ReplicaSetStatus) (bool, error)
 }
 
 // New returns the controller of ReplicaSets. It has started nothing and written nothing.
@@ -27,9 +30,12 @@ func New(config Config) (*Controller, error) {
 	return newController(config, kind{
 		GroupVersionKind: appsv1.SchemeGroupVersion.WithKind("ReplicaSet"),
 		client:           client.RESTClient(), resource: "replicasets", queueName: "replicaset",
-		writeStatus: func(ctx context.Context, meta metav1.ObjectMeta, status appsv1.ReplicaSetStatus) (bool, error) {
-			written, err := client.ReplicaSets(meta.Namespace).
-				UpdateStatus(ctx, &appsv1.ReplicaSet{ObjectMeta: meta, Status: status}, metav1.UpdateOptions{})
+		writeStatus: func(ctx context.Context, set *workloadcache.ReplicaSet, status appsv1.ReplicaSetStatus) (bool, error) {
+			edited := &appsv1.ReplicaSet{ObjectMeta: set.ObjectMeta, Status: status}
+			if set.Status.TerminatingReplicas != nil { // no server drops a field that the object has already
+				return true, update.Put(ctx, client.RESTClient(), "replicasets", edited, "status")
+			}
+			written, err := client.ReplicaSets(set.Namespace).UpdateStatus(ctx, edited, metav1.UpdateOptions{})
 			return err == nil && written.Status.TerminatingReplicas != nil, err
 		},
 	})
@@ -41,10 +47,9 @@ func NewForReplicationControllers(config Config) (*Controller, error) {
 	return newController(config, kind{
 		GroupVersionKind: corev1.SchemeGroupVersion.WithKind("ReplicationController"),
 		client:           client.RESTClient(), resource: "replicationcontrollers", queueName: "replicationmanager",
-		writeStatus: func(ctx context.Context, meta metav1.ObjectMeta, status appsv1.ReplicaSetStatus) (bool, error) {
-			update := &corev1.ReplicationController{ObjectMeta: meta, Status: asOlderStatus(status)}
-			_, err := client.ReplicationControllers(meta.Namespace).UpdateStatus(ctx, update, metav1.UpdateOptions{})
-			return false, err
+		writeStatus: func(ctx context.Context, set *workloadcache.ReplicaSet, status appsv1.ReplicaSetStatus) (bool, error) {
+			edited := &corev1.ReplicationController{ObjectMeta: set.ObjectMeta, Status: asOlderStatus(status)}
+			return false, update.Put(ctx, client.RESTClient(), "replicationcontrollers", edited, "status")
 		},
 	})
 }

@@ -85,7 +85,7 @@ func (c *Controller) updateStatus(
 	if sameStatus(set.Status, status, c.serverCountsTerminating.Load()) {
 		return nil
 	}
-	keptTerminating, err := c.kind.writeStatus(ctx, set.ObjectMeta, status)
+	keptTerminating, err := c.kind.writeStatus(ctx, set, status)
 	if apierrors.IsNotFound(err) {
 		return nil
 	} else if err != nil {

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/reeve-k8s/reeve/staging/index"
@@ -31,10 +32,9 @@ type Config struct {
 	LiveServices corev1client.ServicesGetter
 }
 
-// Writer is the part of a generated client that stock's roles allow. They have no patch.
+// Writer is part of a generated client.
 type Writer[T resource.Object] interface {
 	Create(ctx context.Context, obj T, opts metav1.CreateOptions) (T, error)
-	Update(ctx context.Context, obj T, opts metav1.UpdateOptions) (T, error)
 	Delete(ctx context.Context, name string, opts metav1.DeleteOptions) error
 }
 
@@ -42,6 +42,9 @@ type Writer[T resource.Object] interface {
 type Sink[T resource.Object] struct {
 	Informer cache.TypedSharedIndexInformer[T]
 	Writer   func(namespace string) Writer[T]
+	// REST and Resource are for updates. Stock's roles allow no patch.
+	REST     rest.Interface
+	Resource string
 	// ServiceOf returns the Service that obj is published for, unless obj is another controller's.
 	ServiceOf func(obj T) (service cache.ObjectName, ours bool)
 	// Cached returns, in a new slice, at least all that is published for a Service.

@@ -10,6 +10,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/reeve-k8s/reeve/pkg/internal/failure"
+	"github.com/reeve-k8s/reeve/pkg/internal/update"
 )
 
 // Create stamps obj with the trigger time and creates it, unless its namespace is being deleted.
@@ -35,7 +36,7 @@ func (v *View[T]) Create(ctx context.Context, obj T) error {
 // Update stamps obj with the trigger time, and writes it over the version that it was copied from.
 func (v *View[T]) Update(ctx context.Context, obj T) error {
 	obj.SetAnnotations(stamped(obj.GetAnnotations(), v.trigger))
-	if _, err := v.writer().Update(ctx, obj, metav1.UpdateOptions{}); err != nil {
+	if err := update.Put(ctx, v.publisher.sink.REST, v.publisher.sink.Resource, obj); err != nil {
 		return failed("updating", obj.GetName(), err)
 	}
 	logWrite(ctx, "Updated", obj)

@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -21,15 +20,12 @@ import (
 	"github.com/reeve-k8s/reeve/pkg/internal/notice"
 	"github.com/reeve-k8s/reeve/pkg/internal/owned"
 	"github.com/reeve-k8s/reeve/pkg/internal/podtemplate"
+	"github.com/reeve-k8s/reeve/pkg/internal/update"
 	"github.com/reeve-k8s/reeve/staging/podcache"
 )
 
 // MaxPerSync keeps one large owner from holding a worker, and from running far past a change of its size.
 const MaxPerSync = 500
-
-// onlyMetadata spares both ends the spec and the status in an answer that is not read.
-const onlyMetadata = runtime.ContentTypeProtobuf + ";as=PartialObjectMetadata;g=meta.k8s.io;v=v1," +
-	runtime.ContentTypeJSON
 
 // Control writes the pods of one kind of owner.
 type Control struct {
@@ -62,7 +58,7 @@ func (c *Control) Create(
 
 // create returns a pod with its metadata and its phase. No owner needs more of one that it has just made.
 func (c *Control) create(ctx context.Context, namespace string, pod podtemplate.Template) (*podcache.Pod, error) {
-	request := pod.PostRequest(c.Client.RESTClient(), namespace, "pods").SetHeader("Accept", onlyMetadata)
+	request := pod.PostRequest(c.Client.RESTClient(), namespace, "pods").SetHeader("Accept", update.OnlyMetadata)
 	var answer metav1.PartialObjectMetadata
 	if err := request.Do(ctx).Into(&answer); err != nil {
 		return nil, err
@@ -100,7 +96,7 @@ func (c *Control) delete(ctx context.Context, pod *podcache.Pod) (*podcache.Pod,
 
 // Patch sends a strategic merge patch.
 func (c *Control) Patch(ctx context.Context, pod *podcache.Pod, patch []byte) error {
-	return c.Client.RESTClient().Patch(types.StrategicMergePatchType).SetHeader("Accept", onlyMetadata).
+	return c.Client.RESTClient().Patch(types.StrategicMergePatchType).SetHeader("Accept", update.OnlyMetadata).
 		Namespace(pod.Namespace).Resource("pods").Name(pod.Name).Body(patch).Do(ctx).Error()
 }
 

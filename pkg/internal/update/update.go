@@ -1,4 +1,4 @@
-// Package update writes objects for the controllers whose role allows an update, but no patch.
+// Package update writes objects by an update, which is all that many controllers' roles allow.
 package update
 
 import (
