@@ -40,6 +40,8 @@ type app struct {
 	oldRevisions int
 	// extra labels are on its pods, and in no selector of its own.
 	extra objects.Labels
+	// small pods have one container, with no more than an image.
+	small bool
 }
 
 func (a app) selector() objects.Labels { return objects.Labels{sharedLabel: "shop", "name": a.name} }
@@ -62,6 +64,9 @@ func (a app) create(ctx context.Context, put store) error {
 		MaxSurge: new(intstr.FromString("25%")), MaxUnavailable: new(intstr.FromString("25%")),
 	}}
 	template := corev1.PodTemplateSpec{Spec: objects.RealisticPodSpec()}
+	if a.small {
+		template.Spec = deployment.Spec.Template.Spec
+	}
 	template.Labels = labels.Merge(labels.Merge(a.selector(), labels.Set{"tier": "web"}), a.extra)
 	deployment.Spec.Template = *template.DeepCopy()
 	if err := put(ctx, deployment); err != nil {

@@ -32,19 +32,22 @@ const (
 // liveHeap returns the bytes that a daemon holds.
 func liveHeap(tb testing.TB, daemon *cluster.Reeve) float64 {
 	tb.Helper()
-	get := func(path string) string {
-		_, body, err := daemon.Get(tb.Context(), path)
-		harness.Must(tb, err)
-		return body
-	}
 	// What pools hold, and what is allocated during a collection, counts as live too.
 	least := math.Inf(1)
 	for range 5 {
-		get("/debug/pprof/heap?gc=1")
-		live := regexp.MustCompile(`(?m)^go_gc_heap_live_bytes (.*)$`).FindStringSubmatch(get("/metrics"))[1]
-		least = min(least, harness.Try(strconv.ParseFloat(live, 64)).Must(tb))
+		_, _, err := daemon.Get(tb.Context(), "/debug/pprof/heap?gc=1")
+		harness.Must(tb, err)
+		least = min(least, gauge(tb, daemon, "go_gc_heap_live_bytes"))
 	}
 	return least
+}
+
+func gauge(tb testing.TB, daemon *cluster.Reeve, name string) float64 {
+	tb.Helper()
+	_, metrics, err := daemon.Get(tb.Context(), "/metrics")
+	harness.Must(tb, err)
+	value := regexp.MustCompile(`(?m)^` + name + ` (.*)$`).FindStringSubmatch(metrics)[1]
+	return harness.Try(strconv.ParseFloat(value, 64)).Must(tb)
 }
 
 // TestBytesForEachPod holds the heap on a synthetic cluster, which is quicker to fill than a real one.

@@ -33,3 +33,25 @@ func BenchmarkStock(b *testing.B) {
 		b.Run("Beside", r.benchmarkBeside)
 	})
 }
+
+// BenchmarkSmallPods has the budgets of BenchmarkStock over pods of which little can be left out.
+func BenchmarkSmallPods(b *testing.B) {
+	resident := figure{"resident memory, settled", "MiB", 1.0 / 3}
+	r := newRig(b)
+	put := serverStore(r.Client)
+	inParallel(b, apps, func(ctx context.Context, i int) error {
+		a := shopApp(i)
+		a.small = true
+		return a.create(ctx, put)
+	})
+	compare(b, []figure{resident, anonymous}, func(who contender) run {
+		defer r.createBudgets(b)()
+		manager := r.start(b, who, onlyBudgets, "--leader-elect=false")
+		defer manager.Kill()
+		r.awaitBudgets(b)
+		awaitIdleFor(b, internedFor, manager.Process)
+		result := run{anonymous: anonymousMemory(b, manager.Process)}
+		result[resident], _ = memory(b, manager.Process)
+		return result
+	})
+}
