@@ -15,11 +15,8 @@ const (
 	gatheredBytes = 32 << 10
 )
 
-// A pace says, from the requests on a connection, whether what the server sends may gather.
+// A pace says how long a connection may leave what arrives unread.
 type pace interface {
-	// begin is called for each request, and its result when the answer begins.
-	begin() (answered func())
-	// gatherTime is how long the connection may leave what arrives unread.
 	gatherTime() (wait time.Duration, cutShort <-chan struct{})
 }
 
@@ -31,6 +28,8 @@ type conn struct {
 	reader *bufio.Reader
 	// drained is set if the last read took all that had arrived.
 	drained bool
+	// received counts the bytes since the connection last gathered.
+	received int
 
 	// mu guards the writer, which keeps its first error, and flushing.
 	mu       sync.Mutex
@@ -53,7 +52,8 @@ func (c *conn) Read(p []byte) (int, error) {
 		c.gather()
 	}
 	n, err := c.reader.Read(p)
-	c.drained = n+c.reader.Buffered() < bufferSize
+	filled := n + c.reader.Buffered()
+	c.drained, c.received = filled < bufferSize, c.received+filled
 	return n, err
 }
 
@@ -62,6 +62,10 @@ func (c *conn) gather() {
 	if wait == 0 {
 		return
 	}
+	if c.received >= gatheredBytes { // the server may be waiting for room in the window
+		wait = min(wait, longestGather)
+	}
+	c.received = 0
 	// Go polls a socket even while nobody reads it, so each packet would still wake a thread.
 	c.setLowWater(gatheredBytes)
 	defer c.setLowWater(1)

@@ -7,6 +7,7 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -20,12 +21,13 @@ const dialTimeout = 30 * time.Second
 // A client for which the copy's TLS settings, proxy or dialer have been changed gets client-go's usual connection.
 func (b *Backlog) Separate(config *rest.Config) (*rest.Config, error) {
 	usual, usualErr := innermost(config)
-	work, workErr := newPaced(config, b)
-	heartbeats, heartbeatsErr := newPaced(config, newHeartbeats())
-	if err := cmp.Or(usualErr, workErr, heartbeatsErr); err != nil {
+	work, workErr := dialing(config, b)
+	if err := cmp.Or(usualErr, workErr); err != nil {
 		return nil, err
 	}
-	shared := &transport{work: work, heartbeats: heartbeats}
+	shared, original := &transport{work: work, backlog: b, heartbeats: newHeartbeats()}, rest.CopyConfig(config)
+	// Each transport has timers that reload its certificate, so this one is made only if it is needed.
+	shared.second = sync.OnceValues(func() (http.RoundTripper, error) { return dialing(original, shared.heartbeats) })
 	// client-go would give each client of a configuration with a dialer a connection of its own.
 	config = rest.CopyConfig(config)
 	config.WrapTransport = func(given http.RoundTripper) http.RoundTripper {
@@ -45,13 +47,8 @@ func innermost(config *rest.Config) (inner http.RoundTripper, err error) {
 	return inner, err
 }
 
-// paced is a transport with a connection of its own, which it opens for the first request.
-type paced struct {
-	http.RoundTripper
-	pace
-}
-
-func newPaced(config *rest.Config, p pace) (paced, error) {
+// dialing returns a transport with a connection of its own.
+func dialing(config *rest.Config, p pace) (http.RoundTripper, error) {
 	dialer := &net.Dialer{Timeout: dialTimeout, KeepAlive: dialTimeout}
 	config = rest.CopyConfig(config)
 	config.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
@@ -61,19 +58,28 @@ func newPaced(config *rest.Config, p pace) (paced, error) {
 		}
 		return newConn(conn, p), nil
 	}
-	inner, err := innermost(config)
-	return paced{RoundTripper: inner, pace: p}, err
+	return innermost(config)
 }
 
-type transport struct{ work, heartbeats paced }
+type transport struct {
+	work    http.RoundTripper
+	backlog *Backlog
+
+	second     func() (http.RoundTripper, error)
+	heartbeats *heartbeats
+}
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	next := t.work
-	if watchesHeartbeats(req) {
-		next = t.heartbeats
+	if req.Method == http.MethodGet && coversHeartbeats(req.URL.Path) {
+		defer t.heartbeats.begin()()
+		if req.URL.Query().Has("watch") {
+			if second, err := t.second(); err == nil { // the first connection serves too
+				return second.RoundTrip(req)
+			}
+		}
 	}
-	defer next.begin()()
-	return next.RoundTrip(req)
+	defer t.backlog.begin()()
+	return t.work.RoundTrip(req)
 }
 
-func (t *transport) WrappedRoundTripper() http.RoundTripper { return t.work.RoundTripper }
+func (t *transport) WrappedRoundTripper() http.RoundTripper { return t.work }

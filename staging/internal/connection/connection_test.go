@@ -35,13 +35,17 @@ func separate(t *testing.T, config *rest.Config) *rest.Config {
 	return config
 }
 
-// post makes a client of its own.
 func post(ctx context.Context, config *rest.Config, body string) (string, error) {
+	return call(ctx, config, http.MethodPost, body)
+}
+
+// call makes a client of its own.
+func call(ctx context.Context, config *rest.Config, method, body string) (string, error) {
 	client, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return "", err
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, config.Host, strings.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, method, config.Host, strings.NewReader(body))
 	if err != nil {
 		return "", err
 	}
@@ -162,89 +166,6 @@ func TestAnswersGatherOnlyBehindABacklog(t *testing.T) {
 	}
 }
 
-func TestOnlyWatchesOfHeartbeatsHaveTheSecondConnection(t *testing.T) {
-	config := separate(t, serve(t, func(w http.ResponseWriter, r *http.Request) { _, _ = fmt.Fprint(w, r.RemoteAddr) }))
-	addressFor := func(path string) string {
-		config := rest.CopyConfig(config)
-		config.Host += path
-		address, err := post(t.Context(), config, "")
-		if err != nil {
-			t.Fatal(err)
-		}
-		return address
-	}
-	const group = "/apis/coordination.k8s.io/v1"
-	work := addressFor("/api/v1/pods?watch=true")
-	for path, second := range map[string]bool{
-		group + "/leases?watch=true":                            true,
-		"/behind/a/proxy" + group + "/leases?watch=true":        true,
-		group + "/namespaces/kube-node-lease/leases?watch=true": true,
-		group + "/namespaces/kube-node-lease/leases":            false,
-		group + "/namespaces/kube-node-lease/leases/node":       false,
-		group + "/namespaces/kube-system/leases?watch=true":     false,
-	} {
-		if have := addressFor(path) != work; have != second {
-			t.Errorf("That %s has the second connection is %t", path, have)
-		}
-	}
-}
-
-func TestHeartbeatsGatherExceptAfterARequest(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		pace := newHeartbeats()
-		c := newConn(steadyConn{ready: 1}, pace)
-		wantRead := func(when string, want time.Duration) {
-			t.Helper()
-			began := time.Now()
-			if _, err := io.ReadFull(c, make([]byte, 2)); err != nil || time.Since(began) != want {
-				t.Errorf("%s, two reads took %s, not %s: %v", when, time.Since(began), want, err)
-			}
-		}
-		pace.begin()()
-		wantRead("After a request", 0)
-		<-time.After(attentionSpan)
-		wantRead("Later", heartbeatGather) // the request cuts one wait short
-		wantRead("From then on", 2*heartbeatGather)
-		time.AfterFunc(time.Millisecond, func() { pace.begin() })
-		wantRead("With a request in the middle", time.Millisecond)
-	})
-}
-
-// alwaysGathers is a pace.
-type alwaysGathers struct{ pace }
-
-func (alwaysGathers) gatherTime() (time.Duration, <-chan struct{}) { return time.Millisecond, nil }
-
-func TestASingleByteEndsAReadAfterGathering(t *testing.T) {
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	go func() {
-		if far, err := listener.Accept(); err == nil {
-			defer far.Close()
-			for answer := make([]byte, 1); err == nil; _, err = far.Read(answer) {
-				<-time.After(10 * time.Millisecond) // so that the reader has gathered, and waits for the socket
-				_, _ = far.Write(answer)
-			}
-		}
-	}()
-	raw, err := new(net.Dialer).DialContext(t.Context(), "tcp", listener.Addr().String())
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer raw.Close()
-	_ = raw.SetReadDeadline(time.Now().Add(time.Minute))
-	c := newConn(raw, alwaysGathers{})
-	for range 3 {
-		if _, err := c.Read(make([]byte, 1)); err != nil {
-			t.Fatal(err)
-		}
-		_, _ = c.Write([]byte{0})
-	}
-}
-
 // unwritableConn fails its writes, while its reads would wait for ever.
 type unwritableConn struct{ net.Conn }
 
@@ -308,7 +229,7 @@ func TestAStuckRequestIsNoBacklog(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var backlog Backlog
 		go func() {
-			_ = send(t.Context(), &transport{work: paced{slowServer(time.Minute), &backlog}}, http.MethodPost)
+			_ = send(t.Context(), &transport{work: slowServer(time.Minute), backlog: &backlog}, http.MethodPost)
 		}()
 		for _, step := range []struct {
 			wait     time.Duration

@@ -1,7 +1,6 @@
 package connection
 
 import (
-	"net/http"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -16,16 +15,15 @@ const (
 	attentionSpan = 5 * time.Second
 )
 
-// watchesHeartbeats reports whether a request watches the Nodes' Leases, alone or with all others.
-func watchesHeartbeats(req *http.Request) bool {
+// coversHeartbeats reports whether a path is that of the Nodes' Leases, alone or with all others.
+func coversHeartbeats(path string) bool {
 	const group = "/apis/coordination.k8s.io/v1/"
-	path := req.URL.Path
-	return (strings.HasSuffix(path, group+"leases") ||
-		strings.HasSuffix(path, group+"namespaces/"+corev1.NamespaceNodeLease+"/leases")) && req.URL.Query().Has("watch")
+	return strings.HasSuffix(path, group+"leases") ||
+		strings.HasSuffix(path, group+"namespaces/"+corev1.NamespaceNodeLease+"/leases")
 }
 
-// heartbeats is the pace of the connection for those watches. Their events are most of what a cluster at rest sends,
-// and nothing waits for them, so they always gather, except after a request.
+// heartbeats is the pace of the connection that watches them. Their events are most of what a cluster at rest sends.
+// Only a catch-up waits for them, and that begins with a list or a watch, so they gather except after such a request.
 type heartbeats struct {
 	lastRequest atomic.Pointer[time.Time]
 	requested   chan struct{}
@@ -33,6 +31,7 @@ type heartbeats struct {
 
 func newHeartbeats() *heartbeats { return &heartbeats{requested: make(chan struct{}, 1)} }
 
+// begin is called for each request, and its result when the answer begins.
 func (h *heartbeats) begin() (answered func()) {
 	note := func() { h.lastRequest.Store(new(time.Now())) }
 	note()
