@@ -18,7 +18,9 @@ const (
 )
 
 // Manage sets GOMAXPROCS until ctx ends, unless the variable of that name does.
-func Manage(ctx context.Context) {
+func Manage(ctx context.Context) { manage(ctx, cpuTime) }
+
+func manage(ctx context.Context, cpuTime func() time.Duration) {
 	if os.Getenv("GOMAXPROCS") != "" {
 		return
 	}

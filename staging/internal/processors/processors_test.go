@@ -3,11 +3,10 @@ package processors
 import (
 	"context"
 	"runtime"
-	"sync"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
-
-	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 func TestLoad(t *testing.T) {
@@ -32,20 +31,36 @@ func TestLoad(t *testing.T) {
 	}
 }
 
-func TestAnIdleProcessRunsOnOneProcessorUntilTheEnd(t *testing.T) {
-	t.Setenv("GOMAXPROCS", "")
+func TestTheProcessorsFollowTheLoad(t *testing.T) {
 	runtime.SetDefaultGOMAXPROCS()
 	usual := runtime.GOMAXPROCS(0)
-	runtime.GOMAXPROCS(usual + 1)
+	for variable, light := range map[string]int{"": 1, "8": usual} {
+		t.Setenv("GOMAXPROCS", variable)
+		synctest.Test(t, func(t *testing.T) {
+			var spent atomic.Int64
+			ctx, stop := context.WithCancel(t.Context())
+			go manage(ctx, func() time.Duration { return time.Duration(spent.Load()) })
+			want := func(when string, after time.Duration, processors int) {
+				t.Helper()
+				<-time.After(after)
+				if synctest.Wait(); runtime.GOMAXPROCS(0) != processors {
+					t.Errorf("With GOMAXPROCS=%s there are %d %s, not %d", variable, runtime.GOMAXPROCS(0), when, processors)
+				}
+			}
+			want("at rest", calmSeconds*time.Second, light)
+			spent.Add(int64(time.Second))
+			want("after a busy second", time.Second, usual)
+			want("at rest again", calmSeconds*time.Second, light)
+			stop()
+			want("at the end", 0, usual)
+		})
+	}
+}
 
-	ctx, stop := context.WithCancel(t.Context())
-	var manager sync.WaitGroup
-	manager.Go(func() { Manage(ctx) })
-	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, time.Minute, true,
-		func(context.Context) (bool, error) { return runtime.GOMAXPROCS(0) == 1, nil })
-	stop()
-	manager.Wait()
-	if err != nil || runtime.GOMAXPROCS(0) != usual {
-		t.Errorf("Waiting for one processor gave %v. Afterwards there are %d, not %d", err, runtime.GOMAXPROCS(0), usual)
+func TestTheCPUTimeRises(t *testing.T) {
+	for before, deadline := cpuTime(), time.Now().Add(time.Minute); cpuTime() == before; {
+		if time.Now().After(deadline) {
+			t.Fatalf("It stays at %s", before)
+		}
 	}
 }
