@@ -165,8 +165,8 @@ func (b *ClientBuilder) EventRecorder(component string) record.EventRecorder {
 		return &record.FakeRecorder{} // with no channel, it drops them
 	}
 	return lazyRecorder(sync.OnceValue(func() record.EventRecorder {
-		broadcaster := b.newBroadcaster()
-		broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: b.client.CoreV1().Events(metav1.NamespaceAll)})
+		broadcaster, events := b.newBroadcaster(), b.client.CoreV1().Events(metav1.NamespaceAll)
+		broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: events})
 		return broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: component})
 	}))
 }

@@ -65,7 +65,7 @@ func report(b *testing.B, figures []figure, peer, ours series) {
 		left, right := percentile(peer.values(f), 50), percentile(ours.values(f), 50)
 		target := ""
 		if f.target > 0 {
-			target = digits(f.target, 2)
+			target = digits(f.target, 3)
 		}
 		fmt.Printf("| %s | %s %s | %s %[3]s | %[5]s | %s | %.4g, %.4g |\n",
 			f.name, digits(left, 3), f.unit, digits(right, 3), digits(right/left, 2), target, peer.values(f), ours.values(f))

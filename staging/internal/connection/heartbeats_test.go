@@ -80,7 +80,7 @@ func TestOnlyAGatheringSocketIgnoresSingleBytes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer socket.Close()
+	defer func() { _ = socket.Close() }()
 	raw, _ := socket.(syscall.Conn).SyscallConn()
 	lowWater := func() (bytes int) {
 		_ = raw.Control(func(fd uintptr) { bytes, _ = syscall.GetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_RCVLOWAT) })
