@@ -31,7 +31,7 @@ func BenchmarkChurn(b *testing.B) {
 	leader := r.startWhole(b, reeve)
 	r.awaitGarbageCollector(b)
 	standby := r.startWhole(b, reeve)
-	r.fillRecorders(b)
+	r.fillBoundedCaches(b)
 
 	var figures []figure
 	waves := 0
@@ -55,15 +55,15 @@ func BenchmarkChurn(b *testing.B) {
 	report(b, figures, early, late)
 }
 
-// fillRecorders brings the memory of events to its bound. It would otherwise grow for hundreds of waves.
-func (r rig) fillRecorders(b *testing.B) {
+// fillBoundedCaches fills those of events and of recent owners, which would otherwise grow for hundreds of waves.
+func (r rig) fillBoundedCaches(b *testing.B) {
 	b.Helper()
 	const tenant = "first"
 	put := serverStore(r.Client)
 	harness.Must(b, put(b.Context(), newTenant(tenant)))
 	inParallel(b, rememberedEvents, func(ctx context.Context, i int) error {
 		deployment := objects.Deployment(tenant, appName(i), 1)
-		deployment.Spec.Template.Spec.SchedulerName = "absent"
+		deployment.Spec.Template.Spec = unscheduledPodSpec()
 		return put(ctx, deployment)
 	})
 	awaitEach(b, r.Client.AppsV1().RESTClient(), "deployments", &appsv1.Deployment{}, "",
