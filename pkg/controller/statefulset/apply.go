@@ -46,7 +46,9 @@ func (c *Controller) apply(ctx context.Context, o observed, d desired) ([]*podca
 		return c.ensureClaims(ctx, o.set, live.Spec.VolumeClaimTemplates, pod.Name)
 	})
 	created, createErr := c.createPods(ctx, o, live.Spec.VolumeClaimTemplates, d.create)
-	deleted, deleteErr := c.control.Delete(ctx, o.set, deletable(o.set, d.delete, unchanged, createErr != nil))
+	doomed := deletable(o.set, d.delete, unchanged, createErr != nil)
+	deleted, deleteErr := c.control.Delete(ctx, o.set, doomed)
+	c.memory.Of(o.set).backoff.record(o.set, created, doomed, c.config.Clock.Now())
 	pods := podcontrol.Replace(append(o.pods, created...), deleted)
 	return pods, errors.Join(ownersErr, relabelErr, claimsErr, createErr, failure.Blame(deleteErr))
 }

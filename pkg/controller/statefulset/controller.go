@@ -66,11 +66,12 @@ type Controller struct {
 	memory      owned.Memory[memory]
 }
 
-// memory is the revision that a set's template was last given.
+// memory is the revision that a set's template was last given, and how its pods have fared since.
 type memory struct {
 	template  workloadcache.Digest
 	revision  string
 	sawChange bool
+	backoff   backoff
 }
 
 // New adds the indexes that it needs.

@@ -49,7 +49,10 @@ func (c *Controller) findRevisions(ctx context.Context, o *observed) (err error)
 	}
 	o.current = cmp.Or(named(o.history, set.Status.CurrentRevision), o.update)
 	o.sawChange = known.sawChange || known.revision != "" && known.revision != o.update.Name
-	*known = memory{template: set.Spec.TemplateDigest, revision: o.update.Name, sawChange: o.sawChange}
+	if known.backoff == nil || known.revision != o.update.Name { // a new template may be the cure
+		known.backoff = backoff{}
+	}
+	known.template, known.revision, known.sawChange = set.Spec.TemplateDigest, o.update.Name, o.sawChange
 	return nil
 }
 

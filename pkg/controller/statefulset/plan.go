@@ -1,6 +1,7 @@
 package statefulset
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -12,10 +13,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/reeve-k8s/reeve/pkg/internal/notice"
+	"github.com/reeve-k8s/reeve/pkg/internal/owned"
 	"github.com/reeve-k8s/reeve/pkg/internal/podcontrol"
 	"github.com/reeve-k8s/reeve/pkg/internal/revisions"
 	"github.com/reeve-k8s/reeve/staging/features"
 	"github.com/reeve-k8s/reeve/staging/podcache"
+	"github.com/reeve-k8s/reeve/staging/worker"
 	"github.com/reeve-k8s/reeve/staging/workloadcache"
 )
 
@@ -31,6 +34,8 @@ type observed struct {
 	// sawChange is whether this leader has seen the template change to update.
 	sawChange bool
 	release   *version.Version
+	// delays are those of the ordinals that keep losing their pods.
+	delays map[int]owned.Delay
 
 	maxUnavailableGate features.State
 }
@@ -48,6 +53,8 @@ type desired struct {
 	// blocker holds up the rollout that would replace it. It is deleted if none of its containers has ever started.
 	blocker *podcache.Pod
 	notices []notice.Notice
+	// recheckAfter is when the first delay ends.
+	recheckAfter time.Duration
 }
 
 type newPod struct {
@@ -159,9 +166,11 @@ func (p *planner) followRetention(pod *podcache.Pod, surplus bool) (complete boo
 func (p *planner) scaleUp() bool {
 	for ordinal := p.start; ordinal < p.end; ordinal++ {
 		pod := p.members[ordinal]
-		if pod == nil {
+		switch {
+		case p.backsOff(ordinal): // meanwhile an ended pod stays, and shows why it ended
+		case pod == nil:
 			p.create = append(p.create, newPod{ordinal: ordinal, revision: p.revisionFor(ordinal)})
-		} else if pod.Terminal() {
+		case pod.Terminal():
 			p.remove(pod)
 		}
 		if p.ordered && !p.available(pod) {
@@ -172,6 +181,17 @@ func (p *planner) scaleUp() bool {
 		}
 	}
 	return true
+}
+
+// backsOff reports whether an ordinal must still wait for its next pod.
+func (p *planner) backsOff(ordinal int) bool {
+	delay := p.delays[ordinal]
+	if delay.Active {
+		p.notices = append(p.notices, notice.Warning(ReasonPodsLost,
+			"Pod "+podName(p.set, ordinal)+" keeps ending before it is ready, so its replacements are delayed"))
+		p.recheckAfter = worker.Sooner(p.recheckAfter, cmp.Or(delay.Left, delay.RecheckAfter))
+	}
+	return delay.Left > 0
 }
 
 func (p *planner) scaleDown() bool {

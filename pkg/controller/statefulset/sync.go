@@ -51,6 +51,9 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 		d = plan(o, c.config.Clock.Now())
 	}
 
+	if d.recheckAfter > 0 {
+		c.queue.AddAfter(key, d.recheckAfter)
+	}
 	o.pods, err = c.apply(ctx, o, d)
 	return errors.Join(err, c.updateStatus(ctx, o), c.history.Delete(ctx, expired(o)))
 }
@@ -70,8 +73,11 @@ func (c *Controller) observe(
 		collisions: ptr.Deref(set.Status.CollisionCount, 0), release: c.config.Release,
 		maxUnavailableGate: c.config.MaxUnavailable,
 	}
-	err := c.findRevisions(ctx, &o)
-	return o, err
+	if err := c.findRevisions(ctx, &o); err != nil {
+		return o, err
+	}
+	o.delays = c.memory.Of(set).backoff.observe(set, pods, c.config.Clock.Now())
+	return o, nil
 }
 
 func (c *Controller) claimsOf(

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/reeve-k8s/reeve/test/internal/differential"
 	"github.com/reeve-k8s/reeve/test/internal/harness"
@@ -45,6 +46,7 @@ func TestWorkloads(t *testing.T) {
 		"a pod that leaves its Job":               aPodThatLeavesItsJob,
 		"a fix replaces a pod that never started": aFixReplacesAPodThatNeverStarted,
 		"a pod waits for a claim that is going":   aPodWaitsForAClaimThatIsGoing,
+		"a pod that keeps failing":                aMemberThatKeepsFailing,
 		"a revision from an older release":        aRevisionFromAnOlderRelease,
 		"a duplicate revision":                    aDuplicateRevision,
 		"a refused pod":                           aRefusedJobPod,
@@ -85,6 +87,22 @@ func aFixReplacesAPodThatNeverStarted(s harness.Space) {
 	s.Patch("StatefulSet/db", imagePatch("two"))
 	s.AwaitEvent("StatefulSet/db", "Warning", "RolloutBlocked", "db-1")
 	s.Want("Pod/db-1", "{.metadata.uid}", uid)
+}
+
+func aMemberThatKeepsFailing(s harness.Space) {
+	s.Create("StatefulSet/db", workload("db", "one", 0))
+	s.Patch("StatefulSet/db", "spec: {replicas: 1, template: {spec: {schedulerName: none}}}")
+	began := time.Now()
+	for range 13 {
+		s.Await("Pod/db-0", "{.status.phase}", "Pending")
+		s.Patch("Pod/db-0", "status: {phase: Failed}", "status")
+	}
+	if waited := time.Since(began); waited < (1+2+4)*time.Second {
+		s.T.Errorf("The thirteenth pod came after %s", waited)
+	}
+	s.AwaitEvent("StatefulSet/db", "Warning", "PodsLost", "db-0")
+	s.Patch("StatefulSet/db", "spec: {template: {spec: {schedulerName: null}}}")
+	s.Await("StatefulSet/db", readyAndUpdated, "3: 1/1")
 }
 
 func aPodWaitsForAClaimThatIsGoing(s harness.Space) {

@@ -33,7 +33,7 @@ func (q *inquiry) statefulSet(set *appsv1.StatefulSet) (Verdict, error) {
 	}
 	if len(e.Delete) > 0 {
 		causes = append(causes, because("StepNotTaken", "the next step is to delete pod %s", text.Few(e.Delete)).
-			from(q.complaint(set, statefulSetController, "FailedDelete")))
+			from(q.complaint(set, statefulSetController, "FailedDelete", statefulset.ReasonPodsLost)))
 	}
 	for _, pod := range named(own, e.Unavailable...) {
 		switch {
@@ -83,7 +83,7 @@ func (q *inquiry) uncreatedMember(set *appsv1.StatefulSet, wanted statefulset.Wa
 			return cause.from(q.deletion(FindKind("pvc"), claim))
 		}
 	}
-	return cause.from(q.complaint(set, statefulSetController, "FailedCreate"))
+	return cause.from(q.complaint(set, statefulSetController, "FailedCreate", statefulset.ReasonPodsLost))
 }
 
 // heldBack says why a set whose pods are all available has outdated ones.
