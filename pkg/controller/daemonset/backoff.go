@@ -13,6 +13,8 @@ type backoff struct {
 	// last is when an ended pod was last deleted, and delay how long the next must wait after that.
 	last  time.Time
 	delay time.Duration
+	// readySince is the Node's at that time. It is by the kubelet's clock, so it cannot be compared with ours.
+	readySince time.Time
 }
 
 // left is how long an ended pod must still stay. A Node that has turned Ready since starts afresh.
@@ -24,14 +26,16 @@ func (b backoff) left(node *corev1.Node, now time.Time) time.Duration {
 }
 
 func (b backoff) next(node *corev1.Node, now time.Time) backoff {
+	delay := min(2*b.delay, longestBackoff)
 	if b.lapsed(node, now) {
-		return backoff{last: now, delay: firstBackoff}
+		delay = firstBackoff
 	}
-	return backoff{last: now, delay: min(2*b.delay, longestBackoff)}
+	return backoff{last: now, delay: delay, readySince: readySince(node)}
 }
 
 func (b backoff) lapsed(node *corev1.Node, now time.Time) bool {
-	return b.expired(now) || readySince(node).After(b.last)
+	since := readySince(node)
+	return b.expired(now) || !since.IsZero() && !since.Equal(b.readySince)
 }
 
 func (b backoff) expired(now time.Time) bool { return now.Sub(b.last) > 2*longestBackoff }

@@ -129,6 +129,10 @@ func TestStatus(t *testing.T) {
 func TestEndedPodsBackOffUntilTheNodeTurnsReady(t *testing.T) {
 	o := newObserved(t, "", "a", "a1:failed")
 	node, b := o.nodes[0], backoff{}
+	aheadOfOurClock := metav1.NewTime(now.Add(time.Hour))
+	node.Status.Conditions = []corev1.NodeCondition{
+		{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastTransitionTime: aheadOfOurClock},
+	}
 	for range 3 {
 		b = b.next(node, now)
 	}
@@ -136,9 +140,7 @@ func TestEndedPodsBackOffUntilTheNodeTurnsReady(t *testing.T) {
 	if d := plan(o, now.Add(time.Second)); describe(d) != "" || d.recheckAfter != 3*time.Second {
 		t.Errorf("Have %q, and a recheck after %s", describe(d), d.recheckAfter)
 	}
-	node.Status.Conditions = []corev1.NodeCondition{
-		{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(now.Add(time.Second))},
-	}
+	node.Status.Conditions[0].LastTransitionTime = metav1.NewTime(aheadOfOurClock.Add(time.Second))
 	if have := describe(plan(o, now.Add(time.Second))); have != "ended a1" {
 		t.Errorf("Have %q", have)
 	}
