@@ -3,6 +3,7 @@ package memory
 
 import (
 	"context"
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -19,12 +20,20 @@ const limitRatio = 0.8
 
 // Manage runs until ctx ends. The variables GOMEMLIMIT and GOGC each overrule their half of it.
 func Manage(ctx context.Context) {
-	_, err := memlimit.Set(memlimit.WithRatio(limitRatio), memlimit.WithRefreshInterval(ctx, time.Minute))
-	if err != nil {
-		klog.FromContext(ctx).V(2).Info("Running with no memory limit", "err", err)
-	}
+	limit(ctx, memlimit.FromCgroup)
 	if os.Getenv("GOGC") == "" {
 		pace(ctx)
+	}
+}
+
+// limit keeps Go's limit below the available memory, which can change while a pod runs.
+func limit(ctx context.Context, available memlimit.Provider) {
+	bytes, err := memlimit.Set(
+		memlimit.WithProvider(available), memlimit.WithRatio(limitRatio), memlimit.WithRefreshInterval(ctx, time.Minute))
+	if logger := klog.FromContext(ctx); err != nil {
+		logger.Info("Found no memory limit", "err", err)
+	} else if bytes < math.MaxInt64 {
+		logger.Info("Keeping the heap below a limit", "MiB", bytes>>20)
 	}
 }
 

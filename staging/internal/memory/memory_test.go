@@ -2,13 +2,16 @@ package memory
 
 import (
 	"context"
+	"math"
 	"runtime"
+	"runtime/debug"
 	"runtime/metrics"
 	"slices"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
@@ -47,7 +50,53 @@ func TestActivity(t *testing.T) {
 	}
 }
 
+func TestLimit(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1))
+	for name, test := range map[string]struct {
+		cgroup   memlimit.Provider
+		variable string
+		want     int64
+	}{
+		"a limit":    {cgroup: memlimit.Limit(1000 * mebibyte), want: 800 * mebibyte},
+		"none":       {cgroup: func() (uint64, error) { return 0, memlimit.ErrNoLimit }, want: math.MaxInt64},
+		"no cgroup":  {cgroup: func() (uint64, error) { return 0, memlimit.ErrNoCgroup }, want: math.MaxInt64},
+		"GOMEMLIMIT": {cgroup: memlimit.Limit(1000 * mebibyte), variable: "off", want: math.MaxInt64},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv("GOMEMLIMIT", test.variable)
+			debug.SetMemoryLimit(math.MaxInt64)
+			limit(t.Context(), test.cgroup)
+			if have := debug.SetMemoryLimit(-1); have != test.want {
+				t.Errorf("Go's limit is %d, not %d", have, test.want)
+			}
+		})
+	}
+}
+
 var garbage []byte
+
+func TestMemoryIsGivenBackAfterABurst(t *testing.T) {
+	const burst = 128 * mebibyte
+	ctx, stop := context.WithCancel(t.Context())
+	var pacer sync.WaitGroup
+	defer pacer.Wait()
+	defer stop()
+	pacer.Go(func() { pace(ctx) })
+
+	held := func() uint64 {
+		samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+		metrics.Read(samples)
+		return samples[0].Value.Uint64() - samples[1].Value.Uint64()
+	}
+	garbage = make([]byte, burst)
+	runtime.GC() // so that the next is far off: Go by itself would run it in two minutes
+	garbage = nil
+	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, time.Minute, true,
+		func(context.Context) (bool, error) { return held() < burst/2, nil })
+	if err != nil {
+		t.Errorf("It still holds %d MiB", held()/mebibyte)
+	}
+}
 
 func TestThePercentageFollowsTheLiveHeap(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
