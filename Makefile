@@ -95,7 +95,7 @@ conformance: ## Run Kubernetes' conformance suite under stock and under Reeve. F
 	hack/conformance.sh $(TEST_FLAGS)
 
 bench: control-plane ## Measure Reeve beside its peers.
-	$(as_released) go test ./test/benchmark -vet=off -run '^$$' -bench . -benchtime 1x -timeout 3h $(TEST_FLAGS)
+	$(as_released) go test ./test/benchmark -vet=off -run '^$$' -bench . -benchtime 1x -timeout 8h $(TEST_FLAGS)
 
 verify: ## Check formatting, lint, and that generated files are current.
 	@test -z "$$(gofmt -l .)" || { echo "Run gofmt -w on:"; gofmt -l .; exit 1; }

@@ -15,9 +15,15 @@ import (
 
 // BenchmarkFairness has one namespace ask for 10,000 pods at once, and another for one pod now and then.
 func BenchmarkFairness(b *testing.B) {
-	const stormDeployments, podsEach, probes = 20, 500, 20
-	slowest := figure{"a new Deployment's pod in another namespace, slowest", "ms", 1}
 	r := newRig(b)
+	b.Run("FewLarge", func(b *testing.B) { r.measureFairness(b, 20) })    // they fill the connection
+	b.Run("ManySmall", func(b *testing.B) { r.measureFairness(b, 2500) }) // they fill the queues
+}
+
+func (r rig) measureFairness(b *testing.B, stormDeployments int32) {
+	b.Helper()
+	const stormPods, probes = 10000, 20
+	slowest := figure{"a new Deployment's pod in another namespace, slowest", "ms", 1}
 	put := serverStore(r.Client)
 	compare(b, []figure{slowest}, func(who contender) run {
 		defer r.dropLeases(b)
@@ -34,8 +40,8 @@ func BenchmarkFairness(b *testing.B) {
 		}
 		probe("before")
 
-		inParallel(b, stormDeployments, func(ctx context.Context, i int) error {
-			return put(ctx, objects.Deployment(storm, appName(i), podsEach))
+		inParallel(b, int(stormDeployments), func(ctx context.Context, i int) error {
+			return put(ctx, objects.Deployment(storm, appName(i), stormPods/stormDeployments))
 		})
 		result, pace := run{}, time.NewTicker(250*time.Millisecond)
 		defer pace.Stop()
@@ -48,6 +54,10 @@ func BenchmarkFairness(b *testing.B) {
 		}
 
 		manager.Kill()
+		made := harness.Try(r.Client.CoreV1().Pods(storm).List(b.Context(), metav1.ListOptions{})).Must(b)
+		if len(made.Items) >= stormPods {
+			b.Error("The storm ended before the probes did")
+		}
 		all := metav1.ListOptions{}
 		harness.Must(b, r.Client.AppsV1().Deployments(storm).DeleteCollection(b.Context(), metav1.DeleteOptions{}, all))
 		harness.Must(b, r.Client.AppsV1().ReplicaSets(storm).DeleteCollection(b.Context(), metav1.DeleteOptions{}, all))

@@ -38,29 +38,32 @@ func BenchmarkGrowth(b *testing.B) {
 		r.measureGrowth(b, &estate{client: r.Client, put: serverStore(r.Client)}, 1000)
 	})
 	b.Run("Synthetic", func(b *testing.B) {
-		server := fakeapi.Start()
-		b.Cleanup(server.Close)
-		kubeconfig := kubeconfigFor(b, server)
+		server, kubeconfig := r.startFake(b)
 		config := harness.Try(clientcmd.BuildConfigFromFlags("", kubeconfig)).Must(b)
 		config.QPS = -1
 		r.measureGrowth(b, &estate{client: kubernetes.NewForConfigOrDie(config), put: server.Put}, 15000, "--kubeconfig="+kubeconfig)
 	})
 }
 
-func kubeconfigFor(tb testing.TB, server *fakeapi.Server) string {
+// startFake serves the resources of the rig's API server from this process.
+func (r rig) startFake(tb testing.TB) (server *fakeapi.Server, kubeconfig string) {
 	tb.Helper()
+	server = fakeapi.Start(harness.Try(r.Client.Discovery().ServerPreferredResources()).Must(tb))
+	tb.Cleanup(server.Close)
 	config, path := clientcmdapi.NewConfig(), filepath.Join(tb.TempDir(), "kubeconfig")
 	config.Clusters["fake"] = &clientcmdapi.Cluster{
 		Server: server.URL, CertificateAuthorityData: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
 	}
 	config.Contexts["fake"], config.CurrentContext = &clientcmdapi.Context{Cluster: "fake"}, "fake"
 	harness.Must(tb, clientcmd.WriteToFile(*config, path))
-	return path
+	return server, path
 }
 
 func (r rig) measureGrowth(b *testing.B, e *estate, smallest int, flags ...string) {
 	b.Helper()
-	flags = slices.Concat(nodeFlags, []string{sharedControllers, "--leader-elect=false"}, flags)
+	// The one that is left out writes JSON, which the in-process source does not read.
+	const controllers = "--controllers=builtin,-kube-apiserver-serving-clustertrustbundle-publisher-controller"
+	flags = slices.Concat(nodeFlags, []string{controllers, "--leader-elect=false"}, flags)
 	start := func() *cluster.Reeve { return r.start(b, reeve, flags...) }
 	figures, costs := []figure{growthMemory, growthStart}, map[string]figure{}
 	for _, s := range e.shapes() {

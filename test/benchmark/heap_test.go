@@ -16,7 +16,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
-	"github.com/reeve-k8s/reeve/test/internal/fakeapi"
 	"github.com/reeve-k8s/reeve/test/internal/harness"
 )
 
@@ -53,9 +52,8 @@ func gauge(tb testing.TB, daemon *cluster.Reeve, name string) float64 {
 // TestBytesForEachPod holds the heap on a synthetic cluster, which is quicker to fill than a real one.
 func TestBytesForEachPod(t *testing.T) {
 	const smallApps, largeApps = 20, 220
-	r, server := newRig(t), fakeapi.Start()
-	t.Cleanup(server.Close)
-	kubeconfig := kubeconfigFor(t, server)
+	r := newRig(t)
+	server, kubeconfig := r.startFake(t)
 	config := harness.Try(clientcmd.BuildConfigFromFlags("", kubeconfig)).Must(t)
 	endpoints := kubernetes.NewForConfigOrDie(config).CoreV1().Endpoints(namespace)
 	harness.Must(t, server.Put(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}))

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/utils/ptr"
 
 	"github.com/reeve-k8s/reeve/test/internal/cluster"
 	"github.com/reeve-k8s/reeve/test/internal/harness"
@@ -94,7 +95,20 @@ func (r rig) measureWhole(b *testing.B, who contender, nth int) run {
 	result[wholeResident], result[wholePeak] = memory(b, leader.Process)
 	result[anonymous] = anonymousMemory(b, leader.Process)
 	result[threeResident], _ = memory(b, machines...)
+	r.wantUndisturbed(b, who, leader)
 	return result
+}
+
+// wantUndisturbed fails if the figures are not those of a leader with all its controllers.
+func (r rig) wantUndisturbed(b *testing.B, who contender, leader *cluster.Reeve) {
+	b.Helper()
+	lease := harness.Try(r.Client.CoordinationV1().Leases(metav1.NamespaceSystem).Get(b.Context(), string(stock), metav1.GetOptions{})).Must(b)
+	if changes := ptr.Deref(lease.Spec.LeaseTransitions, 0); changes > 0 {
+		b.Errorf("The leader has changed %d times", changes)
+	}
+	if who == reeve {
+		awaitAllRunning(b, leader)
+	}
 }
 
 const (
@@ -150,6 +164,7 @@ func BenchmarkSmall(b *testing.B) {
 		<-time.After(restPeriod)
 		result := run{cpu: milliseconds(spent()) / restPeriod.Seconds(), anonymous: anonymousMemory(b, manager.Process)}
 		result[resident], _ = memory(b, manager.Process)
+		r.wantUndisturbed(b, who, manager)
 		return result
 	})
 }

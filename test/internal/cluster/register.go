@@ -31,8 +31,12 @@ func (c *Cluster) RegisterNodes(ctx context.Context, kubelet *net.TCPAddr, names
 			return fmt.Errorf("registering node %s: %w", name, err)
 		}
 	}
-	for _, name := range names {
-		go wait.UntilWithContext(ctx, func(ctx context.Context) { _ = c.heartbeat(ctx, name) }, heartbeatPeriod)
+	for i, name := range names {
+		beat := func(ctx context.Context) { _ = c.heartbeat(ctx, name) }
+		go beat(ctx)
+		// Real kubelets are not in step.
+		time.AfterFunc(heartbeatPeriod*time.Duration(i+1)/time.Duration(len(names)),
+			func() { wait.UntilWithContext(ctx, beat, heartbeatPeriod) })
 	}
 	return nil
 }

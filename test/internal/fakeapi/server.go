@@ -1,6 +1,6 @@
 // Package fakeapi is a source of watch events, for clusters too large for a
 // real API server on a small machine. It serves discovery, streamed lists, gets,
-// creates, updates and merge patches of the built-in controllers' kinds, in protobuf. It does
+// creates, updates and merge patches of the built-in kinds, in protobuf. It does
 // not default, validate or authorize, and has no history, plain list or delete.
 package fakeapi
 
@@ -17,16 +17,9 @@ import (
 	"time"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
-	appsv1 "k8s.io/api/apps/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	batchv1 "k8s.io/api/batch/v1"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -38,15 +31,6 @@ import (
 )
 
 var (
-	kinds = map[schema.GroupVersion][]string{
-		corev1.SchemeGroupVersion:         {"Pod", "Node", "Namespace", "Service", "Endpoints", "ReplicationController", "ServiceAccount", "ConfigMap", "Event", "PersistentVolumeClaim"},
-		appsv1.SchemeGroupVersion:         {"Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "ControllerRevision"},
-		autoscalingv2.SchemeGroupVersion:  {"HorizontalPodAutoscaler"},
-		batchv1.SchemeGroupVersion:        {"Job", "CronJob"},
-		policyv1.SchemeGroupVersion:       {"PodDisruptionBudget"},
-		discoveryv1.SchemeGroupVersion:    {"EndpointSlice"},
-		coordinationv1.SchemeGroupVersion: {"Lease"},
-	}
 	codec       = protobuf.NewSerializer(scheme.Scheme, scheme.Scheme)
 	errModified = errors.New("the object has been modified")
 )
@@ -57,22 +41,26 @@ type Server struct {
 	stores map[schema.GroupVersionKind]*store
 }
 
-// Start returns a server with no objects. The caller must Close it.
-func Start() *Server {
+// Start returns a server with no objects. It has the resources of a real server's discovery, as far as client-go
+// knows their kinds. The caller must Close it.
+func Start(discovered []*metav1.APIResourceList) *Server {
 	s, mux := &Server{stores: map[schema.GroupVersionKind]*store{}}, http.NewServeMux()
 	var groups metav1.APIGroupList
-	for groupVersion, names := range kinds {
+	for _, list := range discovered {
+		groupVersion, err := schema.ParseGroupVersion(list.GroupVersion)
+		if err != nil || !scheme.Scheme.IsVersionRegistered(groupVersion) {
+			continue
+		}
 		root := "/api/v1"
 		if groupVersion.Group != "" {
-			root = "/apis/" + groupVersion.String()
-			only := metav1.GroupVersionForDiscovery{GroupVersion: groupVersion.String(), Version: groupVersion.Version}
+			root = "/apis/" + list.GroupVersion
+			only := metav1.GroupVersionForDiscovery{GroupVersion: list.GroupVersion, Version: groupVersion.Version}
 			groups.Groups = append(groups.Groups, metav1.APIGroup{Name: groupVersion.Group, Versions: []metav1.GroupVersionForDiscovery{only}, PreferredVersion: only})
 		}
-		resources := metav1.APIResourceList{GroupVersion: groupVersion.String()}
-		for _, name := range names {
-			resources.APIResources = append(resources.APIResources, s.route(mux, root, groupVersion.WithKind(name)))
+		for _, resource := range list.APIResources {
+			s.route(mux, root, groupVersion, resource)
 		}
-		serveJSON(mux, root, resources)
+		serveJSON(mux, root, list)
 	}
 	serveJSON(mux, "/api", metav1.APIVersions{Versions: []string{"v1"}})
 	serveJSON(mux, "/apis", groups)
@@ -96,12 +84,12 @@ func (s *Server) Put(_ context.Context, obj runtime.Object) error {
 	return err
 }
 
-func (s *Server) route(mux *http.ServeMux, root string, kind schema.GroupVersionKind) metav1.APIResource {
-	resource, _ := meta.UnsafeGuessKindToResource(kind)
+func (s *Server) route(mux *http.ServeMux, root string, groupVersion schema.GroupVersion, served metav1.APIResource) {
+	kind, resource := groupVersion.WithKind(served.Kind), groupVersion.WithResource(served.Name)
 	st := &store{kind: kind, resource: resource, version: 1, entries: map[string]*entry{}}
 	s.stores[kind] = st
-	collection, namespaced := root+"/"+resource.Resource, kind.Kind != "Node" && kind.Kind != "Namespace"
-	if namespaced {
+	collection := root + "/" + resource.Resource
+	if served.Namespaced {
 		mux.HandleFunc("GET "+collection, st.serveWatch)
 		collection = root + "/namespaces/{namespace}/" + resource.Resource
 	}
@@ -113,7 +101,6 @@ func (s *Server) route(mux *http.ServeMux, root string, kind schema.GroupVersion
 	mux.HandleFunc("GET "+collection+"/{name}", answer(func(req *http.Request) (*entry, error) {
 		return st.get(cache.NewObjectName(req.PathValue("namespace"), req.PathValue("name")))
 	}))
-	return metav1.APIResource{Name: resource.Resource, SingularName: strings.ToLower(kind.Kind), Kind: kind.Kind, Namespaced: namespaced}
 }
 
 func (s *store) write(req *http.Request) (*entry, error) {

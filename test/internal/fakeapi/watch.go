@@ -1,10 +1,13 @@
 package fakeapi
 
 import (
+	"encoding/json"
 	"errors"
 	"net/http"
 	"strconv"
+	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
@@ -37,13 +40,7 @@ func (s *store) serveWatch(w http.ResponseWriter, req *http.Request) {
 	}}
 	existing, version := s.subscribe(subscriber)
 
-	w.Header().Set("Content-Type", runtime.ContentTypeProtobuf+";stream=watch")
-	frames := protobuf.LengthDelimitedFramer.NewFrameWriter(w)
-	send := func(e event) {
-		frame, err := (&metav1.WatchEvent{Type: string(e.kind), Object: runtime.RawExtension{Raw: e.encoded}}).Marshal()
-		utilruntime.Must(err)
-		_, _ = frames.Write(frame) // it fails once the request has ended
-	}
+	send := sender(w, req.Header.Get("Accept"))
 	for _, e := range existing {
 		send(event{watch.Added, e})
 	}
@@ -58,6 +55,36 @@ func (s *store) serveWatch(w http.ResponseWriter, req *http.Request) {
 			return
 		}
 	}
+}
+
+// sender writes events as the client accepts them. A write fails only once the request has ended.
+func sender(w http.ResponseWriter, accept string) func(event) {
+	if !strings.Contains(accept, runtime.ContentTypeProtobuf) {
+		w.Header().Set("Content-Type", runtime.ContentTypeJSON)
+		return func(e event) {
+			_ = json.NewEncoder(w).Encode(metav1.WatchEvent{Type: string(e.kind), Object: runtime.RawExtension{Object: e.object()}})
+		}
+	}
+	w.Header().Set("Content-Type", runtime.ContentTypeProtobuf+";stream=watch")
+	frames := protobuf.LengthDelimitedFramer.NewFrameWriter(w)
+	onlyMetadata := strings.Contains(accept, "as=PartialObjectMetadata")
+	return func(e event) {
+		encoded := e.encoded
+		if onlyMetadata {
+			partial := meta.AsPartialObjectMetadata(e.object().(metav1.Object))
+			partial.SetGroupVersionKind(metav1.SchemeGroupVersion.WithKind("PartialObjectMetadata"))
+			encoded = encode(partial)
+		}
+		frame, err := (&metav1.WatchEvent{Type: string(e.kind), Object: runtime.RawExtension{Raw: encoded}}).Marshal()
+		utilruntime.Must(err)
+		_, _ = frames.Write(frame)
+	}
+}
+
+func (e *entry) object() runtime.Object {
+	obj, err := runtime.Decode(codec, e.encoded)
+	utilruntime.Must(err) // it is our own encoding
+	return obj
 }
 
 // serveVersion answers the list with which a new leader reads the current version.
