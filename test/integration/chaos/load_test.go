@@ -86,7 +86,12 @@ func (w *world) keepBusy(ctx context.Context, random *rand.Rand) {
 		func(ctx context.Context) {
 			patch(ctx, "Node", spot, `{"spec":{"taints":[{"key":"reclaimed","effect":"NoExecute"}]}}`)
 		},
-		func(ctx context.Context) { patch(ctx, "Node", spot, `{"spec":{"taints":null}}`) },
+		func(ctx context.Context) { // a busy leader could miss every taint, so the first stays until it has worked
+			evictions, err := w.Client.CoreV1().Events(w.Name).List(ctx, metav1.ListOptions{FieldSelector: "reason=TaintManagerEviction"})
+			if err == nil && len(evictions.Items) > 0 {
+				patch(ctx, "Node", spot, `{"spec":{"taints":null}}`)
+			}
+		},
 		func(ctx context.Context) { replace(ctx, "Namespace", "metadata: {labels: {passing: 'yes'}}") },
 		func(ctx context.Context) {
 			replace(ctx, "GameServer", `{metadata: {labels: {passing: 'yes'}, annotations: {octops.io/gameserver-ingress-mode: domain,
