@@ -55,7 +55,7 @@ func (r rig) measureFairness(b *testing.B, stormDeployments int32) {
 
 		manager.Kill()
 		made := harness.Try(r.Client.CoreV1().Pods(storm).List(b.Context(), metav1.ListOptions{})).Must(b)
-		if len(made.Items) >= stormPods {
+		if who == reeve && len(made.Items) >= stormPods { // stock's probes can wait behind all of it
 			b.Error("The storm ended before the probes did")
 		}
 		all := metav1.ListOptions{}
