@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/reeve-k8s/reeve/pkg/internal/owned"
 	"github.com/reeve-k8s/reeve/pkg/internal/podcontrol"
 	"github.com/reeve-k8s/reeve/pkg/internal/podtemplate"
 	"github.com/reeve-k8s/reeve/staging/podcache"
@@ -23,7 +24,7 @@ func (e *scaleError) Unwrap() error { return e.error }
 
 var errPodsLost = &scaleError{
 	errors.New("pods keep ending before they are ready, so their replacements are delayed"),
-	"PodsLost",
+	owned.ReasonPodsLost,
 }
 
 // scale creates pods or, if missing is negative, deletes some. It returns the set's pods as they are then.

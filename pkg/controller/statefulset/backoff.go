@@ -10,7 +10,7 @@ import (
 )
 
 // ReasonPodsLost is that of the event which says that a pod's replacements are delayed.
-const ReasonPodsLost = "PodsLost"
+const ReasonPodsLost = owned.ReasonPodsLost
 
 // backoff counts losses by ordinal, so that a pod that keeps failing delays the replacement of no other.
 type backoff map[int]*owned.Losses
@@ -36,13 +36,13 @@ func (b backoff) observe(set *workloadcache.StatefulSet, pods []*podcache.Pod, n
 	if len(b) == 0 {
 		return nil
 	}
-	p, delays := newPlanner(observed{set: set, pods: pods}, now), map[int]owned.Delay{}
+	m, delays := membershipOf(set, pods), map[int]owned.Delay{}
 	maps.DeleteFunc(b, func(ordinal int, losses *owned.Losses) bool {
-		if ordinal < p.start || ordinal >= p.end {
+		if !m.wants(ordinal) {
 			return true
 		}
 		var own []*podcache.Pod
-		if pod := p.members[ordinal]; pod != nil {
+		if pod := m.members[ordinal]; pod != nil {
 			own = append(own, pod)
 		}
 		delay, recovered := losses.Observe(own, 1, now)

@@ -70,31 +70,16 @@ type ownerChange struct {
 type planner struct {
 	observed
 	desired
+	membership
 	now     time.Time
 	ordered bool
-	// The set wants the ordinals from start to below end. members has their pods, and surplus the others, lowest first.
-	start, end int
-	members    map[int]*podcache.Pod
-	surplus    []*podcache.Pod
 }
 
 func newPlanner(o observed, now time.Time) *planner {
-	spec := o.set.Spec
-	p := &planner{
-		observed: o, now: now, ordered: spec.PodManagementPolicy != appsv1.ParallelPodManagement,
-		start: int(spec.StartOrdinal), end: int(spec.StartOrdinal) + int(spec.Replicas), members: map[int]*podcache.Pod{},
+	return &planner{
+		observed: o, membership: membershipOf(o.set, o.pods), now: now,
+		ordered: o.set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement,
 	}
-	for _, pod := range o.pods {
-		ordinal, _ := ordinalOf(o.set, pod)
-		p.members[ordinal] = pod
-	}
-	for _, ordinal := range slices.Sorted(maps.Keys(p.members)) {
-		if ordinal < p.start || ordinal >= p.end {
-			p.surplus = append(p.surplus, p.members[ordinal])
-			delete(p.members, ordinal)
-		}
-	}
-	return p
 }
 
 func plan(o observed, now time.Time) desired {

@@ -9,6 +9,9 @@ import (
 	"github.com/reeve-k8s/reeve/staging/podcache"
 )
 
+// ReasonPodsLost is that of the event or condition which says that replacements are delayed.
+const ReasonPodsLost = "PodsLost"
+
 const (
 	// probation is how long a new pod that is not ready must last, for its end not to count as a loss.
 	probation = 30 * time.Second
