@@ -20,8 +20,7 @@ import (
 const (
 	// Each step multiplies the cluster by growthFactor. A cost counts as flat if it less than doubles.
 	growthFactor, flat = 10, 2
-	// growthFlips are enough that no one garbage collection decides a figure.
-	growthFlips = 150
+	growthFlips        = 150
 	// mostMemory is in MiB, for 150,000 pods.
 	mostMemory = 1024
 )
@@ -88,8 +87,12 @@ func (r rig) measureGrowth(b *testing.B, e *estate, smallest int, flags ...strin
 		sizes = append(sizes, repeat(fmt.Sprint(pods, " pods"), func() run {
 			began, daemon := time.Now(), start()
 			defer daemon.Kill()
+			awaitProfile := profile(b, reeve, daemon)
 			e.awaitKept(b)
 			result := run{growthStart: time.Since(began).Seconds()}
+			awaitProfile()
+			// Otherwise the collection that gives back the start's memory would be charged to one of the shapes.
+			awaitIdleFor(b, internedFor, daemon.Process)
 			for _, s := range e.shapes() {
 				s.flip(b) // which may build an index, once
 				result[costs[s.name]], _ = costOfChanges(b, growthFlips, func(int) []time.Duration { return s.flip(b) }, daemon.Process)
@@ -100,7 +103,7 @@ func (r rig) measureGrowth(b *testing.B, e *estate, smallest int, flags ...strin
 		}))
 	}
 	report(b, figures, sizes[0], sizes[1])
-	if peak := percentile(sizes[1].values(growthMemory), 50); peak > mostMemory {
+	if peak := sizes[1].median(growthMemory); peak > mostMemory {
 		b.Errorf("The peak is %.0f MiB, and may be %d", peak, mostMemory)
 	}
 }

@@ -42,7 +42,7 @@ func (r rig) benchmarkHandover(b *testing.B) {
 		b.Log("This release of stock cannot release its Lease on exit")
 	}
 
-	if ours, peer := percentile(clean.values(firstWrite), 50), percentile(plain.values(firstWrite), 50); ours > peer/30 {
+	if ours, peer := clean.median(firstWrite), plain.median(firstWrite); ours > peer/30 {
 		b.Errorf("A hand-over takes %.2f s, which is more than a thirtieth of stock's %.2f s", ours, peer)
 	}
 	if afterTerm, afterKill := percentile(clean.values(firstWrite), 100), percentile(killed.values(afterLease), 100); afterTerm > 0.5 || afterKill > 1 {

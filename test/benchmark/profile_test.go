@@ -1,6 +1,7 @@
 package benchmark
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -25,7 +26,14 @@ func profile(b *testing.B, who contender, daemon *cluster.Reeve) (wait func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		_, body, err := daemon.Get(b.Context(), fmt.Sprint("/debug/pprof/profile?seconds=", *profileSeconds))
+		var body string
+		err := daemon.Await(b.Context(), "it serves", func(ctx context.Context) error {
+			_, _, err := daemon.Get(ctx, "/healthz")
+			return err
+		})
+		if err == nil {
+			_, body, err = daemon.Get(b.Context(), fmt.Sprint("/debug/pprof/profile?seconds=", *profileSeconds))
+		}
 		if err == nil {
 			err = os.WriteFile(filepath.Join(*profiles, path.Base(b.Name())+".pprof"), []byte(body), 0o600)
 		}

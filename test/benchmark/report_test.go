@@ -36,6 +36,8 @@ func (s series) values(f figure) []float64 {
 	return values
 }
 
+func (s series) median(f figure) float64 { return percentile(s.values(f), 50) }
+
 // repeat makes a series of runs.
 func repeat(name string, measure func() run) series {
 	s := series{name: name}
@@ -46,14 +48,15 @@ func repeat(name string, measure func() run) series {
 }
 
 // compare lets the two managers take turns, since a machine's speed drifts, and reports.
-func compare(b *testing.B, figures []figure, measure func(contender) run) {
+func compare(b *testing.B, figures []figure, measure func(contender) run) (peer, ours series) {
 	b.Helper()
-	peer, ours := series{name: "stock"}, series{name: "Reeve"}
+	peer, ours = series{name: "stock"}, series{name: "Reeve"}
 	for range *rounds {
 		peer.runs = append(peer.runs, measure(stock))
 		ours.runs = append(ours.runs, measure(reeve))
 	}
 	report(b, figures, peer, ours)
+	return peer, ours
 }
 
 // report prints a Markdown table of medians, with each run, and fails if a ratio misses its target.
@@ -62,7 +65,7 @@ func report(b *testing.B, figures []figure, peer, ours series) {
 	b.ReportMetric(0, "ns/op")
 	fmt.Printf("\n%s\n\n| figure | %s | %s | ratio | target | runs |\n| --- | --- | --- | --- | --- | --- |\n", b.Name(), peer.name, ours.name)
 	for _, f := range figures {
-		left, right := percentile(peer.values(f), 50), percentile(ours.values(f), 50)
+		left, right := peer.median(f), ours.median(f)
 		target := ""
 		if f.target > 0 {
 			target = digits(f.target, 3)

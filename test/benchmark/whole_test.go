@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/utils/ptr"
@@ -39,7 +38,6 @@ var (
 	hourServerCPU = figure{"API server's CPU for that", "s", 1}
 	hourWall      = figure{"wall time for that", "s", 1}
 	restCPU       = figure{"CPU at rest", "ms/s", 1.0 / 5}
-	coldStart     = figure{"cold start, until a new Deployment has its pods", "s", 1.0 / 2}
 	rolloutTail   = figure{"readiness to slice during a rollout, 99th", "ms", 1}
 	namespaceWall = figure{"deleting a namespace of 5,000 objects", "s", 1}
 	threeResident = figure{"three machines: resident memory", "MiB", 1.0 / 2}
@@ -53,21 +51,24 @@ func BenchmarkWhole(b *testing.B) {
 	if !harness.Try(r.AtLeast(37)).Must(b) { // its lists cannot be streamed
 		wholePeak.target = 1.0 / 3
 	}
-	hours := 0
-	compare(b, []figure{
-		wholeResident, anonymous, wholePeak, hourCPU, hourWrites, hourServerCPU, hourWall,
-		restCPU, coldStart, rolloutTail, namespaceWall, threeResident, threeCPU,
-	}, func(who contender) run {
-		hours++
-		return r.measureWhole(b, who, hours)
+	b.Run("ColdStart", r.benchmarkColdStart)
+	b.Run("Work", func(b *testing.B) {
+		hours := 0
+		compare(b, []figure{
+			wholeResident, anonymous, wholePeak, hourCPU, hourWrites, hourServerCPU, hourWall,
+			restCPU, rolloutTail, namespaceWall, threeResident, threeCPU,
+		}, func(who contender) run {
+			hours++
+			return r.measureWhole(b, who, hours)
+		})
 	})
 }
 
 func (r rig) measureWhole(b *testing.B, who contender, nth int) run {
 	b.Helper()
 	defer r.dropLeases(b)
-	leader, took := r.startCold(b, who)
-	result, machines := run{coldStart: took.Seconds()}, []*cluster.Process{leader.Process}
+	leader, _ := r.startCold(b, who)
+	result, machines := run{}, []*cluster.Process{leader.Process}
 	for range 2 {
 		machines = append(machines, r.startWhole(b, who).Process)
 	}
@@ -117,24 +118,6 @@ const (
 	// restPeriod holds one of the garbage collections that Go forces on an idle process.
 	restPeriod = 2 * time.Minute
 )
-
-// startCold returns a leader, and how long it took to give a new Deployment its pods.
-func (r rig) startCold(b *testing.B, who contender) (*cluster.Reeve, time.Duration) {
-	b.Helper()
-	deployments := r.Client.AppsV1().Deployments(namespace)
-	first := objects.Deployment(namespace, "first-"+rand.String(8), podsPerApp)
-	harness.Try(deployments.Create(b.Context(), first, metav1.CreateOptions{})).Must(b)
-	opts := fromNow
-	opts.LabelSelector = metav1.FormatLabelSelector(first.Spec.Selector)
-	watcher := harness.Try(r.Client.CoreV1().Pods(namespace).Watch(b.Context(), opts)).Must(b)
-	defer watcher.Stop()
-
-	began, leader, pods := time.Now(), r.startWhole(b, who), map[string]bool{}
-	awaitWatch(b, watcher, func(pod *corev1.Pod) bool { pods[pod.Name] = true; return len(pods) == podsPerApp })
-	took := time.Since(began)
-	harness.Must(b, deployments.Delete(b.Context(), first.Name, metav1.DeleteOptions{}))
-	return leader, took
-}
 
 // BenchmarkSmall is the same two on a cluster of one Node and 50 pods.
 func BenchmarkSmall(b *testing.B) {
