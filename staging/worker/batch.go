@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"sync"
 	"time"
 
 	"k8s.io/client-go/tools/cache"
@@ -9,15 +8,9 @@ import (
 	"github.com/reeve-k8s/reeve/staging/index"
 )
 
-// A burst is more than burstSize changes within burstSpan. At lower rates, writes are too few to be worth saving.
-const (
-	burstSize = 50
-	burstSpan = 5 * time.Second
-)
-
 // AddBatched is Add, but in a burst of such calls the key waits for delay, so that one write covers several changes.
 func (q *Queue) AddBatched(key cache.ObjectName, delay time.Duration) {
-	if delay > 0 && q.batched.inBurst(time.Now()) {
+	if delay > 0 && q.batched.inBurst(key.Namespace, time.Now()) {
 		q.AddWithin(key, delay)
 	} else {
 		q.Add(key)
@@ -53,20 +46,4 @@ func EnqueueBatched[T index.Object](
 	return On(informer, func(change Change[T]) {
 		queue.AddBatched(cache.MetaObjectToName(change.Versions()[0]), batchDelay(change))
 	})
-}
-
-// arrivals is a ring of the times of the latest changes.
-type arrivals struct {
-	mu     sync.Mutex
-	times  [burstSize]time.Time
-	oldest int
-}
-
-// inBurst counts one more change.
-func (a *arrivals) inBurst(now time.Time) bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	burst := now.Sub(a.times[a.oldest]) < burstSpan
-	a.times[a.oldest], a.oldest = now, (a.oldest+1)%burstSize
-	return burst
 }

@@ -63,7 +63,7 @@ type Queue struct {
 }
 
 // NewQueue returns a queue whose workqueue metrics carry name. Namespaces take turns in it. With one worker, syncs
-// never overlap. With more, two further ones are kept for namespaces that have no urgent sync under way.
+// never overlap. With more, two further ones are kept for namespaces that have no sync under way.
 func NewQueue(name string, workers int, sync SyncFunc) *Queue {
 	return &Queue{name: name, workers: workers, sync: sync}
 }
@@ -134,7 +134,7 @@ func (q *Queue) done(key cache.ObjectName) {
 
 func (q *Queue) goroutines() int {
 	if q.workers > 1 {
-		return q.workers + 2 // a namespace that fills the workers with other keys can take one of them
+		return q.workers + 2 // a namespace that fills the workers from one of its lines can take one for the other
 	}
 	return q.workers
 }

@@ -13,7 +13,7 @@ const urgentRun = 4
 // turns orders a work queue. Each namespace has a line of urgent keys and a line of the others, and the lines take turns.
 //
 // Syncs can be long, so order alone would let one namespace hold every worker. The workers beyond the shared ones are
-// therefore left for urgent lines that have no sync under way.
+// therefore left for lines that have no sync under way.
 type turns struct {
 	// shared is how many workers any key may have.
 	shared int
@@ -71,7 +71,8 @@ func (t *turns) push(key cache.ObjectName, urgent bool) {
 	t.rerank(l)
 }
 
-// Touch promotes a key that is added again, if it has become urgent.
+// Touch promotes a key that is added again, if it has become urgent. A work queue wakes no worker for that. But if one
+// is idle, the key's old line has a sync under way, and so the key waits for no other namespace.
 func (t *turns) Touch(key cache.ObjectName) {
 	urgent := t.urgent(key)
 	t.mu.Lock()
@@ -89,8 +90,7 @@ func (t *turns) Touch(key cache.ObjectName) {
 func (t *turns) Len() int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if next := t.first(); next == &t.ranks[0] || next == &t.ranks[1] && t.passed >= urgentRun ||
-		len(t.underWay) < t.shared {
+	if next := t.first(); next == &t.ranks[0] || next == &t.ranks[1] || len(t.underWay) < t.shared {
 		return next.Len()
 	}
 	return 0

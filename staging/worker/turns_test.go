@@ -41,11 +41,14 @@ func (w *weather) sync(_ context.Context, key cache.ObjectName) error {
 func TestAStormDelaysNoOtherNamespace(t *testing.T) {
 	for _, test := range []struct {
 		workers, storms int
+		// noHurry is whether the quiet namespace's key is one that may be put off.
+		noHurry bool
 		// wait is the longest for the quiet namespace's key, and atOnce the most syncs of the storms.
 		wait   time.Duration
 		atOnce int
 	}{
 		{workers: 5, storms: 1, atOnce: 5},
+		{workers: 5, storms: 1, noHurry: true, atOnce: 5},
 		{workers: 5, storms: 3, atOnce: 5},
 		{workers: 2, storms: 8, wait: 2 * syncTime, atOnce: 4},
 		{workers: 1, storms: 1, wait: syncTime, atOnce: 1}, // one worker promises one sync at a time
@@ -63,7 +66,11 @@ func TestAStormDelaysNoOtherNamespace(t *testing.T) {
 			}
 			synctest.Wait()
 			began := time.Now()
-			queue.Add(cache.NewObjectName("quiet", "web"))
+			if quiet := cache.NewObjectName("quiet", "web"); test.noHurry {
+				queue.AddWithin(quiet, 0)
+			} else {
+				queue.Add(quiet)
+			}
 			<-time.After(time.Duration(stormKeys*test.storms/test.workers+1) * syncTime)
 			stop()
 			loop.Wait()
