@@ -34,7 +34,7 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 
 	missing := shortfall(set, pods)
 	if missing > 0 && delay.Left > 0 {
-		missing = 0
+		missing = max(missing-delay.Withheld, 0)
 		c.queue.AddAfter(key, delay.Left)
 	} else if delay.Active {
 		c.queue.AddAfter(key, delay.RecheckAfter)

@@ -36,10 +36,7 @@ func TestBackoff(t *testing.T) {
 		var waits []int
 		now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 		for round := range test.want {
-			var pods []*podcache.Pod
-			for i := range size {
-				pods = append(pods, &podcache.Pod{ObjectMeta: metav1.ObjectMeta{UID: types.UID(fmt.Sprint(round, "-", i))}})
-			}
+			pods := newPods(fmt.Sprint(round), size)
 			b.Created(key, "owner", pods, now)
 			test.before(&b, pods, &now)
 			left := b.Observe(key, "owner", nil, size, now).Left
@@ -52,4 +49,55 @@ func TestBackoff(t *testing.T) {
 			t.Errorf("%s: another owner of that name inherits the losses", name)
 		}
 	}
+}
+
+func TestOneFailingPodAmongManyDelaysOnlyItself(t *testing.T) {
+	const size = 500
+	var losses Losses
+	var waits []int
+	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	healthy := newPods("healthy", size-1)
+	for round := range 17 {
+		losses.Created(newPods(fmt.Sprint(round), 1)[0], now)
+		delay, _ := losses.Observe(healthy, size, now)
+		// Meanwhile the set grows, and a healthy pod is deleted.
+		if later, _ := losses.Observe(healthy[1:], size+10, now); delay.Left > 0 && later.Withheld != 1 {
+			t.Errorf("In wait %d, %d pods are withheld", round, later.Withheld)
+		}
+		waits, now = append(waits, int(delay.Left.Seconds())), now.Add(delay.Left)
+		if after, _ := losses.Observe(healthy, size, now); after.Withheld > 0 {
+			t.Errorf("After wait %d, %d pods are withheld", round, after.Withheld)
+		}
+	}
+	if want := append(make([]int, 9), 1, 2, 4, 8, 16, 32, 60, 60); !slices.Equal(waits, want) {
+		t.Errorf("Want waits of %v seconds, have %v", want, waits)
+	}
+}
+
+func TestOneMishapIsNoReasonToWait(t *testing.T) {
+	const size, lost = 500, 300
+	var losses Losses
+	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	pods := newPods("web", size+lost)
+	for _, pod := range pods[:size] {
+		losses.Created(pod, now)
+	}
+	losses.Observe(pods[lost:size], size, now)
+	for _, pod := range pods[size:] {
+		losses.Created(pod, now)
+	}
+	for i, pod := range pods[lost:] {
+		pod.Ready = true
+		if delay, _ := losses.Observe(pods[lost:], size, now); delay.Active {
+			t.Fatalf("With %d ready pods, the delay is %+v", i+1, delay)
+		}
+	}
+}
+
+func newPods(prefix string, n int) []*podcache.Pod {
+	pods := make([]*podcache.Pod, n)
+	for i := range pods {
+		pods[i] = &podcache.Pod{ObjectMeta: metav1.ObjectMeta{UID: types.UID(fmt.Sprint(prefix, "-", i))}}
+	}
+	return pods
 }

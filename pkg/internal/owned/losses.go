@@ -15,7 +15,7 @@ const ReasonPodsLost = "PodsLost"
 const (
 	// probation is how long a new pod that is not ready must last, for its end not to count as a loss.
 	probation = 30 * time.Second
-	// A group may lose this many times its size, and no fewer than freeLosses pods, before replacements wait.
+	// Replacements wait once a group has lost its new pods freeRounds times over, and no fewer than freeLosses pods.
 	freeRounds, freeLosses = 2, 10
 	firstDelay, maxDelay   = time.Second, time.Minute
 )
@@ -25,16 +25,22 @@ const (
 type Losses struct {
 	// onProbation holds when each new pod was made.
 	onProbation map[types.UID]time.Time
-	count       int
 	last        time.Time
+	// count is of all lost pods, and withheld of those whose replacements wait.
+	count, withheld int
+	// rounds grows by one each time that as many pods are lost as are new or missing.
+	rounds float64
 }
 
 // Delay is what its losses mean for a group.
 type Delay struct {
 	// Active is whether the group has lost more pods than are replaced at once.
 	Active bool
-	// Left is how long it must still wait to create one, and RecheckAfter when Active may end without an event.
-	Left, RecheckAfter time.Duration
+	// Withheld is how many replacements must wait for Left. Any other pod may be created.
+	Withheld int
+	Left     time.Duration
+	// RecheckAfter is when Active may end without an event.
+	RecheckAfter time.Duration
 }
 
 // Created puts a new pod on probation.
@@ -56,21 +62,32 @@ func (l *Losses) Observe(pods []*podcache.Pod, size int, now time.Time) (delay D
 			active[pod.UID] = pod
 		}
 	}
+	lost := 0
 	maps.DeleteFunc(l.onProbation, func(uid types.UID, created time.Time) bool {
 		pod, young := active[uid], now.Sub(created) < probation
 		if pod == nil && young {
-			l.count, l.last = l.count+1, now
+			lost++
 		}
 		return pod == nil || pod.Ready || !young
 	})
-	if len(l.onProbation) == 0 && len(active) >= size {
+	// The pods that have lasted play no part, or one failing pod could hide among hundreds.
+	newOrMissing := len(l.onProbation) + max(size-len(active), 0)
+	if newOrMissing == 0 {
 		return Delay{}, true
 	}
-	excess := l.count - max(freeRounds*size, freeLosses)
-	if excess < 0 {
-		return Delay{}, false
+	if lost > 0 {
+		l.count, l.withheld, l.last = l.count+lost, l.withheld+lost, now
+		l.rounds += min(float64(lost)/float64(newOrMissing), 1)
 	}
-	const mostDoublings = 6
-	wait := min(firstDelay<<min(excess/max(size, 1), mostDoublings), maxDelay)
-	return Delay{Active: true, Left: max(l.last.Add(wait).Sub(now), 0), RecheckAfter: probation}, false
+	if l.count >= freeLosses && l.rounds >= freeRounds {
+		const mostDoublings = 6
+		doublings := min(int(l.rounds)-freeRounds, (l.count-freeLosses)/newOrMissing, mostDoublings)
+		wait := min(firstDelay<<doublings, maxDelay)
+		delay = Delay{Active: true, Left: max(l.last.Add(wait).Sub(now), 0), RecheckAfter: probation}
+	}
+	if delay.Left == 0 {
+		l.withheld = 0
+	}
+	delay.Withheld = l.withheld
+	return delay, false
 }
