@@ -39,6 +39,7 @@ func (r rig) benchmarkBudgets(b *testing.B) {
 			return flip(b, r.Client, shopApp(i), watchBudget(b, r.Client, shopApp(i)))
 		}, manager.Process)
 		result[median], result[tail] = milliseconds(percentile(latencies, 50)), milliseconds(percentile(latencies, 95))
+		awaitIdleFor(b, internedFor, manager.Process)
 		result[resident], result[peak] = memory(b, manager.Process)
 		return result
 	})

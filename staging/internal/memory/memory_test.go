@@ -8,7 +8,9 @@ import (
 	"runtime/metrics"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -71,6 +73,22 @@ func TestLimit(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestLimitFollowsTheCgroup(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1))
+	t.Setenv("GOMEMLIMIT", "")
+	synctest.Test(t, func(t *testing.T) {
+		var available atomic.Uint64
+		available.Store(1000 * mebibyte)
+		limit(t.Context(), func() (uint64, error) { return available.Load(), nil })
+		available.Store(2000 * mebibyte)
+		<-time.After(time.Minute)
+		synctest.Wait()
+		if have := debug.SetMemoryLimit(-1); have != 1600*mebibyte {
+			t.Errorf("A minute after the cgroup has grown, Go's limit is %d", have)
+		}
+	})
 }
 
 var garbage []byte
