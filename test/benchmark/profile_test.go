@@ -2,8 +2,10 @@ package benchmark
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
+	"net/http"
 	"os"
 	"path"
 	"path/filepath"
@@ -27,13 +29,15 @@ func profile(b *testing.B, who contender, daemon *cluster.Reeve) (wait func()) {
 	go func() {
 		defer close(done)
 		var body string
-		err := daemon.Await(b.Context(), "it serves", func(ctx context.Context) error {
-			_, _, err := daemon.Get(ctx, "/healthz")
+		// A daemon that has only just started refuses its clients.
+		err := daemon.Await(b.Context(), "it gives a profile", func(ctx context.Context) (err error) {
+			var code int
+			code, body, err = daemon.Get(ctx, fmt.Sprint("/debug/pprof/profile?seconds=", *profileSeconds))
+			if err == nil && code != http.StatusOK {
+				return errors.New(body)
+			}
 			return err
 		})
-		if err == nil {
-			_, body, err = daemon.Get(b.Context(), fmt.Sprint("/debug/pprof/profile?seconds=", *profileSeconds))
-		}
 		if err == nil {
 			err = os.WriteFile(filepath.Join(*profiles, path.Base(b.Name())+".pprof"), []byte(body), 0o600)
 		}
