@@ -28,6 +28,8 @@ const (
 var (
 	growthMemory = figure{"resident memory, peak", "MiB", growthFactor}
 	growthStart  = figure{"start-up, until a change shows", "s", growthFactor}
+	// growthStartCPU leaves out the time of the source, which shares the machine.
+	growthStartCPU = figure{"CPU for that", "s", 0}
 )
 
 // BenchmarkGrowth runs all the built-in controllers at two sizes, and reports the larger against the smaller.
@@ -64,7 +66,7 @@ func (r rig) measureGrowth(b *testing.B, e *estate, smallest int, flags ...strin
 	const controllers = "--controllers=builtin,-kube-apiserver-serving-clustertrustbundle-publisher-controller"
 	flags = slices.Concat(nodeFlags, []string{controllers, "--leader-elect=false"}, flags)
 	start := func() *cluster.Reeve { return r.start(b, reeve, flags...) }
-	figures, costs := []figure{growthMemory, growthStart}, map[string]figure{}
+	figures, costs := []figure{growthMemory, growthStart, growthStartCPU}, map[string]figure{}
 	for _, s := range e.shapes() {
 		costs[s.name] = figure{"CPU for each change: " + s.name, "ms", flat}
 		// In a small cluster the wide Service is small too, and its cost is that of its own pods.
@@ -89,7 +91,7 @@ func (r rig) measureGrowth(b *testing.B, e *estate, smallest int, flags ...strin
 			defer daemon.Kill()
 			awaitProfile := profile(b, reeve, daemon)
 			e.awaitKept(b)
-			result := run{growthStart: time.Since(began).Seconds()}
+			result := run{growthStart: time.Since(began).Seconds(), growthStartCPU: cpuTime(b, daemon.Process).Seconds()}
 			awaitProfile()
 			// Otherwise the collection that gives back the start's memory would be charged to one of the shapes.
 			awaitIdleFor(b, internedFor, daemon.Process)
