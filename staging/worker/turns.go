@@ -26,6 +26,8 @@ type turns struct {
 	// patient has the place of each key that waits in a line of the others, and underWay the line of each sync.
 	patient  map[cache.ObjectName]*list.Element
 	underWay map[cache.ObjectName]*line
+	// busyLines counts the lines that have a sync under way.
+	busyLines int
 	// passed counts the keys that have gone ahead of the second rank since it was last served.
 	passed int
 }
@@ -71,8 +73,8 @@ func (t *turns) push(key cache.ObjectName, urgent bool) {
 	t.rerank(l)
 }
 
-// Touch promotes a key that is added again, if it has become urgent. A work queue wakes no worker for that. But if one
-// is idle, the key's old line has a sync under way, and so the key waits for no other namespace.
+// Touch promotes a key that is added again, if it has become urgent. A work queue wakes no worker for that, so the
+// key is taken when a sync ends or another key is added.
 func (t *turns) Touch(key cache.ObjectName) {
 	urgent := t.urgent(key)
 	t.mu.Lock()
@@ -90,7 +92,9 @@ func (t *turns) Touch(key cache.ObjectName) {
 func (t *turns) Len() int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if next := t.first(); next == &t.ranks[0] || next == &t.ranks[1] || len(t.underWay) < t.shared {
+	// If many namespaces have one worker each, none is to blame, and the further workers stay free for urgent keys.
+	crowdedOut := t.busyLines < len(t.underWay) || t.passed >= urgentRun
+	if next := t.first(); next == &t.ranks[0] || next == &t.ranks[1] && crowdedOut || len(t.underWay) < t.shared {
 		return next.Len()
 	}
 	return 0
@@ -119,7 +123,9 @@ func (t *turns) Pop() cache.ObjectName {
 	key := l.keys.Remove(l.keys.Front()).(cache.ObjectName)
 	delete(t.patient, key)
 	t.underWay[key] = l
-	l.syncs++
+	if l.syncs++; l.syncs == 1 {
+		t.busyLines++
+	}
 	t.rerank(l)
 	return key
 }
@@ -130,7 +136,9 @@ func (t *turns) finish(key cache.ObjectName) {
 	defer t.mu.Unlock()
 	l := t.underWay[key]
 	delete(t.underWay, key)
-	l.syncs--
+	if l.syncs--; l.syncs == 0 {
+		t.busyLines--
+	}
 	t.rerank(l)
 }
 

@@ -101,6 +101,20 @@ func TestUrgentKeysStarveNoOther(t *testing.T) {
 	}
 }
 
+func TestAnEvenLoadLeavesWorkersForUrgentKeys(t *testing.T) {
+	const shared = 5
+	turns := newTurns(shared, func(key cache.ObjectName) bool { return key.Name == "urgent" })
+	for i := range 4 * shared {
+		turns.Push(cache.NewObjectName(fmt.Sprint(i), "web"))
+	}
+	for turns.Len() > 0 {
+		turns.Pop()
+	}
+	if turns.Push(cache.NewObjectName("0", "urgent")); len(turns.underWay) != shared || turns.Len() == 0 {
+		t.Errorf("With %d syncs under way, %d keys may be taken", len(turns.underWay), turns.Len())
+	}
+}
+
 func TestAnUrgentKeyStaysUrgent(t *testing.T) {
 	queue := NewQueue("", 1, nil)
 	queue.open()
