@@ -30,6 +30,8 @@ type turns struct {
 	busyLines int
 	// passed counts the keys that have gone ahead of the second rank since it was last served.
 	passed int
+	// offered is whether Len has said that a key may be taken, and none has been since.
+	offered bool
 }
 
 type lineID struct {
@@ -88,16 +90,22 @@ func (t *turns) Touch(key cache.ObjectName) {
 	}
 }
 
-// Len is 0 unless a key may be taken now. That is all that a work queue asks.
+// Len is 0 unless a key may be taken now. That is all that a work queue asks. It asks twice, and would take a change to
+// 0 for its shutdown, so an offer stands until Pop.
 func (t *turns) Len() int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	next := t.first()
+	if t.offered = t.offered || next.Len() > 0 && t.hasWorkerFor(next); !t.offered {
+		return 0
+	}
+	return next.Len()
+}
+
+func (t *turns) hasWorkerFor(rank *list.List) bool {
 	// If many namespaces have one worker each, none is to blame, and the further workers stay free for urgent keys.
 	crowdedOut := t.busyLines < len(t.underWay) || t.passed >= urgentRun
-	if next := t.first(); next == &t.ranks[0] || next == &t.ranks[1] && crowdedOut || len(t.underWay) < t.shared {
-		return next.Len()
-	}
-	return 0
+	return len(t.underWay) < t.shared || rank == &t.ranks[0] || rank == &t.ranks[1] && crowdedOut
 }
 
 func (t *turns) first() *list.List {
@@ -116,6 +124,7 @@ func (t *turns) Pop() cache.ObjectName {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	l := t.first().Front().Value.(*line)
+	t.offered = false
 	if t.passed++; !l.urgent || t.ranks[1].Len() == 0 {
 		t.passed = 0
 	}

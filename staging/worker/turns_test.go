@@ -115,6 +115,20 @@ func TestAnEvenLoadLeavesWorkersForUrgentKeys(t *testing.T) {
 	}
 }
 
+func TestAnOfferStandsWhenASyncEnds(t *testing.T) {
+	turns := newTurns(2, func(key cache.ObjectName) bool { return key.Namespace != "quiet" })
+	for _, key := range []cache.ObjectName{{Namespace: "storm", Name: "a"}, {Namespace: "storm", Name: "b"}, {Namespace: "other"}} {
+		turns.Push(key)
+		turns.Pop()
+	}
+	turns.Push(cache.NewObjectName("quiet", "web"))
+	before := turns.Len()
+	turns.finish(cache.NewObjectName("storm", "a"))
+	if after := turns.Len(); before != 1 || after != 1 {
+		t.Errorf("Len went from %d to %d, and a worker ends if it falls to 0", before, after)
+	}
+}
+
 func TestAnUrgentKeyStaysUrgent(t *testing.T) {
 	queue := NewQueue("", 1, nil)
 	queue.open()
