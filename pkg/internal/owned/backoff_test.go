@@ -61,8 +61,8 @@ func TestOneFailingPodAmongManyDelaysOnlyItself(t *testing.T) {
 		losses.Created(newPods(fmt.Sprint(round), 1)[0], now)
 		delay, _ := losses.Observe(healthy, size, now)
 		// Meanwhile the set grows, and a healthy pod is deleted.
-		if later, _ := losses.Observe(healthy[1:], size+10, now); delay.Left > 0 && later.Withheld != 1 {
-			t.Errorf("In wait %d, %d pods are withheld", round, later.Withheld)
+		if later, _ := losses.Observe(healthy[1:], size+10, now); delay.Left > 0 && (later.Withheld != 1 || later != delay) {
+			t.Errorf("In wait %d, the delay changes from %+v to %+v", round, delay, later)
 		}
 		waits, now = append(waits, int(delay.Left.Seconds())), now.Add(delay.Left)
 		if after, _ := losses.Observe(healthy, size, now); after.Withheld > 0 {
@@ -71,6 +71,22 @@ func TestOneFailingPodAmongManyDelaysOnlyItself(t *testing.T) {
 	}
 	if want := append(make([]int, 9), 1, 2, 4, 8, 16, 32, 60, 60); !slices.Equal(waits, want) {
 		t.Errorf("Want waits of %v seconds, have %v", want, waits)
+	}
+}
+
+func TestAScaleDownLeavesFewerWithheld(t *testing.T) {
+	const size = 10
+	var losses Losses
+	now, healthy := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), newPods("healthy", size/2)
+	for round := range freeRounds {
+		for _, pod := range newPods(fmt.Sprint(round), size/2) {
+			losses.Created(pod, now)
+		}
+		losses.Observe(healthy, size, now)
+	}
+	losses.Observe(healthy, len(healthy)+1, now)
+	if delay, _ := losses.Observe(healthy, size, now); delay.Withheld != 1 {
+		t.Errorf("After a scale-down and a scale-up, the delay is %+v", delay)
 	}
 }
 

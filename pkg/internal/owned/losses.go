@@ -25,7 +25,8 @@ const (
 type Losses struct {
 	// onProbation holds when each new pod was made.
 	onProbation map[types.UID]time.Time
-	last        time.Time
+	// until is when the present wait ends. It is zero while the losses are few.
+	until time.Time
 	// count is of all lost pods, and withheld of those whose replacements wait.
 	count, withheld int
 	// rounds grows by one each time that as many pods are lost as are new or missing.
@@ -71,23 +72,30 @@ func (l *Losses) Observe(pods []*podcache.Pod, size int, now time.Time) (delay D
 		return pod == nil || pod.Ready || !young
 	})
 	// The pods that have lasted play no part, or one failing pod could hide among hundreds.
-	newOrMissing := len(l.onProbation) + max(size-len(active), 0)
+	missing := max(size-len(active), 0)
+	newOrMissing := len(l.onProbation) + missing
 	if newOrMissing == 0 {
 		return Delay{}, true
 	}
 	if lost > 0 {
-		l.count, l.withheld, l.last = l.count+lost, l.withheld+lost, now
-		l.rounds += min(float64(lost)/float64(newOrMissing), 1)
+		l.lose(lost, newOrMissing, now)
 	}
-	if l.count >= freeLosses && l.rounds >= freeRounds {
-		const mostDoublings = 6
-		doublings := min(int(l.rounds)-freeRounds, (l.count-freeLosses)/newOrMissing, mostDoublings)
-		wait := min(firstDelay<<doublings, maxDelay)
-		delay = Delay{Active: true, Left: max(l.last.Add(wait).Sub(now), 0), RecheckAfter: probation}
+	if !l.until.IsZero() {
+		delay = Delay{Active: true, Left: max(l.until.Sub(now), 0), RecheckAfter: probation}
 	}
-	if delay.Left == 0 {
+	if l.withheld = min(l.withheld, missing); delay.Left == 0 {
 		l.withheld = 0
 	}
 	delay.Withheld = l.withheld
 	return delay, false
+}
+
+func (l *Losses) lose(lost, newOrMissing int, now time.Time) {
+	l.count, l.withheld = l.count+lost, l.withheld+lost
+	l.rounds += min(float64(lost)/float64(newOrMissing), 1)
+	if l.count >= freeLosses && l.rounds >= freeRounds {
+		const mostDoublings = 6
+		doublings := min(int(l.rounds)-freeRounds, (l.count-freeLosses)/newOrMissing, mostDoublings)
+		l.until = now.Add(min(firstDelay<<doublings, maxDelay))
+	}
 }
