@@ -30,18 +30,19 @@ func (r rig) startWhole(b *testing.B, who contender) *cluster.Reeve {
 }
 
 var (
-	wholeResident = figure{"resident memory, settled", "MiB", 1.0 / 5}
-	anonymous     = figure{"of that, not the program's file", "MiB", 0}
-	wholePeak     = figure{"resident memory, peak", "MiB", 1.0 / 5}
-	hourCPU       = figure{"CPU for an hour's work", "s", 1.0 / 6}
-	hourWrites    = figure{"API writes for that", "", 1}
-	hourServerCPU = figure{"API server's CPU for that", "s", 1}
-	hourWall      = figure{"wall time for that", "s", 1}
-	restCPU       = figure{"CPU at rest", "ms/s", 1.0 / 5}
-	rolloutTail   = figure{"readiness to slice during a rollout, 99th", "ms", 1}
-	namespaceWall = figure{"deleting a namespace of 5,000 objects", "s", 1}
-	threeResident = figure{"three machines: resident memory", "MiB", 1.0 / 2}
-	threeCPU      = figure{"three machines: CPU for an hour's work", "s", 1}
+	wholeResident  = figure{"resident memory, settled", "MiB", 1.0 / 5}
+	anonymous      = figure{"of that, not the program's file", "MiB", 0}
+	wholePeak      = figure{"resident memory, peak", "MiB", 1.0 / 5}
+	hourCPU        = figure{"CPU for an hour's work", "s", 1.0 / 6}
+	hourWrites     = figure{"API writes for that", "", 1}
+	hourServerCPU  = figure{"API server's CPU for that", "s", 1}
+	hourWall       = figure{"wall time for that", "s", 1}
+	restCPU        = figure{"CPU at rest", "ms/s", 1.0 / 5}
+	startAfterWork = figure{"cold start, right after the previous run", "s", 1.0 / 2}
+	rolloutTail    = figure{"readiness to slice during a rollout, 99th", "ms", 1}
+	namespaceWall  = figure{"deleting a namespace of 5,000 objects", "s", 1}
+	threeResident  = figure{"three machines: resident memory", "MiB", 1.0 / 2}
+	threeCPU       = figure{"three machines: CPU for an hour's work", "s", 1}
 )
 
 // BenchmarkWhole is Reeve alone against stock alone, each with two standbys, on the mixed cluster.
@@ -56,7 +57,7 @@ func BenchmarkWhole(b *testing.B) {
 		hours := 0
 		compare(b, []figure{
 			wholeResident, anonymous, wholePeak, hourCPU, hourWrites, hourServerCPU, hourWall,
-			restCPU, rolloutTail, namespaceWall, threeResident, threeCPU,
+			restCPU, startAfterWork, rolloutTail, namespaceWall, threeResident, threeCPU,
 		}, func(who contender) run {
 			hours++
 			return r.measureWhole(b, who, hours)
@@ -67,8 +68,8 @@ func BenchmarkWhole(b *testing.B) {
 func (r rig) measureWhole(b *testing.B, who contender, nth int) run {
 	b.Helper()
 	defer r.dropLeases(b)
-	leader, _ := r.startCold(b, who)
-	result, machines := run{}, []*cluster.Process{leader.Process}
+	leader, took := r.startCold(b, who)
+	result, machines := run{startAfterWork: took.Seconds()}, []*cluster.Process{leader.Process}
 	for range 2 {
 		machines = append(machines, r.startWhole(b, who).Process)
 	}

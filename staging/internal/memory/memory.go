@@ -31,7 +31,7 @@ func limit(ctx context.Context, available memlimit.Provider) {
 	bytes, err := memlimit.Set(
 		memlimit.WithProvider(available), memlimit.WithRatio(limitRatio), memlimit.WithRefreshInterval(ctx, time.Minute))
 	if logger := klog.FromContext(ctx); err != nil {
-		logger.Info("Could not read the cgroup's memory limit", "err", err)
+		logger.Info("Could not set a limit for the heap", "err", err)
 	} else if bytes < math.MaxInt64 {
 		logger.Info("Keeping the heap below a limit", "MiB", bytes>>20)
 	}
