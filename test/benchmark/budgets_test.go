@@ -31,8 +31,10 @@ func (r rig) benchmarkBudgets(b *testing.B) {
 		began := time.Now()
 		manager := r.start(b, who, onlyBudgets, "--leader-elect=false")
 		defer manager.Kill()
+		awaitProfile := profile(b, who, manager)
 		r.awaitBudgets(b)
 		result := run{start: time.Since(began).Seconds()}
+		awaitProfile()
 
 		var latencies []time.Duration
 		result[cpu], latencies = costOfChanges(b, budgetFlips, func(i int) []time.Duration {

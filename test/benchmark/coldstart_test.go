@@ -65,11 +65,12 @@ func (r rig) listAll(b *testing.B) time.Duration {
 	b.Helper()
 	served := harness.Try(r.Client.Discovery().ServerPreferredResources()).Must(b)
 	served = discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "watch"}}, served)
+	metadataClient := harness.Try(metadata.NewForConfig(r.Config)).Must(b)
 	began := time.Now()
 	lists, ctx := errgroup.WithContext(b.Context())
 	for resource := range harness.Try(discovery.GroupVersionResources(served)).Must(b) {
 		if resource.Resource != "events" {
-			lists.Go(func() error { return r.list(ctx, resource) })
+			lists.Go(func() error { return r.list(ctx, metadataClient, resource) })
 		}
 	}
 	harness.Must(b, lists.Wait())
@@ -77,10 +78,10 @@ func (r rig) listAll(b *testing.B) time.Duration {
 }
 
 // list reads only the metadata of those objects of which Reeve needs no more.
-func (r rig) list(ctx context.Context, resource schema.GroupVersionResource) error {
+func (r rig) list(ctx context.Context, metadataClient metadata.Interface, resource schema.GroupVersionResource) error {
 	groupVersion, cached := resource.GroupVersion(), metav1.ListOptions{ResourceVersion: "0"}
 	if !scheme.Scheme.IsVersionRegistered(groupVersion) || slices.Contains([]string{"secrets", "configmaps"}, resource.Resource) {
-		_, err := metadata.NewForConfigOrDie(r.Config).Resource(resource).List(ctx, cached)
+		_, err := metadataClient.Resource(resource).List(ctx, cached)
 		return err
 	}
 	root := dynamic.LegacyAPIPathResolverFunc(groupVersion.WithKind(""))

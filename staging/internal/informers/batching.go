@@ -20,6 +20,8 @@ const (
 // several goroutines on cold processor caches, which costs more than decoding it. A quiet watch never waits.
 type batchingReader struct {
 	io.Reader
+	// stopped ends a wait early.
+	stopped <-chan struct{}
 	// closeEvents counts the events in a row that came soon after the one before.
 	closeEvents int
 	// gathered counts the reads since the last wait. It is 0 if the reader has caught up since.
@@ -38,7 +40,10 @@ func (r *batchingReader) Read(p []byte) (int, error) {
 	case waited > gatherTime:
 		r.closeEvents, r.gathered = 0, 0
 	case r.closeEvents >= burstEvents || r.gathered >= worthwhileReads:
-		time.Sleep(gatherTime) //nolint:forbidigo // the wait is the point
+		select {
+		case <-time.After(gatherTime):
+		case <-r.stopped:
+		}
 		r.closeEvents, r.gathered = 0, 1
 	default:
 		r.closeEvents, r.gathered = r.closeEvents+1, 0

@@ -91,7 +91,7 @@ func (c *Cache) send(req *http.Request, next http.RoundTripper) (*http.Response,
 		seconds, _ := strconv.Atoi(query.Get("timeoutSeconds")) // without a timeout, any end is a break
 		resp.Body = &stream{
 			body:     resp.Body,
-			events:   batchingReader{Reader: resp.Body},
+			events:   batchingReader{Reader: resp.Body, stopped: ctx.Done()},
 			ctx:      ctx,
 			informer: c,
 			timeout:  time.Now().Add(time.Duration(seconds) * time.Second),

@@ -21,9 +21,11 @@ const limitRatio = 0.8
 // Manage runs until ctx ends. The variables GOMEMLIMIT and GOGC each overrule their half of it.
 func Manage(ctx context.Context) {
 	limit(ctx, memlimit.FromCgroup)
-	if os.Getenv("GOGC") == "" {
-		pace(ctx)
+	if value := os.Getenv("GOGC"); value != "" {
+		klog.FromContext(ctx).Info("Not pacing the collector, because a variable is set", "GOGC", value)
+		return
 	}
+	pace(ctx)
 }
 
 // limit keeps Go's limit below the available memory, which can change while a pod runs.

@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"syscall"
 	"time"
+
+	"k8s.io/klog/v2"
 )
 
 const (
@@ -21,7 +23,9 @@ const (
 func Manage(ctx context.Context) { manage(ctx, cpuTime) }
 
 func manage(ctx context.Context, cpuTime func() time.Duration) {
-	if os.Getenv("GOMAXPROCS") != "" {
+	if value := os.Getenv("GOMAXPROCS"); value != "" {
+		klog.FromContext(ctx).Info("Not adapting the processors to the load, because a variable is set",
+			"GOMAXPROCS", value, "processors", runtime.GOMAXPROCS(0))
 		return
 	}
 	defer runtime.SetDefaultGOMAXPROCS()
