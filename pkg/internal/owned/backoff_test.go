@@ -110,6 +110,42 @@ func TestOneMishapIsNoReasonToWait(t *testing.T) {
 	}
 }
 
+func TestOldLossesAreForgottenWhileASetKeepsGrowing(t *testing.T) {
+	const size = 5
+	var losses Losses
+	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	create := func(prefix string, n int) []*podcache.Pod {
+		pods := newPods(prefix, n)
+		for _, pod := range pods {
+			losses.Created(pod, now)
+		}
+		return pods
+	}
+	// Each round takes as long as it can: the whole wait, and then nearly all of the probation.
+	var delay Delay
+	for round := range 10 {
+		create(fmt.Sprint("lost-", round), size)
+		now = now.Add(probation - time.Second)
+		delay, _ = losses.Observe(nil, size, now)
+		now = now.Add(delay.Left)
+	}
+	if delay.Left != maxDelay {
+		t.Fatalf("After slow losses, the delay is %+v", delay)
+	}
+
+	var pods []*podcache.Pod
+	for end := now.Add(forgetAfter); now.Before(end); now = now.Add(probation / 2) {
+		pods = append(pods, create(now.String(), 1)...)
+		delay, _ = losses.Observe(pods, len(pods), now)
+	}
+	if delay.Active {
+		t.Errorf("Long after the last loss, the delay is %+v", delay)
+	}
+	if delay, _ = losses.Observe(pods[:len(pods)-1], len(pods), now); delay.Active {
+		t.Errorf("After one more loss, the delay is %+v", delay)
+	}
+}
+
 func newPods(prefix string, n int) []*podcache.Pod {
 	pods := make([]*podcache.Pod, n)
 	for i := range pods {

@@ -18,6 +18,8 @@ const (
 	// Replacements wait once a group has lost its new pods freeRounds times over, and no fewer than freeLosses pods.
 	freeRounds, freeLosses = 2, 10
 	firstDelay, maxDelay   = time.Second, time.Minute
+	// forgetAfter is longer than a replacement can take to be made and lost, so it ends no run of losses.
+	forgetAfter = maxDelay + 2*probation
 )
 
 // Losses counts the pods of a group that end as soon as they are made, as when a kubelet rejects each of them.
@@ -26,7 +28,8 @@ type Losses struct {
 	// onProbation holds when each new pod was made.
 	onProbation map[types.UID]time.Time
 	// until is when the present wait ends. It is zero while the losses are few.
-	until time.Time
+	until    time.Time
+	lastLoss time.Time
 	// count is of all lost pods, and withheld of those whose replacements wait.
 	count, withheld int
 	// rounds grows by one each time that as many pods are lost as are new or missing.
@@ -77,6 +80,10 @@ func (l *Losses) Observe(pods []*podcache.Pod, size int, now time.Time) (delay D
 	if newOrMissing == 0 {
 		return Delay{}, true
 	}
+	// A group that always has a new pod never recovers as a whole.
+	if now.Sub(l.lastLoss) >= forgetAfter {
+		*l = Losses{onProbation: l.onProbation}
+	}
 	if lost > 0 {
 		l.lose(lost, newOrMissing, now)
 	}
@@ -91,7 +98,7 @@ func (l *Losses) Observe(pods []*podcache.Pod, size int, now time.Time) (delay D
 }
 
 func (l *Losses) lose(lost, newOrMissing int, now time.Time) {
-	l.count, l.withheld = l.count+lost, l.withheld+lost
+	l.count, l.withheld, l.lastLoss = l.count+lost, l.withheld+lost, now
 	l.rounds += min(float64(lost)/float64(newOrMissing), 1)
 	if l.count >= freeLosses && l.rounds >= freeRounds {
 		const mostDoublings = 6
