@@ -66,12 +66,18 @@ func (r rig) measureFairness(b *testing.B, stormDeployments int32) {
 		if who == reeve && len(made.Items) >= stormPods { // stock's probes can wait behind all of it
 			b.Error("The storm ended before the probes did")
 		}
-		all := metav1.ListOptions{}
-		harness.Must(b, r.Client.AppsV1().Deployments(storm).DeleteCollection(b.Context(), metav1.DeleteOptions{}, all))
-		harness.Must(b, r.Client.AppsV1().ReplicaSets(storm).DeleteCollection(b.Context(), metav1.DeleteOptions{}, all))
-		harness.Must(b, r.Client.CoreV1().Pods(storm).DeleteCollection(b.Context(), metav1.DeleteOptions{}, all))
+		r.deleteDeployments(b, storm)
 		return result
 	})
+}
+
+// deleteDeployments deletes their ReplicaSets and pods too, since no manager runs.
+func (r rig) deleteDeployments(b *testing.B, namespace string) {
+	b.Helper()
+	all := metav1.ListOptions{}
+	harness.Must(b, r.Client.AppsV1().Deployments(namespace).DeleteCollection(b.Context(), metav1.DeleteOptions{}, all))
+	harness.Must(b, r.Client.AppsV1().ReplicaSets(namespace).DeleteCollection(b.Context(), metav1.DeleteOptions{}, all))
+	harness.Must(b, r.Client.CoreV1().Pods(namespace).DeleteCollection(b.Context(), metav1.DeleteOptions{}, all))
 }
 
 // awaitNewPod creates a Deployment, and returns its pod.
