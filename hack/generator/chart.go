@@ -10,8 +10,9 @@ import (
 	"strings"
 )
 
-// chartedRow is a row of the first table in performance.md: scenario, figure, stock, Reeve, ratio, target.
-var chartedRow = regexp.MustCompile(`(?m)^\|([^|]*)\| ([^|]+) \|[^|]+\|[^|]+\| ([\d.]+) \| ([\d.]+) \|$`)
+// chartedRow is a row of the first table in performance.md: scenario, figure, stock, Reeve, ratio, target,
+// and the ratio on an older release.
+var chartedRow = regexp.MustCompile(`(?m)^\|([^|]*)\| ([^|]+) \|[^|]+\|[^|]+\| ([\d.]+) \| ([\d.]+) \|[^|]+\|$`)
 
 const (
 	labelWidth, barWidth, valueWidth = 440, 300, 60
