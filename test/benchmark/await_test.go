@@ -80,6 +80,22 @@ func (r rig) awaitWorkloads(b *testing.B) {
 	awaitEach(b, r.Client.BatchV1().RESTClient(), "jobs", &batchv1.Job{}, "", func(job *batchv1.Job) bool { return job.Status.CompletionTime != nil })
 }
 
+// lastTimer is longer than the timers that finished work leaves behind. A key that has written is synced once more
+// within 10 s, and a repair within 15.
+const lastTimer = 16 * time.Second
+
+// awaitStill waits until a count has outlasted those timers, which would otherwise be charged to the next step.
+func awaitStill(count func() int) {
+	last := count()
+	for range time.Tick(lastTimer) {
+		now := count()
+		if now == last {
+			return
+		}
+		last = now
+	}
+}
+
 // paced starts do for each number below n, at a steady pace however long each takes. stop waits for those that have started.
 func paced(n int, interval time.Duration, do func(i int)) (stop func()) {
 	var calls sync.WaitGroup

@@ -62,14 +62,10 @@ func (m midoNetBench) midoNetRequests(mark int) int {
 	return len(slices.DeleteFunc(m.server.RequestsSince(mark), func(r fakemidonet.Request) bool { return r.Path == "/hosts" }))
 }
 
-// awaitQuiet waits for a period in which Reeve neither writes nor calls MidoNet.
+// awaitQuiet waits until Reeve neither writes nor calls MidoNet.
 func (m midoNetBench) awaitQuiet() {
-	for {
-		mark, auditMark := m.server.Mark(), m.Mark(m.T)
-		if m.LetLeaderRun(m.T); m.midoNetRequests(mark) == 0 && len(m.WritesSince(m.T, auditMark, "")) == 0 {
-			return
-		}
-	}
+	mark, auditMark := m.server.Mark(), m.Mark(m.T)
+	awaitStill(func() int { return m.midoNetRequests(mark) + len(m.WritesSince(m.T, auditMark, "")) })
 }
 
 // timeBindings times each pod from before its creation until MidoNet has bound its port.

@@ -146,6 +146,7 @@ func (r *repairRig) syncsForHeartbeats(b *testing.B) float64 {
 		awaitIdle(b, r.daemon.Process)
 	}
 	beat() // this one changes the transition time
+	awaitStill(func() int { return int(r.metric(b, repairSyncs)) })
 	for {
 		surveyed, synced := r.metric(b, surveys), r.metric(b, repairSyncs)
 		if beat(); r.metric(b, surveys) == surveyed {
